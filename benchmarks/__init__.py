@@ -1,0 +1,1 @@
+"""Benchmarks and replays. Run one with `python -m benchmarks.NAME`."""

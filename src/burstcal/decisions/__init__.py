@@ -1,0 +1,1 @@
+"""Accept, review and reject policies, and totals."""

@@ -1,0 +1,151 @@
+"""Publishing files so that they appear whole or not at all.
+
+New files are written into a hidden folder beside their places. Once all are on disk, renaming
+that folder commits them, and a few more renames move them in. If the process dies between
+those renames, the next command that opens the folder finishes the move.
+"""
+
+import json
+import os
+import shutil
+import signal
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from burstcal.errors import InputError
+from burstcal.options import PathLike
+
+_LOCK, _STAGED, _COMMITTED = ".burstcal.lock", ".burstcal-staged", ".burstcal-committed"
+
+
+@contextmanager
+def publish(folder: PathLike, *, replaces: Collection[str] = ()) -> Iterator[Path]:
+    """Yield an empty folder to write into; on success its files move into `folder` together.
+
+    Files named in `replaces` belong to an earlier result and go, even where no new file takes
+    their name. No other file is touched.
+    """
+    folder = Path(folder)
+    with _explained(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / _LOCK):
+            _finish_move(folder)
+            staged = folder / _STAGED
+            shutil.rmtree(staged, ignore_errors=True)
+            try:
+                (staged / "new").mkdir(parents=True)
+                (staged / "old").mkdir()
+                yield staged / "new"
+                _commit(folder, replaces)
+            finally:
+                shutil.rmtree(staged, ignore_errors=True)
+
+
+@contextmanager
+def publish_file(path: PathLike) -> Iterator[Path]:
+    """Yield a path to write to; on success that file takes the place of `path`."""
+    path = Path(path)
+    draft = path.with_name(f".burstcal-{os.getpid()}-{path.name}")
+    with _explained(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            _flush(draft)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def settle(folder: Path) -> None:
+    """Before reading a folder, finish any move that a killed process left half done."""
+    if (folder / _COMMITTED).exists():
+        with _explained(folder), FileLock(folder / _LOCK):
+            _finish_move(folder)
+
+
+def _commit(folder: Path, replaces: Collection[str]) -> None:
+    staged, committed = folder / _STAGED, folder / _COMMITTED
+    new = sorted(path.name for path in (staged / "new").iterdir())
+    for name in new:
+        if (folder / name).is_dir():
+            raise InputError(f"{folder / name} is a folder. Move it, or choose another output.")
+    old = [name for name in sorted({*new, *replaces}) if (folder / name).is_file()]
+    (staged / "old.json").write_text(json.dumps(old), encoding="utf-8")
+    for path in [staged / "old.json", *(staged / "new").iterdir()]:
+        _flush(path)
+    with _uninterrupted():
+        staged.rename(committed)
+        try:
+            _finish_move(folder)
+        except OSError:
+            # Typically Excel holds one of the old files open.
+            for name in new:
+                if not (committed / "new" / name).exists():
+                    (folder / name).replace(committed / "new" / name)
+            for path in list((committed / "old").iterdir()):
+                path.replace(folder / path.name)
+            committed.rename(staged)
+            raise
+
+
+def _finish_move(folder: Path) -> None:
+    committed = folder / _COMMITTED
+    if not committed.exists():
+        return
+    if incoming := sorted((committed / "new").glob("*")):
+        # Every old file leaves before a new one arrives, so the two results never mix.
+        for name in json.loads((committed / "old.json").read_text(encoding="utf-8")):
+            name = Path(name).name
+            if (folder / name).is_file() and not (committed / "old" / name).exists():
+                (folder / name).replace(committed / "old" / name)
+        for path in incoming:
+            path.replace(folder / path.name)
+    shutil.rmtree(committed, ignore_errors=True)
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Hold back Ctrl-C until the block has ended."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    held: list[int] = []
+    previous = signal.signal(signal.SIGINT, lambda number, frame: held.append(number))
+    try:
+        yield
+    finally:
+        with suppress(TypeError):  # a handler installed outside Python cannot be put back
+            signal.signal(signal.SIGINT, previous)
+    if held:
+        signal.raise_signal(signal.SIGINT)
+
+
+@contextmanager
+def _explained(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError as error:
+        name = Path(error.filename2 or error.filename or target).name
+        raise InputError(
+            f"Cannot write {name} ({target}). If it is open in Excel or another program, close "
+            "it; otherwise choose an output that you may write to. Nothing was changed."
+        ) from error
+    except (FileExistsError, NotADirectoryError) as error:
+        raise InputError(
+            f"Cannot write to {target}: a file stands where a folder is needed. "
+            "Choose another output."
+        ) from error
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to {target}: {error.strerror or error}. Free some disk space or "
+            "choose another output. Nothing was changed."
+        ) from error

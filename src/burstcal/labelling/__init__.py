@@ -1,0 +1,1 @@
+"""The local labelling page and its server."""

@@ -1,0 +1,1 @@
+"""Evidence, calibrators and their held-out validation."""

@@ -1,0 +1,86 @@
+"""Choices and defaults that the commands and the Python functions share.
+
+Nothing heavy is imported here, since `burstcal --help` reads this module.
+"""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypedDict
+
+PathLike = str | os.PathLike[str]
+# A path, or a polars or pandas frame. pandas is no dependency, so its type cannot be named.
+TableSource = Any
+
+Rule = Literal["mean_prob", "mean_logit", "max_prob", "noisy_or", "product"]
+ModelName = Literal["pooled", "platt", "isotonic", "intercept", "none"]
+Holdout = Literal["sequence", "site"]
+Scope = Literal["survey", "class"]
+Update = Literal["intercept", "platt"]
+ScoreScale = Literal["probability", "logit"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+ScoresFormat = Literal[
+    "plain", "megadetector", "speciesnet", "addaxai", "deepfaune", "camtrap-dp", "birdnet"
+]
+LabelsFormat = Literal["plain", "camtrap-dp", "coco", "timelapse", "wildlife-insights"]
+
+GAP = 60.0
+PRECISION = 0.95
+RECALL = 0.90
+EMPTY_RECALL = 0.98
+CONFIDENCE = 0.95
+SEED = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How to read a survey."""
+
+    gap: float | None = None
+    """Longest pause, in seconds, between two images of one sequence. The default is 60, or
+    what the model was fitted with."""
+    times: Path | None = None
+    """Table of `image` with `timestamp`, `site` or `sequence`, for scores that lack them."""
+    images: Path | None = None
+    """Folder of the images, to read missing capture times from their EXIF."""
+    class_map: Path | None = None
+    """Table of `from` and `to` that renames or merges classes."""
+    score_scale: ScoreScale = "probability"
+    """Whether the scores in a plain table are probabilities or logits."""
+    encoding: str = "utf-8-sig"
+    """Text encoding of the tables, such as cp1252."""
+    date_order: DateOrder | None = None
+    """Order of day, month and year, for dates such as 01/02/2024."""
+    scores_format: ScoresFormat | None = None
+    """Format of the scores, where it is not recognised from the content."""
+    labels_format: LabelsFormat | None = None
+    """Format of the labels, where it is not recognised from the content."""
+    species_column: tuple[str, ...] = ()
+    """Timelapse column that names the species, or counts or flags one. Repeatable."""
+    unfilled_is_empty: bool = False
+    """Take Timelapse rows with no species as empty. Otherwise they are unknown."""
+    jobs: int = 1
+    """Local processes that share the work on files and sites."""
+    scheduler: str | None = None
+    """Address of a running Dask scheduler that shares the work instead."""
+    scratch: Path | None = None
+    """Folder for intermediate Parquet files. Every Dask worker must be able to reach it."""
+
+
+class ReadingKeywords(TypedDict, total=False):
+    """The fields of `Reading`, as keywords of the Python functions."""
+
+    gap: float | None
+    times: TableSource
+    images: PathLike | None
+    class_map: TableSource
+    score_scale: ScoreScale
+    encoding: str
+    date_order: DateOrder | None
+    scores_format: ScoresFormat | None
+    labels_format: LabelsFormat | None
+    species_column: str | tuple[str, ...]
+    unfilled_is_empty: bool
+    jobs: int
+    scheduler: str | None
+    scratch: PathLike | None

@@ -1,0 +1,1 @@
+"""Label budgets, samples and audits."""

@@ -1,0 +1,1 @@
+"""Images, sequences, labels, class names and the simulator."""

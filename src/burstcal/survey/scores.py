@@ -1,0 +1,44 @@
+"""What a classifier said of each image, in one shape for every file format."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+IMAGE_SCHEMA = pl.Schema(
+    {
+        "image": pl.String(),  # as the source spells it; unique within the source
+        "sequence": pl.String(),  # null unless the source gives an id
+        "site": pl.String(),  # null unless the source names one; never the folder
+        "timestamp": pl.Datetime("us"),  # the camera's wall clock
+        "failed": pl.Boolean(),  # not processed, so unknown rather than blank
+    }
+)
+SCORE_SCHEMA = pl.Schema(
+    {
+        "image_index": pl.UInt32(),  # row of `images`
+        "box_index": pl.UInt32(),  # rows of an image with one box_index are one classifier output
+        "class_index": pl.UInt32(),  # position in `classes`
+        "score": pl.Float64(),
+        "box": pl.Float64(),  # the detector's confidence in the box that was classified, or null
+    }
+)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The scores of one source.
+
+    A detector's own boxes are rows too, under its categories (`animal`, `person`, `vehicle`),
+    with their confidence as `score` and a null `box`. A score that was cut off has no row.
+    """
+
+    name: str  # of the source, for messages
+    format: str
+    images: pl.DataFrame  # IMAGE_SCHEMA
+    scores: pl.DataFrame  # SCORE_SCHEMA, plus `logit` where the source gave logits
+    classes: tuple[str, ...]  # distinct; may hold classes that have no row
+    classifier: str | None = None  # names and versions of the models, where the source says
+    exclusive: bool | None = None  # whether one output is a softmax; None where unknown
+    synonyms: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a class's other names
+    lineages: dict[str, tuple[str, ...]] = field(default_factory=dict)  # its taxa, highest first
+    warnings: tuple[str, ...] = ()

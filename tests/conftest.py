@@ -1,0 +1,60 @@
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from burstcal.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public data and reference values that may lie beside the checkout."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("needs the public data in ../shared, which is not part of this repository")
+    return folder
+
+
+@dataclass
+class Finished:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process: `cli("run", path, "-o", folder)`."""
+
+    def call(*arguments):
+        capsys.readouterr()
+        try:
+            main([str(argument) for argument in arguments])
+            status = 0
+        except SystemExit as stop:
+            status = stop.code or 0
+        return Finished(status, *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium. Without one the test skips, unless BURSTCAL_REQUIRE_BROWSER is set."""
+    from playwright.sync_api import sync_playwright
+
+    found = filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"]))
+    executable = next(found, None)
+    if executable is None:
+        stop = pytest.fail if os.environ.get("BURSTCAL_REQUIRE_BROWSER") else pytest.skip
+        stop("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=executable)
+        yield chromium
+        chromium.close()
