@@ -14,6 +14,7 @@ TableSource = Any
 
 Rule = Literal["mean_prob", "mean_logit", "max_prob", "noisy_or", "product"]
 ModelName = Literal["pooled", "platt", "isotonic", "intercept", "none"]
+RepairMethod = Literal["none", "intercept", "platt", "isotonic"]
 Holdout = Literal["sequence", "site"]
 Scope = Literal["survey", "class"]
 Update = Literal["intercept", "platt"]
@@ -29,6 +30,7 @@ PRECISION = 0.95
 RECALL = 0.90
 EMPTY_RECALL = 0.98
 CONFIDENCE = 0.95
+BINS = 10
 SEED = 0
 
 

@@ -1,0 +1,93 @@
+"""Turning what callers pass into checked arrays."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+from burstcal.errors import InputError
+from burstcal.options import ScoreScale
+
+Floats = NDArray[np.float64]
+Counts = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+
+def expit(logits: ArrayLike) -> Floats:
+    return np.asarray(special.expit(np.asarray(logits, dtype=np.float64)))
+
+
+def logit(probability: ArrayLike, clip: float = 0.0) -> Floats:
+    values = np.clip(np.asarray(probability, dtype=np.float64), clip, 1 - clip)
+    return np.asarray(special.logit(values))
+
+
+def normal_quantile(confidence: float) -> float:
+    """The z of a two-sided interval."""
+    require_share(confidence=confidence)
+    return float(special.ndtri((1 + confidence) / 2))
+
+
+def require_share(**values: float) -> None:
+    for name, value in values.items():
+        if not 0 < value < 1:
+            raise InputError(
+                f"{name.replace('_', '-')} is {value}. Give a number between 0 and 1, such as 0.9."
+            )
+
+
+def sum_by(groups: NDArray[Any], values: ArrayLike, size: int = 0) -> Floats:
+    """Sum the values of each group; groups are numbered from 0."""
+    weights = np.asarray(values, dtype=np.float64)
+    return np.bincount(groups, weights=weights, minlength=size).astype(np.float64)
+
+
+def vector(values: ArrayLike, name: str) -> Floats:
+    try:
+        array = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold numbers only: {error}") from error
+    if array.ndim != 1 or not array.size:
+        raise InputError(f"{name} must be one column with at least one row.")
+    if np.isnan(array).any():
+        raise InputError(f"{name} has missing values. Leave those rows out.")
+    return array
+
+
+def probabilities(values: ArrayLike) -> Floats:
+    array = vector(values, "probability")
+    if array.min() < 0 or array.max() > 1:
+        raise InputError(f"probability runs from {array.min()} to {array.max()}, outside [0, 1].")
+    return array
+
+
+def rows(
+    outcome: ArrayLike,
+    probability: ArrayLike,
+    weights: ArrayLike | None,
+    scale: ScoreScale = "probability",
+) -> tuple[Floats, Floats, Floats]:
+    """Outcomes, predictions (left on their scale) and weights of one length."""
+    y = vector(outcome, "outcome")
+    p = vector(probability, "probability") if scale == "logit" else probabilities(probability)
+    w = np.ones_like(y) if weights is None else vector(weights, "weights")
+    if not len(y) == len(p) == len(w):
+        raise InputError(
+            f"outcome, probability and weights differ in length: {len(y)}, {len(p)}, {len(w)}."
+        )
+    if ((y != 0) & (y != 1)).any():
+        raise InputError("outcome must hold 0 and 1 only.")
+    if w.min() < 0 or not 0 < w.sum() < np.inf:
+        raise InputError("weights must be finite, not negative, and not all zero.")
+    return y, p, w
+
+
+def group_numbers(groups: ArrayLike | None, size: int) -> Counts:
+    """Number the distinct groups from 0. Without groups, each row is its own."""
+    if groups is None:
+        return np.arange(size, dtype=np.int64)
+    numbers = np.unique(np.asarray(groups), return_inverse=True)[1]
+    if numbers.shape != (size,):
+        raise InputError(f"There are {size} rows, but {numbers.size} group or cluster ids.")
+    return numbers.astype(np.int64)
