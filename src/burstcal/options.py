@@ -25,6 +25,7 @@ ScoresFormat = Literal[
 ]
 LabelsFormat = Literal["plain", "camtrap-dp", "coco", "timelapse", "wildlife-insights"]
 
+ENCODING = "utf-8-sig"
 GAP = 60.0
 PRECISION = 0.95
 RECALL = 0.90
@@ -49,7 +50,7 @@ class Reading:
     """Table of `from` and `to` that renames or merges classes."""
     score_scale: ScoreScale = "probability"
     """Whether the scores in a plain table are probabilities or logits."""
-    encoding: str = "utf-8-sig"
+    encoding: str = ENCODING
     """Text encoding of the tables, such as cp1252."""
     date_order: DateOrder | None = None
     """Order of day, month and year, for dates such as 01/02/2024."""

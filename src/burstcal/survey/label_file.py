@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from burstcal.survey.names import SEPARATOR
+
 LABEL_SCHEMA = pl.Schema(
     {
         "row": pl.Int64(),  # where the user finds it in the source
@@ -18,6 +20,7 @@ LABEL_SCHEMA = pl.Schema(
         "design": pl.String(),  # how a sheet was drawn
         "order": pl.Int64(),  # the row's place in the sheet as it was written
         "n_images": pl.Int64(),  # of the sequence when the sheet was written
+        "first_image": pl.String(),  # of a sheet's row, in case Excel has changed its id
     }
 )
 
@@ -43,3 +46,9 @@ def label_rows(frame: pl.DataFrame) -> pl.DataFrame:
         .alias(name)
         for name, kind in LABEL_SCHEMA.items()
     )
+
+
+def one_class_a_row(frame: pl.DataFrame) -> pl.DataFrame:
+    """Split cells that join several classes."""
+    names = pl.col("class").str.split(SEPARATOR).list.eval(pl.element().str.strip_chars())
+    return frame.with_columns(names.list.filter(pl.element() != "")).explode("class", empty_as_null=True)

@@ -18,6 +18,7 @@ _SYNONYMS = {
     "human": PERSON,
     "homo sapiens": PERSON,
     "unknown": CANNOT_TELL,
+    "no cv result": CANNOT_TELL,
     "unsure": CANNOT_TELL,
     "can't tell": CANNOT_TELL,
     "?": CANNOT_TELL,

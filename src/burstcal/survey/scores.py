@@ -39,6 +39,7 @@ class Scores:
     classes: tuple[str, ...]  # distinct; may hold classes that have no row
     classifier: str | None = None  # names and versions of the models, where the source says
     exclusive: bool | None = None  # whether one output is a softmax; None where unknown
+    ids_restart: bool = False  # sequence ids are unique only within this source
     synonyms: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a class's other names
     lineages: dict[str, tuple[str, ...]] = field(default_factory=dict)  # its taxa, highest first
     warnings: tuple[str, ...] = ()

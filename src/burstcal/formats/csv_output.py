@@ -1,0 +1,39 @@
+"""Writing CSV in which users' text stays text."""
+
+from pathlib import Path
+
+import polars as pl
+
+# A spreadsheet runs a cell that begins so. An apostrophe in front stops that, and text that
+# already begins with apostrophes gets one more, so that reading can undo it exactly.
+_FORMULA = r"^('*[=+\-@\t\r])"
+TIME_LAYOUT = "%Y-%m-%dT%H:%M:%S"
+
+
+def write_csv(
+    table: pl.DataFrame | pl.LazyFrame,
+    path: Path,
+    *,
+    for_excel: bool = False,
+    null_value: str = "",
+    time_layout: str = TIME_LAYOUT,
+) -> None:
+    """Write a table; `for_excel` adds the mark without which Excel garbles accents."""
+    lazy = table.lazy()
+    titles = lazy.collect_schema().names()
+    safe_titles = escaped(pl.Series(titles, dtype=pl.String))
+    text = pl.selectors.string() | pl.selectors.enum() | pl.selectors.categorical()
+    with path.open("wb") as file:
+        lazy.with_columns(text.cast(pl.String).str.replace(_FORMULA, "'$1")).rename(
+            dict(zip(titles, safe_titles, strict=True))
+        ).sink_csv(file, include_bom=for_excel, null_value=null_value, datetime_format=time_layout)
+
+
+def escaped(text: pl.Series) -> pl.Series:
+    return text.str.replace(_FORMULA, "'$1")
+
+
+def unescaped(text: pl.Series) -> pl.Series:
+    if not text.str.starts_with("'").any():
+        return text
+    return text.str.replace("^'" + _FORMULA[1:], "$1")

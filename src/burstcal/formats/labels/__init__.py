@@ -1,0 +1,34 @@
+"""Readers of what people found. A new format is one module and one line in `READERS`."""
+
+from types import ModuleType
+
+from burstcal.errors import InputError
+from burstcal.formats import review_store
+from burstcal.formats.labels import camtrap_dp, coco, plain, timelapse, wildlife_insights
+from burstcal.formats.source import Source
+from burstcal.options import Reading
+from burstcal.survey.label_file import LabelFile
+
+# Each has `recognises(source)` and `read(source, reading)`. The first to recognise a source reads it.
+READERS: dict[str, ModuleType] = {
+    "coco": coco,
+    "camtrap-dp": camtrap_dp,
+    "wildlife-insights": wildlife_insights,
+    "timelapse": timelapse,
+    "plain": plain,
+}
+
+
+def read_labels(source: Source, reading: Reading) -> LabelFile:
+    if source.path and review_store.is_store(source.path):
+        return plain.read_store(source.path)
+    recognised = (name for name, reader in READERS.items() if reader.recognises(source))
+    # A sheet of ours is itself, whatever the other label files are.
+    name = "plain" if plain.is_sheet(source) else reading.labels_format or next(recognised, None)
+    if name is None:
+        raise InputError(
+            f"{source.name} holds no labels that burstcal knows. It reads these formats: "
+            f"{', '.join(READERS)}."
+        )
+    labels: LabelFile = READERS[name].read(source, reading)
+    return labels

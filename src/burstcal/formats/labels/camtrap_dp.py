@@ -1,0 +1,29 @@
+"""The human observations of a Camtrap DP package."""
+
+import polars as pl
+
+from burstcal.errors import counted
+from burstcal.formats.data_package import read_package, recognises
+from burstcal.formats.source import Source
+from burstcal.options import Reading
+from burstcal.survey.label_file import LabelFile, label_rows
+
+__all__ = ["read", "recognises"]
+
+
+def read(source: Source, reading: Reading) -> LabelFile:
+    package = read_package(source)
+    rows = package.observations
+    human = rows.filter(pl.col("method") == "human")
+    left_out = rows["row"].n_unique() - human["row"].n_unique()
+    warning = (
+        f"{source.name}: left out {counted(left_out, 'observation')} whose "
+        "`classificationMethod` is not `human`."
+    )
+    return LabelFile(
+        source.name,
+        "camtrap-dp",
+        label_rows(human.with_columns(sequence="event")),
+        package.synonyms,
+        warnings=(warning,) if left_out else (),
+    )

@@ -1,0 +1,128 @@
+"""AddaxAI's tables, of version 6 and of version 7. Its JSON files are MegaDetector's."""
+
+import polars as pl
+
+from burstcal.errors import InputError
+from burstcal.formats.cells import Table
+from burstcal.formats.scores import megadetector
+from burstcal.formats.scores.rows import overwritten_warnings, scores_from_rows, smoothing_warning
+from burstcal.formats.source import Source
+from burstcal.formats.tables import Required, has_columns, read_table
+from burstcal.options import Reading
+from burstcal.survey.scores import Scores
+
+_DETECTIONS_6 = [["relative_path"], ["data_type"], ["human_verified"], ["label"], ["confidence"]]
+_FILES_6 = [["relative_path"], ["data_type"], ["human_verified"], ["n_detections"]]
+_DETECTIONS_7 = [["file_id"], ["classification_label"], ["detection_id", "detection_category"]]
+_FILES_7 = [["file_id"], ["relative_path"]]
+
+
+def recognises(source: Source) -> bool:
+    layouts = (_DETECTIONS_6, _FILES_6, _DETECTIONS_7, [*_FILES_7, ["observation_type"]])
+    return any(has_columns(source, layout) for layout in layouts)
+
+
+def read(source: Source, reading: Reading) -> Scores:
+    if source.kind == "json":
+        return megadetector.read(source, reading)
+    return _version_7(source) if has_columns(source, [["file_id"]]) else _version_6(source)
+
+
+def _table(source: Source, required: Required, role: str) -> Table | None:
+    """The export is two tables: sheets of one workbook, or files side by side."""
+    if has_columns(source, required):
+        return read_table(source, required, may_be_empty=True)
+    other = "files" if role == "detections" else "detections"
+    name = role.join(source.path.name.rsplit(other, 1)) if source.path else ""
+    if name and name in source.members():
+        return read_table(source.member(name), required, may_be_empty=True)
+    return None
+
+
+def _needed(source: Source, required: Required, role: str) -> Table:
+    table = _table(source, required, role)
+    if table is None:
+        raise InputError(
+            f"{source.name} needs AddaxAI's {role} table too. Keep the two in one folder, under "
+            "the names that AddaxAI gave them."
+        )
+    return table
+
+
+def _version_6(source: Source) -> Scores:
+    boxes, files = _needed(source, _DETECTIONS_6, "detections"), _table(source, _FILES_6, "files")
+    rows = _images_6(boxes).with_columns(
+        boxes.text("label").replace("unidentified animal", "animal").alias("class"),
+        score=boxes.shares("confidence"),
+        box_index=pl.int_range(pl.len()),
+    )
+    warnings = [
+        f"{source.name}: AddaxAI 6 tables hold one thresholded class per box, and mix detector "
+        "and classifier scores. image_recognition_file_original.json does better."
+    ]
+    if files is None:
+        warnings.append(f"{source.name}: without results_files.csv beside it, blanks are missing.")
+    else:
+        rows = pl.concat([rows, _images_6(files)], how="diagonal_relaxed")
+    rows = rows.with_columns(pl.col("timestamp").max().over("image"))
+    warnings += overwritten_warnings(source, rows.filter("failed")["image"].n_unique())
+    return scores_from_rows(source, "addaxai", rows, exclusive=True, warnings=tuple(warnings))
+
+
+def _images_6(table: Table) -> pl.DataFrame:
+    times = table.times("DateTimeOriginal", day_first=True)
+    return pl.DataFrame(
+        {
+            "image": table.text("relative_path", required=True),
+            "timestamp": times.fill_null(table.times("DateTime", day_first=True)),
+            "failed": table.flags("human_verified"),
+        }
+    )
+
+
+def _version_7(source: Source) -> Scores:
+    boxes, files = _needed(source, _DETECTIONS_7, "detections"), _needed(source, _FILES_7, "files")
+    images = pl.DataFrame(
+        {
+            "file_id": files.text("file_id", required=True),
+            "image": files.text("relative_path", required=True),
+            "sequence": files.text("event_id"),
+            "site": files.text("deployment_id"),
+            "timestamp": files.times("datetime"),
+        }
+    )
+    owners = boxes.text("file_id", required=True)
+    strays = ~owners.is_in(images["file_id"].implode())
+    boxes.refuse(strays, ["file_id"], "is not in the files table", "Export both tables again.")
+    by_person = (boxes.text("classification_method").str.to_lowercase() == "human").fill_null(False)
+    # The `ai_` columns survive a person's edit.
+    prefix = "ai_" if boxes.find("ai_classification_label") else ""
+    found = pl.DataFrame(
+        {
+            "file_id": owners,
+            "category": boxes.text("detection_category"),
+            "box": boxes.shares("detection_confidence"),
+            "class": boxes.text(f"{prefix}classification_label"),
+            "score": boxes.shares(f"{prefix}classification_confidence"),
+            "by_person": by_person,
+        }
+    ).with_columns(
+        box_index=pl.int_range(pl.len()),
+        failed=pl.col("by_person") & (pl.col("class").is_null() | (not prefix)),
+    )
+    detector = found.with_columns(pl.col("category").alias("class"), score="box", box=None)
+    rows = images.join(pl.concat([found, detector], how="vertical_relaxed"), "file_id", how="left")
+    warnings = [smoothing_warning(source)]
+    warnings += overwritten_warnings(source, found.filter("failed")["file_id"].n_unique())
+    if by_person.any() and prefix:
+        warnings.append(
+            f"{source.name}: a person has overwritten some classes. That would leak the labels, "
+            "so the model's own `ai_` columns are read."
+        )
+    names = pl.DataFrame(
+        {"class": found["class"], "a": boxes.text("scientific_name"), "b": boxes.text("common_name")}
+    ).filter(boxes.text("classification_label") == found["class"])
+    synonyms = {name: tuple(filter(None, others)) for name, *others in names.unique().iter_rows()}
+    return scores_from_rows(
+        source, "addaxai", rows, exclusive=True, synonyms=synonyms, warnings=tuple(warnings)
+    )

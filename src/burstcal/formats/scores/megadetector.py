@@ -1,0 +1,215 @@
+"""MegaDetector's batch output, of any version, and the dialects that other tools write."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import chain
+from operator import attrgetter
+from typing import Annotated, Any
+
+import numpy as np
+import polars as pl
+from msgspec import Meta, Struct, structs
+
+from burstcal.errors import InputError, counted
+from burstcal.formats.dates import AmbiguousDateError, parse_times
+from burstcal.formats.documents import Outline, batches, outline
+from burstcal.formats.scores.rows import (
+    completed,
+    overwritten_warnings,
+    smoothing_warning,
+    taxonomy,
+)
+from burstcal.formats.source import Source
+from burstcal.options import Reading
+from burstcal.stats.arrays import Counts
+from burstcal.survey.names import ANIMAL, CANNOT_TELL, PERSON, VEHICLE, name_key
+from burstcal.survey.scores import IMAGE_SCHEMA, SCORE_SCHEMA, Scores
+
+# Single-precision softmax can round a hair above 1.
+Share = Annotated[float, Meta(ge=0, le=1.0001)]
+Id = Annotated[int, Meta(ge=0, lt=2**53)]
+Classifications = tuple[tuple[Id, Share], ...] | None
+
+
+class _Box(Struct, gc=False):
+    category: Id
+    conf: Annotated[float, Meta(ge=-1, le=1)]  # negated where it repeats suspiciously
+    classifications: Classifications = None
+    raw_classifications: Classifications = None  # before roll-up and geofence
+    prev_conf: Share | None = None  # AddaxAI 6 moves the detector's confidence here
+    frame_number: Id | None = None
+    frame: Id | None = None
+
+
+class _Exif(Struct, gc=False):
+    DateTimeOriginal: Any = None
+
+
+class _Image(Struct, gc=False):
+    file: str
+    detections: tuple[_Box, ...] | None = None
+    failure: str | None = None
+    datetime: str | None = None
+    exif_metadata: _Exif | None = None
+    frames_processed: tuple[Id, ...] | None = None
+    manually_checked: bool | None = None
+    pre_smoothing_description: Any = None
+
+
+def recognises(source: Source) -> bool:
+    parts = outline(source)
+    return parts.images is not None and parts.detection_categories is not None
+
+
+def read(source: Source, reading: Reading) -> Scores:
+    if not recognises(source):
+        raise InputError(
+            f"{source.name} lacks `images` or `detection_categories`, so it is not MegaDetector "
+            "output. Leave out --scores-format."
+        )
+    parts = outline(source)
+    info = parts.info if isinstance(parts.info, dict) else {}
+    converted = info.get("detector") == "converted_from_predictions_json"
+    reader = _Reader(source, parts, converted)
+    for batch in batches(source, parts.images or [], _Image):
+        reader.add(batch)
+    images, warnings = _with_times(source, pl.concat(reader.images))
+    warnings += overwritten_warnings(source, reader.seen["checked"])
+    if converted or reader.seen["smoothed"] or reader.seen["rewritten"] or "addaxai" in info:
+        warnings.append(smoothing_warning(source))
+    names = parts.classification_categories or {}
+    taxa = {
+        names[key]: taxonomy(text)
+        for key, text in (parts.classification_category_descriptions or {}).items()
+        if text and key in names
+    }
+    models = [str(info[key]) for key in ("detector", "classifier") if info.get(key)]
+    return Scores(
+        source.name,
+        "megadetector",
+        completed(images, IMAGE_SCHEMA).select(IMAGE_SCHEMA.names()),
+        pl.concat(reader.scores),
+        tuple(reader.classes),
+        classifier=" + ".join(models) or None,
+        exclusive=True,
+        synonyms={name: synonyms for name, (synonyms, _) in taxa.items()},
+        lineages={name: lineage for name, (_, lineage) in taxa.items()},
+        warnings=tuple(warnings),
+    )
+
+
+def detector_class(name: str) -> str:
+    return ANIMAL if name == "unidentified animal" else name
+
+
+class _Reader:
+    """Turns batches of images into columns. A loop per box in Python would double the time."""
+
+    def __init__(self, source: Source, parts: Outline, converted: bool) -> None:
+        self.source, self.converted = source, converted
+        self.categories = {k: detector_class(v) for k, v in (parts.detection_categories or {}).items()}
+        self.species = parts.classification_categories or {}
+        self.classes = list(dict.fromkeys([*self.categories.values(), *self.species.values(), ANIMAL]))
+        self.images = [pl.DataFrame(schema={"image": str, "time": str, "failed": bool})]
+        self.scores = [pl.DataFrame(schema=SCORE_SCHEMA)]
+        self.seen: Counter[str] = Counter()
+
+    def add(self, images: list[_Image]) -> None:
+        self.seen["checked"] += sum(map(bool, map(attrgetter("manually_checked"), images)))
+        self.seen["smoothed"] += any(map(attrgetter("pre_smoothing_description"), images))
+        boxes = list(chain.from_iterable([image.detections or () for image in images]))
+        if any(map(attrgetter("frames_processed"), images)) or any(
+            box.frame_number is not None or box.frame for box in boxes
+        ):
+            images = [frame for image in images for frame in _frames(image)]
+            boxes = list(chain.from_iterable([image.detections or () for image in images]))
+        columns = {
+            "image": [image.file for image in images],
+            "time": [image.datetime or _exif_time(image) for image in images],
+            "failed": [
+                image.detections is None or bool(image.failure or image.manually_checked)
+                for image in images
+            ],
+        }
+        self.images.append(pl.DataFrame(columns, schema=self.images[0].schema))
+        owner = _owners([image.detections or () for image in images]) + self.seen["images"]
+        self.seen["images"] += len(images)
+        if boxes:
+            self._add_boxes(boxes, owner)
+
+    def _add_boxes(self, boxes: list[_Box], owner: Counts) -> None:
+        conf = np.array([box.conf for box in boxes])
+        category = self._positions([box.category for box in boxes], self.categories)
+        lists = [box.raw_classifications or box.classifications or () for box in boxes]
+        for index in [i for i, box in enumerate(boxes) if box.prev_conf is not None]:
+            self.seen["rewritten"] += 1
+            if not lists[index]:
+                self._append([owner[index]], [index], [category[index]], [conf[index]], [boxes[index].prev_conf])
+            conf[index], category[index] = boxes[index].prev_conf, self.classes.index(ANIMAL)
+        real = np.flatnonzero(conf >= 0)
+        self._append(owner[real], real, category[real], conf[real], np.full(len(real), np.nan))
+        if self.converted:
+            # The converter copies one verdict onto every box, and invents a box where none was.
+            keys = np.array([name_key(name) for name in self.classes])[category]
+            conf = np.where(np.isin(keys, [PERSON, VEHICLE]), -1, conf)
+            conf[keys == CANNOT_TELL] = np.nan
+        box = _owners(lists)
+        flat = np.fromiter(chain.from_iterable(chain.from_iterable(lists)), float, 2 * len(box))
+        kept = ~(conf[box] < 0)
+        box, (ids, scores) = box[kept], flat.reshape(-1, 2)[kept].T
+        species = self._positions(ids, self.species)
+        self._append(owner[box], box, species, np.minimum(scores, 1), conf[box])
+
+    def _append(self, *columns: Any) -> None:
+        frame = pl.DataFrame(dict(zip(SCORE_SCHEMA, map(np.asarray, columns), strict=True)))
+        self.scores.append(frame.cast(SCORE_SCHEMA).with_columns(pl.col("box").fill_nan(None)))
+
+    def _positions(self, ids: Any, names: dict[str, str]) -> Counts:
+        column = pl.Series(np.asarray(ids, dtype=np.int64))
+        position = {name: index for index, name in enumerate(self.classes)}
+        lookup = {}
+        for number in column.unique():
+            if str(number) not in names:
+                raise InputError(
+                    f"{self.source.name}: a box has the category {number}, which the file's lists "
+                    "of categories do not name. Export the file again."
+                )
+            lookup[number] = position[names[str(number)]]
+        return column.replace_strict(lookup, return_dtype=pl.Int64).to_numpy(writable=True)
+
+
+def _owners(groups: list[Any]) -> Counts:
+    sizes = np.fromiter(map(len, groups), np.int64, len(groups))
+    return np.repeat(np.arange(len(groups), dtype=np.int64), sizes)
+
+
+def _exif_time(image: _Image) -> str | None:
+    time = image.exif_metadata and image.exif_metadata.DateTimeOriginal
+    return time if isinstance(time, str) else None
+
+
+def _frames(image: _Image) -> Iterable[_Image]:
+    """A video as one image for each frame that was processed."""
+    by_frame: dict[int, list[_Box]] = {number: [] for number in image.frames_processed or ()}
+    boxes = image.detections or ()
+    if not by_frame and not any(box.frame_number is not None or box.frame for box in boxes):
+        return [image]
+    for box in boxes:
+        by_frame.setdefault(box.frame_number or box.frame or 0, []).append(box)
+    return (
+        structs.replace(image, file=f"{image.file}#frame={number}", detections=tuple(found))
+        for number, found in sorted(by_frame.items())
+    )
+
+
+def _with_times(source: Source, images: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    try:
+        times = parse_times(images["time"].str.strip_chars(" \0"), source.date_order)
+    except AmbiguousDateError as error:
+        raise InputError(
+            f"{source.name}: the date {error.example!r} is ambiguous. Pass --date-order."
+        ) from error
+    # A camera whose clock was never set writes zeros or blanks.
+    unreadable = counted(count := times.null_count() - images["time"].null_count(), "capture time")
+    warnings = [f"{source.name}: {unreadable} could not be read."] if count else []
+    return images.with_columns(timestamp=times), warnings

@@ -1,0 +1,97 @@
+"""The plain tables: long, with `class` and `score`, or wide, with a column for each class."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+
+from burstcal.errors import InputError
+from burstcal.formats.cells import Table
+from burstcal.formats.columns import CLASS, IMAGE, SEQUENCE, SITE, TIMESTAMP, image_facts
+from burstcal.formats.csv_output import unescaped
+from burstcal.formats.scores.rows import scores_from_rows
+from burstcal.formats.source import Source
+from burstcal.formats.tables import read_table
+from burstcal.options import Reading
+from burstcal.stats.arrays import expit
+from burstcal.survey.names import UNNAMED
+from burstcal.survey.scores import Scores
+
+_CLASS = (*CLASS, "label", "category")
+_SCORE = ("score", "confidence", "conf", "probability", "logit")
+_BOX = ("box", "box_confidence", "detection_confidence")
+_NOT_CLASSES = (IMAGE, SEQUENCE, SITE, TIMESTAMP, _BOX, ("date", "time", "failed"))
+
+
+def recognises(source: Source) -> bool:
+    return source.kind not in ("json", "bundle")
+
+
+def read(source: Source, reading: Reading) -> Scores:
+    table = read_table(source, [IMAGE])
+    facts = image_facts(table).with_columns(failed=table.flags("failed"), box=table.shares(*_BOX))
+    logits, warnings = reading.score_scale == "logit", []
+    if table.find(*_SCORE):
+        scores = _scores(table, _SCORE, logits)
+        names = table.text(*_CLASS) if table.find(*_CLASS) else pl.lit(UNNAMED)
+        rows = facts.with_columns(names.alias("class"), **scores)
+        unnamed = rows["class"].is_null() & rows["score"].is_not_null()
+        table.refuse(unnamed, _CLASS, "is empty beside a score", "Name the class.")
+        if table.find(*_BOX):
+            rows = rows.with_columns(box_index=pl.col("box").rank("dense"))
+    else:
+        others = table.other_columns(*_NOT_CLASSES)
+        titles = [title for title in others if _holds_numbers(table, title)]
+        if table.find(*_CLASS) or not titles:
+            read_table(source, [IMAGE, _SCORE])  # names the missing column
+        if ignored := [title for title in others if title not in titles]:
+            warnings = [f"{source.name}: left out, as they hold no numbers: {', '.join(ignored)}."]
+        rows = _lengthened(table, facts, titles, logits)
+    return scores_from_rows(source, "plain", rows, warnings=tuple(warnings))
+
+
+def array_as_table(scores: ArrayLike) -> pl.DataFrame:
+    """An n-by-m array of one class's scores. NaN pads the shorter bursts."""
+    try:
+        matrix = np.asarray(scores, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError("scores must be paths, a DataFrame or an array of numbers.") from error
+    if matrix.ndim != 2 or not matrix.size:
+        raise InputError("An array of scores needs a row per sequence and a column per image.")
+    listed = ~np.isnan(matrix)
+    listed[:, 0] |= ~listed.any(axis=1)
+    row, column = np.nonzero(listed)
+    sequence = row_ids(len(matrix))[row]
+    return pl.DataFrame(
+        {
+            "image": sequence + "_" + row_ids(matrix.shape[1])[column],
+            "sequence": sequence,
+            "score": pl.Series(matrix[listed], nan_to_null=True),
+        }
+    )
+
+
+def row_ids(count: int) -> pl.Series:
+    """Row numbers from 0, padded so that they sort as the rows lie."""
+    return pl.int_range(count, eager=True).cast(pl.String).str.zfill(len(str(count - 1)))
+
+
+def _holds_numbers(table: Table, title: str) -> bool:
+    return table.numbers(title, strict=False).count() > 0 or not table.text(title).count()
+
+
+def _scores(table: Table, names: tuple[str, ...], logits: bool) -> dict[str, pl.Series]:
+    if not logits:
+        return {"score": table.shares(*names, advice="For logits, pass --score-scale logit.")}
+    values = table.numbers(*names)
+    return {"score": pl.Series(expit(values.to_numpy()), nan_to_null=True), "logit": values}
+
+
+def _lengthened(table: Table, facts: pl.DataFrame, titles: list[str], logits: bool) -> pl.DataFrame:
+    names = unescaped(pl.Series(titles).str.strip_chars())
+    columns = (
+        facts.with_row_index().with_columns(pl.lit(name).alias("class"), **_scores(table, (title,), logits))
+        for name, title in zip(names, titles, strict=True)
+    )
+    # The first class lists every image, and the first image every class.
+    needed = pl.col("score").is_not_null() | (pl.col("class") == names[0]) | (pl.col("index") == 0)
+    return pl.concat(column.filter(needed) for column in columns).sort("index")

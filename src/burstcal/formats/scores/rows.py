@@ -1,0 +1,74 @@
+"""What the readers of scores share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from burstcal.errors import counted
+from burstcal.formats.source import Source
+from burstcal.survey.scores import IMAGE_SCHEMA, SCORE_SCHEMA, Scores
+
+_IDENTITY = ["image", "sequence", "site", "timestamp"]
+
+
+def scores_from_rows(source: Source, format_name: str, rows: pl.DataFrame, **facts: Any) -> Scores:
+    """Scores from one row per image and `class`. A row with no score only lists its image."""
+    rows = completed(rows, {**IMAGE_SCHEMA, **SCORE_SCHEMA}).with_columns(
+        pl.col("failed").fill_null(False), pl.col("box_index").fill_null(0)
+    )
+    # Rows of one image mostly lie together. Any repeats that are left merge with the grouping.
+    rows = rows.with_columns(image_index=pl.struct(_IDENTITY).rle_id())
+    images = rows.group_by("image_index", maintain_order=True).agg(
+        pl.col(_IDENTITY).first(), pl.col("failed").any()
+    )
+    classes = rows["class"].drop_nulls().unique().sort()
+    scores = rows.drop_nulls(["class", "score"]).with_columns(
+        class_index=pl.col("class").cast(pl.Enum(classes)).to_physical().cast(pl.UInt32)
+    )
+    return Scores(
+        source.name,
+        format_name,
+        images.select(IMAGE_SCHEMA.names()),
+        scores.select(*SCORE_SCHEMA.names(), pl.selectors.matches("^logit$")),
+        tuple(classes),
+        **facts,
+    )
+
+
+def completed(frame: pl.DataFrame, schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
+    return frame.with_columns(
+        (pl.col(name) if name in frame.columns else pl.lit(None)).cast(kind).alias(name)
+        for name, kind in schema.items()
+    )
+
+
+def smoothing_warning(source: Source) -> str:
+    return (
+        f"{source.name}: the scores were already smoothed or rolled up, which hides evidence. "
+        "They can be calibrated, but the classifier's raw output does better."
+    )
+
+
+def overwritten_warnings(source: Source, images: int) -> list[str]:
+    message = (
+        f"{source.name}: a person has overwritten the scores of {counted(images, 'image')}. Using "
+        "them would leak the labels, so those images count as unknown. Use the classifier's "
+        "original output if you have it."
+    )
+    return [message] if images else []
+
+
+def taxonomy(description: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The other names, and the taxa from the highest down, in a semicolon taxonomy.
+
+    >>> taxonomy("id;mammalia;carnivora;canidae;vulpes;vulpes;red fox")[0]
+    ('vulpes vulpes', 'red fox', 'id')
+    """
+    tokens = [token.strip() for token in description.split(";")]
+    if len(tokens) == 7:
+        ranks = [token for token in tokens[1:5] if token]
+        ranks += [f"{tokens[4]} {tokens[5]}"] if tokens[5] else []
+        return tuple(filter(None, [*ranks[-1:], tokens[6], tokens[0]])), tuple(ranks)
+    ranks = [token for token in tokens if token] if len(tokens) == 6 else []
+    return tuple(ranks[-1:]), tuple(ranks)
