@@ -87,3 +87,41 @@ class ReadingKeywords(TypedDict, total=False):
     jobs: int
     scheduler: str | None
     scratch: PathLike | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Generator:
+    """The burst model. What follows `noise` is off by default."""
+
+    sequences: int = 2000
+    """Sequences in the survey."""
+    length: int = 5
+    """Images in a sequence; their mean, with --vary-length."""
+    prevalence: float = 0.3
+    """Share of the sequences that hold an animal, divided among the species."""
+    pf: float = 1.0
+    """Chance that an image catches an animal that is present."""
+    s: float = 0.5
+    """Share of the noise's variance that the images of a sequence have in common."""
+    signal: float = 2.0
+    """What an animal adds to an image's raw score."""
+    noise: float = 1.5
+    """Standard deviation of the noise in a raw score."""
+    consecutive: bool = False
+    """Put the images that show the animal in one run."""
+    signal_error: float = 0.0
+    """Standard deviation of an error in the signal that a sequence has in common."""
+    vary_length: bool = False
+    """Draw each length from a geometric distribution."""
+    heavy_tails: bool = False
+    """Draw the noise from Student's t with 3 degrees of freedom."""
+    cutoff: float = 0.0
+    """Leave out scores below this."""
+    miss: float = 0.0
+    """Chance that the labeller misses an animal that is present."""
+    species: int = 1
+    """Number of species."""
+    sites: int = 1
+    """Number of sites."""
+    site_spread: float = 0.0
+    """Standard deviation between sites of the logit of each species' prevalence."""

@@ -3,82 +3,101 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
 import polars as pl
 
 from burstcal.errors import InputError
+from burstcal.formats.cells import Table
 from burstcal.formats.csv_output import write_csv
-from burstcal.formats.tables import read_table
+from burstcal.formats.source import Source
+from burstcal.formats.tables import has_columns, read_table
+from burstcal.survey.labels import AUDIT, QUEUE, SAMPLE
 from burstcal.survey.names import SEPARATOR
 
 # Excel breaks a row apart at 32,767 characters in a cell, so longer lists of images go on in
 # `images_2`, `images_3` and so on.
 CELL_LIMIT = 30_000
+_COLUMNS = [["sequence"], ["images"]]
+
+
+class About(msgspec.Struct):
+    """What the labelling page needs beyond the rows. It stands in one cell of the sheet."""
+
+    classes: list[str] = []  # the commonest first
+    command: list[str] = []  # to run next, less this sheet as --labels
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """A sheet as the labelling page needs it."""
-
-    path: Path
-    # sequence, class (answers typed into the file), images (list), origin, suggestion,
-    # round, weight, design, order, n_images; null where the file lacks the column
+    # row, sequence, class, images (a list), suggestion, and the columns of `provenance`
     rows: pl.DataFrame
+    about: About
 
 
-def write_sheet(rows: pl.LazyFrame, path: Path) -> None:
+def is_sheet(source: Source) -> bool:
+    return has_columns(source, [*_COLUMNS, ["origin"]])
+
+
+def write_sheet(rows: pl.DataFrame, about: About, path: Path) -> None:
     """Write rows whose `images` is a list of names."""
     images = pl.col("images")
-    longest_cell, longest_name, most_images = (
-        rows.select(
-            cell=(images.list.eval(pl.element().str.len_chars() + 1).list.sum()).max(),
-            name=images.list.eval(pl.element().str.len_chars() + 1).list.max().max(),
-            count=images.list.len().max(),
-        )
-        .fill_null(1)
-        .collect(engine="streaming")
-        .row(0)
-    )
-    per_cell = most_images if longest_cell <= CELL_LIMIT else max(1, CELL_LIMIT // longest_name)
-    cells = {
-        "images" if start == 0 else f"images_{start // per_cell + 1}": images.list.slice(
-            start, per_cell
-        )
-        .list.join(SEPARATOR)
-        .replace("", None)
-        for start in range(0, most_images, per_cell)
-    }
-    write_csv(rows.with_columns(**cells), path, for_excel=True)
+    cells = {"images": images.list.join(SEPARATOR)}
+    long = rows.filter(cells["images"].str.len_bytes() > CELL_LIMIT)["images"]
+    if len(long):
+        step = max(1, CELL_LIMIT // (max(long.explode(empty_as_null=False).str.len_chars()) + 1))
+        most = max(rows["images"].list.len())
+        cells = {
+            f"images_{start // step + 1}".removesuffix("_1"): images.list.slice(start, step)
+            .list.join(SEPARATOR)
+            .replace("", None)
+            for start in range(0, most, step)
+        }
+    while len(note := msgspec.json.encode(about).decode()) > CELL_LIMIT:
+        fewer = about.classes[: len(about.classes) * 9 // 10]
+        about = About(fewer, about.command if len(" ".join(about.command)) < 5000 else [])
+    once = pl.when(pl.int_range(pl.len()) == 0).then(pl.lit(note))
+    write_csv(rows.lazy().select(pl.exclude("images"), about=once, **cells), path, for_excel=True)
 
 
-def read_sheet(path: Path, *, encoding: str = "utf-8-sig") -> Sheet:
+def read_sheet(source: Source) -> Sheet:
     """Read a sheet, also after Excel has sorted it or saved it again."""
-    table = read_table(path, required=[["sequence"], ["images"]], encoding=encoding)
+    table = read_table(source, _COLUMNS, may_be_empty=True)
     cells = [table.text("images")]
     while column := table.find(f"images_{len(cells) + 1}"):
         cells.append(table.text(column))
-    images = pl.select(
-        pl.concat_str(cells, separator=SEPARATOR, ignore_nulls=True)
-        .str.split(SEPARATOR)
-        .list.eval(pl.element().filter(pl.element() != ""))
-    ).to_series()
-    texts = {
-        name: table.text(name) if table.find(name) else pl.lit(None, pl.String)
-        for name in ("class", "origin", "suggestion", "design")
-    }
-    numbers = {
-        name: table.numbers(name, optional=True) if table.find(name) else pl.lit(None, pl.Float64)
-        for name in ("round", "weight", "order", "n_images")
-    }
-    rows = pl.DataFrame({"sequence": table.text("sequence"), "images": images})
-    if rows["sequence"].has_nulls() or rows["sequence"].is_duplicated().any():
-        raise InputError(
-            f"{table.name}: a sheet has one row for each sequence, but here a `sequence` is "
-            "missing or repeated. Use the file as `burstcal sample` or `burstcal run` wrote it."
-        )
-    return Sheet(
-        path,
-        rows.with_columns(**texts, **numbers).with_columns(
-            pl.col("round", "order", "n_images").cast(pl.Int64),
-            pl.col("origin").str.to_lowercase(),
-        ),
+    joined = pl.concat_str(cells, separator=SEPARATOR, ignore_nulls=True)
+    images = joined.str.split(SEPARATOR).list.filter(pl.element() != "")
+    rows = provenance(table).with_columns(
+        table.text("class").alias("class"),
+        sequence=table.text("sequence", required=True),
+        images=images,
+        suggestion=table.text("suggestion"),
+        n_images=_whole(table, "n_images"),
     )
+    try:
+        notes = table.text("about").drop_nulls()
+        about = msgspec.json.decode(notes[0], type=About) if len(notes) else About()
+    except msgspec.DecodeError as error:
+        raise InputError(f"{source.name}: the `about` cell is damaged. Empty it.") from error
+    return Sheet(rows.with_columns(first_image=pl.col("images").list.first()), about)
+
+
+def provenance(table: Table) -> pl.DataFrame:
+    """The columns that say how each label came to be."""
+    origin, weight = table.text("origin").str.to_lowercase(), table.numbers("weight")
+    known = origin.is_in([SAMPLE, AUDIT, QUEUE])
+    table.refuse(~known, ["origin"], "is not known", f"Write {SAMPLE}, {AUDIT} or {QUEUE}.")
+    advice = "A weight is 1 divided by the chance that the sequence was drawn."
+    table.refuse((weight <= 0) | weight.is_infinite(), ["weight"], "is not above 0", advice)
+    design = table.text("design")
+    # Other tables may have an `order` of their own: the taxon.
+    order = _whole(table, "order") if design.count() else pl.lit(None, pl.Int64)
+    return pl.DataFrame({"row": table.rows}).with_columns(
+        origin=origin, weight=weight, round=_whole(table, "round"), design=design, order=order
+    )
+
+
+def _whole(table: Table, name: str) -> pl.Series:
+    values = table.numbers(name)
+    table.refuse(~values.is_between(0, 1e15), [name], "is not a count", "Put back what it was.")
+    return values.cast(pl.Int64)

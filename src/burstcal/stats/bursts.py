@@ -23,8 +23,6 @@ from burstcal.stats.logistic import softplus
 from burstcal.stats.metrics import Estimate
 
 RULES: tuple[Rule, ...] = get_args(Rule)
-# An exact 0 or 1 has no logit, and comes of rounding. Sums of logits take it as this near.
-_CERTAINTY = float(-logit(1e-6))
 
 
 @dataclass(frozen=True)
@@ -68,10 +66,13 @@ class BurstSums:
 
 def burst_sums(logits: Floats, starts: Counts) -> BurstSums:
     """Sum image logits that lie burst after burst; `starts` is where each burst begins."""
-    finite = np.where(np.isinf(logits), np.sign(logits) * _CERTAINTY, logits)
+    infinite = np.isinf(logits)
+    total = np.add.reduceat(np.where(infinite, 0, logits), starts)
+    # An exact 0 and an exact 1 cancel. Any that are left over decide the sum.
+    surplus = np.add.reduceat(np.sign(logits) * infinite, starts)
     return BurstSums(
         length=np.diff(starts, append=len(logits)).astype(np.float64),
-        logits=np.add.reduceat(finite, starts),
+        logits=np.where(surplus == 0, total, np.copysign(np.inf, surplus)),
         present=np.add.reduceat(expit(logits), starts),
         absent=np.add.reduceat(expit(-logits), starts),
         surprise=np.add.reduceat(softplus(logits), starts),

@@ -5,6 +5,7 @@ from types import ModuleType
 from burstcal.errors import InputError
 from burstcal.formats import review_store
 from burstcal.formats.labels import camtrap_dp, coco, plain, timelapse, wildlife_insights
+from burstcal.formats.sheet import is_sheet
 from burstcal.formats.source import Source
 from burstcal.options import Reading
 from burstcal.survey.label_file import LabelFile
@@ -24,7 +25,7 @@ def read_labels(source: Source, reading: Reading) -> LabelFile:
         return plain.read_store(source.path)
     recognised = (name for name, reader in READERS.items() if reader.recognises(source))
     # A sheet of ours is itself, whatever the other label files are.
-    name = "plain" if plain.is_sheet(source) else reading.labels_format or next(recognised, None)
+    name = "plain" if is_sheet(source) else reading.labels_format or next(recognised, None)
     if name is None:
         raise InputError(
             f"{source.name} holds no labels that burstcal knows. It reads these formats: "

@@ -1,0 +1,148 @@
+"""The classes of a survey: renaming and merging them, and matching other spellings to them."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from burstcal.errors import InputError
+from burstcal.stats.arrays import logit
+from burstcal.survey.names import ANIMAL, CANNOT_TELL, EMPTY, PERSON, VEHICLE, name_key
+from burstcal.survey.scores import Scores
+
+# From the key of an old name to the new name.
+ClassMap = Mapping[str, str]
+Names = Mapping[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """Every class that a survey's classifier names, spelled as the scores spell it."""
+
+    names: tuple[str, ...]
+    synonyms: Names  # both by the key of the name
+    lineages: Names
+
+    @classmethod
+    def merged(cls, catalogues: Iterable["Catalogue"]) -> "Catalogue":
+        spellings: dict[str, str] = {}
+        synonyms: dict[str, tuple[str, ...]] = {}
+        lineages: dict[str, tuple[str, ...]] = {}
+        for catalogue in catalogues:
+            for name in catalogue.names:
+                spellings[name_key(name)] = min(name, spellings.get(name_key(name), name))
+            for key, others in catalogue.synonyms.items():
+                synonyms[key] = tuple(sorted({*synonyms.get(key, ()), *others}))
+            lineages |= catalogue.lineages
+        return cls(tuple(spellings[key] for key in sorted(spellings)), synonyms, lineages)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name_key(name): position for position, name in enumerate(self.names)}
+
+    def find(self, name: str, synonyms: Iterable[str] = ()) -> str | None:
+        """The class that a name, or failing that one of its synonyms, stands for."""
+        for key in map(name_key, (name, *synonyms)):
+            if key in self.positions:
+                return self.names[self.positions[key]]
+            found = self._by_synonym.get(key, [])
+            if len(found) > 1:
+                raise InputError(
+                    f"The class {name!r} could mean {' or '.join(found)}. Use one of those names, "
+                    "or merge them with --class-map."
+                )
+            if found:
+                return found[0]
+        return None
+
+    def suggestions(self, name: str, lineage: tuple[str, ...] = ()) -> list[str]:
+        """Near names and related taxa, to offer and never to act on."""
+        key = name_key(name)
+        near = difflib.get_close_matches(key, [*self.positions, *self._by_synonym], 3, 0.8)
+        taxa = {key, key.split(" ")[0], *map(name_key, lineage[-3:])}
+        related = [
+            other
+            for other in self.positions
+            if other in taxa
+            or key in other.split(" ")
+            or taxa & set(map(name_key, self.lineages.get(other, ())))
+        ]
+        found = (
+            self.names[self.positions[each]] if each in self.positions else self._by_synonym[each][0]
+            for each in [*near, *related]
+        )
+        return list(dict.fromkeys(found))[:4]
+
+    @cached_property
+    def _by_synonym(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for key, position in self.positions.items():
+            for other in set(map(name_key, self.synonyms.get(key, ()))):
+                found.setdefault(other, []).append(self.names[position])
+        return found
+
+
+def catalogue_of(scores: Scores) -> Catalogue:
+    synonyms, lineages = (
+        {name_key(name): others for name, others in names.items()}
+        for names in (scores.synonyms, scores.lineages)
+    )
+    return Catalogue(scores.classes, synonyms, lineages)
+
+
+def mapped(name: str, synonyms: Iterable[str], class_map: ClassMap) -> str:
+    keys = map(name_key, (name, *synonyms))
+    return next((class_map[key] for key in keys if key in class_map), name)
+
+
+def with_class_map(scores: Scores, class_map: ClassMap) -> Scores:
+    """Rename classes. Those that merge within one softmax add up; otherwise the largest stands."""
+    if not class_map:
+        return scores
+    names = [mapped(name, scores.synonyms.get(name, ()), class_map) for name in scores.classes]
+    classes = {name_key(name): name for name in names}
+    positions = {key: position for position, key in enumerate(classes)}
+    synonyms: dict[str, tuple[str, ...]] = {}
+    for old, new in zip(scores.classes, names, strict=True):
+        new = classes[name_key(new)]
+        synonyms[new] = (*synonyms.get(new, ()), old, *scores.synonyms.get(old, ()))
+    lookup = np.array([positions[name_key(name)] for name in names], dtype=np.uint32)
+    rows = scores.scores.with_columns(
+        old="class_index", class_index=lookup[scores.scores["class_index"].to_numpy()]
+    )
+    if len(classes) < len(names):
+        rows = _added_up(rows, scores.exclusive)
+    return replace(
+        scores, scores=rows.drop("old"), classes=tuple(classes.values()), synonyms=synonyms
+    )
+
+
+def _added_up(rows: pl.DataFrame, exclusive: bool | None) -> pl.DataFrame:
+    output = ["image_index", "box_index", pl.col("box").is_null()]
+    # A class that is listed twice for one output is one box seen twice, or two boxes.
+    rows = rows.sort("score").filter(pl.struct(*output, "old").is_last_distinct())
+    if exclusive is None:
+        # Rounding lets a softmax sum to a little over 1.
+        exclusive = (rows.select(pl.col("score").sum().over(output).max()).item() or 0) <= 1.011
+    if not exclusive:
+        return rows
+    total = rows.select(pl.col("score").sum().over(*output, "class_index").clip(0, 1)).to_series()
+    if "logit" in rows.columns:
+        rows = rows.with_columns(
+            logit=rows["logit"].zip_with(total == rows["score"], pl.Series(logit(total.to_numpy())))
+        )
+    return rows.with_columns(score=total)
+
+
+def is_species(name: str) -> bool:
+    return name_key(name) not in (EMPTY, ANIMAL, PERSON, VEHICLE, CANNOT_TELL)
+
+
+def target_classes(scored: Iterable[str]) -> tuple[str, ...]:
+    """The classes that get a probability. `empty`, and `animal` beside species, are evidence."""
+    scored = tuple(scored)
+    evidence = {EMPTY, CANNOT_TELL, *([ANIMAL] if any(map(is_species, scored)) else [])}
+    return tuple(name for name in scored if name_key(name) not in evidence)

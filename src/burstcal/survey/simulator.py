@@ -1,0 +1,146 @@
+"""Simulated surveys with known truth: the burst model, and ways in which real surveys differ."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+
+from burstcal.errors import InputError
+from burstcal.options import Generator
+from burstcal.stats.arrays import Counts, Flags, Floats, expit, logit
+from burstcal.survey.names import ANIMAL, EMPTY, SEPARATOR
+
+SPECIES = ("deer", "boar", "fox", "badger", "hare", "marten", "lynx", "wolf")
+_MOST_SCORES = 50_000_000
+_SURVEY_START, _SURVEY_SECONDS = datetime(2024, 5, 1), 60 * 86_400
+
+
+@dataclass(frozen=True)
+class Bursts:
+    """Arrays have a column for each species."""
+
+    sequence: Counts  # of each image
+    site: Counts  # of each sequence
+    truth: Flags  # by sequence
+    labelled: Flags  # by sequence: the truth, less what the labellers missed
+    shown: Flags  # by image
+    raw: Floats  # by image
+    logits: Floats  # by image; exactly calibrated in the plain model
+
+
+def draw_bursts(generator: Generator, random: np.random.Generator) -> Bursts:
+    _check(generator)
+    count, species = generator.sequences, generator.species
+    lengths = np.full(count, generator.length)
+    if generator.vary_length:
+        lengths = random.geometric(1 / generator.length, count)
+    sequence = np.repeat(np.arange(count), lengths)
+    site = np.arange(count) * generator.sites // count
+    # Each species is half as common as the one before, and each site has its own mix.
+    shares = 0.5 ** np.minimum(np.arange(species), 8)
+    prevalence = generator.prevalence * shares / shares.sum()
+    local = random.normal(0, generator.site_spread, (generator.sites, species))
+    truth = random.random((count, species)) < expit(logit(prevalence) + local[site])
+    shown = random.random((len(sequence), species)) < generator.pf
+    if generator.consecutive:
+        shown = _as_one_run(shown, lengths, sequence, random)
+    shown &= truth[sequence]
+    signal = generator.signal + random.normal(0, generator.signal_error, truth.shape)
+    common, own = (_noise(generator, each.shape, random) for each in (truth, shown))
+    noise = np.sqrt(generator.s) * common[sequence] + np.sqrt(1 - generator.s) * own
+    raw = signal[sequence] * shown + generator.noise * noise
+    gain = generator.signal / generator.noise**2
+    logits = logit(prevalence * generator.pf) + gain * (raw - generator.signal / 2)
+    labelled = truth & (random.random(truth.shape) >= generator.miss)
+    return Bursts(sequence, site, truth, labelled, shown, raw, logits)
+
+
+def survey_tables(generator: Generator, seed: int) -> dict[str, pl.DataFrame]:
+    """`scores`, `labels`, `image_labels`, and the `truth` that labellers may have missed."""
+    random = np.random.default_rng(seed)
+    bursts = draw_bursts(generator, random)
+    names = [ANIMAL]
+    if generator.species > 1:
+        numbered = (f"species_{number + 1}" for number in range(len(SPECIES), generator.species))
+        names = [*SPECIES, *numbered][: generator.species]
+    images = _images(bursts, random)
+    image, column = np.nonzero(expit(bursts.logits) >= generator.cutoff)
+    scored = pl.DataFrame(
+        {"index": image, "class": pl.Series(names)[column], "score": expit(bursts.logits)[image, column]}
+    )
+    scores = images.with_row_index().join(scored, "index", how="left", maintain_order="left_right")
+    ids = images["sequence"].unique(maintain_order=True).to_frame()
+    seen = _listed(images.select("image"), bursts.shown & bursts.labelled[bursts.sequence], names)
+    return {
+        "scores": scores.drop("index"),
+        "labels": _listed(ids, bursts.labelled, names),
+        "image_labels": seen.group_by("image", maintain_order=True).agg(
+            pl.col("class").str.join(SEPARATOR)
+        ),
+        "truth": _listed(ids, bursts.truth, names),
+    }
+
+
+def _images(bursts: Bursts, random: np.random.Generator) -> pl.DataFrame:
+    """Images a second apart, and sequences at least five minutes apart."""
+    per_site = np.bincount(bursts.site)[bursts.site]
+    pauses = 300 + random.exponential(_SURVEY_SECONDS / per_site).astype(np.int64)
+    opens = np.diff(bursts.sequence, prepend=-1) > 0
+    frame = pl.DataFrame(
+        {
+            "number": bursts.sequence + 1,
+            "place": bursts.site[bursts.sequence] + 1,
+            "step": np.where(opens, pauses[bursts.sequence], 1),
+        }
+    )
+    site = "site" + pl.col("place").cast(pl.String).str.zfill(2)
+    sequence = "sim" + pl.col("number").cast(pl.String).str.zfill(len(str(len(pauses))))
+    position = (pl.int_range(pl.len()).over("number") + 1).cast(pl.String).str.zfill(2)
+    return frame.select(
+        image=pl.format("{}/{}_{}.jpg", site, sequence, position),
+        sequence=sequence,
+        site=site,
+        timestamp=_SURVEY_START + pl.duration(seconds=pl.col("step").cum_sum().over("place")),
+    )
+
+
+def _listed(keys: pl.DataFrame, present: Flags, names: list[str]) -> pl.DataFrame:
+    row, column = np.nonzero(np.column_stack([present, ~present.any(axis=1)]))
+    return keys[row].with_columns(pl.Series("class", [*names, EMPTY])[column])
+
+
+def _as_one_run(shown: Flags, lengths: Counts, sequence: Counts, random: np.random.Generator) -> Flags:
+    starts = np.cumsum(lengths) - lengths
+    frames = np.add.reduceat(shown.astype(np.int64), starts)
+    first = random.integers(0, lengths[:, None] - frames + 1)
+    position = (np.arange(len(sequence)) - starts[sequence])[:, None] - first[sequence]
+    return np.asarray((position >= 0) & (position < frames[sequence]))
+
+
+def _noise(generator: Generator, shape: tuple[int, ...], random: np.random.Generator) -> Floats:
+    # Student's t on 3 degrees of freedom has variance 3.
+    return random.standard_t(3, shape) / np.sqrt(3) if generator.heavy_tails else random.normal(size=shape)
+
+
+def _check(generator: Generator) -> None:
+    g = generator
+    rules = {
+        "sequences, length, species and sites must be at least 1": min(
+            g.sequences, g.length, g.species, g.sites
+        )
+        >= 1,
+        "prevalence must lie between 0 and 1": 0 < g.prevalence < 1,
+        "pf must be above 0 and at most 1": 0 < g.pf <= 1,
+        "s, cutoff and miss must lie from 0 to 1": all(0 <= x <= 1 for x in (g.s, g.cutoff, g.miss)),
+        "signal and noise must be above 0": 0 < g.signal < np.inf and 0 < g.noise < np.inf,
+        "signal-error and site-spread cannot be negative": all(
+            0 <= x < np.inf for x in (g.signal_error, g.site_spread)
+        ),
+        f"sequences times length times species is limited to {_MOST_SCORES:,}": (
+            g.sequences * g.length * g.species <= _MOST_SCORES
+        ),
+    }
+    for rule, holds in rules.items():
+        if not holds:
+            raise InputError(f"Cannot simulate that: {rule}.")
