@@ -1,1 +1,1 @@
-"""Benchmarks and replays. Run one with `python -m benchmarks.NAME`."""
+"""Replays and timings behind the figures in the manual. Run each as `python -m benchmarks.NAME`."""

@@ -1,0 +1,100 @@
+"""What a block's scores say of each (sequence, class) pair. Only pairs with a score are held."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from burstcal.models.profile import FAINTEST
+from burstcal.stats.arrays import Counts, Flags, Floats, expit, logit, sum_by
+from burstcal.survey.block import Block, run_starts
+
+_CEILING = float(logit(1 - FAINTEST))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Heights are clipped logits, measured from the floor's. A cut-off score has height 0."""
+
+    n_classes: int
+    floor: float
+    length: Floats  # by sequence: images that did not fail, and at least 1
+    empty: Floats  # by sequence: mean score of `empty`, as a height
+    animal: Floats  # by sequence: largest height of a detector's `animal` beside species
+    rows: pl.DataFrame  # the block's scores of the classes proper
+    starts: Counts  # where each pair's rows begin
+    sequence: Counts  # by pair, as is all that follows
+    column: Counts
+
+    @property
+    def n_sequences(self) -> int:
+        return len(self.length)
+
+    @cached_property
+    def heights(self) -> Floats:
+        return _heights(self.rows["logit"].to_numpy(), self.floor)
+
+    @cached_property
+    def largest(self) -> Floats:
+        return np.maximum.reduceat(self.heights, self.starts)
+
+    @cached_property
+    def largest_score(self) -> Floats:
+        return expit(np.maximum.reduceat(self.rows["logit"].to_numpy(), self.starts))
+
+    @cached_property
+    def scored(self) -> Flags:
+        """False where every score is so faint that it might as well have been cut off."""
+        return self.largest > 1e-9
+
+    @cached_property
+    def best(self) -> Floats:
+        """By sequence, the largest height of any class."""
+        return self.largest_by_sequence(self.largest)
+
+    def mean_over_images(self, values: Floats) -> Floats:
+        return np.add.reduceat(values, self.starts) / self.length[self.sequence]
+
+    def largest_by_sequence(self, values: Floats) -> Floats:
+        largest = np.zeros(self.n_sequences)
+        np.maximum.at(largest, self.sequence, values)
+        return largest
+
+    def best_rival(self) -> Floats:
+        leads = self.largest == self.best[self.sequence]
+        tied = sum_by(self.sequence, leads, self.n_sequences) > 1
+        second = self.largest_by_sequence(np.where(leads, 0, self.largest))
+        return np.where(
+            leads, np.where(tied, self.best, second)[self.sequence], self.best[self.sequence]
+        )
+
+
+def evidence_of(block: Block, n_classes: int, floor: float) -> Evidence:
+    sizes = block.sequences.select(pl.col("n_images") - pl.col("n_failed")).to_series()
+    length = np.maximum(sizes.to_numpy(), 1).astype(np.float64)
+    column = pl.col("class_index")
+    empty, animal = (block.scores.filter(column == n_classes + extra) for extra in (0, 1))
+    rows = block.scores.filter(column < n_classes) if len(empty) + len(animal) else block.scores
+    sequence, columns = rows["sequence_index"].to_numpy(), rows["class_index"].to_numpy()
+    starts = run_starts(sequence, columns)
+    empty_heights = _heights(empty["logit"].to_numpy(), floor)
+    largest_animal = np.zeros(len(length))
+    heights = _heights(animal["logit"].to_numpy(), floor)
+    np.maximum.at(largest_animal, animal["sequence_index"].to_numpy(), heights)
+    return Evidence(
+        n_classes=n_classes,
+        floor=floor,
+        length=length,
+        empty=sum_by(empty["sequence_index"].to_numpy(), empty_heights, len(length)) / length,
+        animal=largest_animal,
+        rows=rows,
+        starts=starts,
+        sequence=sequence[starts].astype(np.int64),
+        column=columns[starts].astype(np.int64),
+    )
+
+
+def _heights(logits: Floats, floor: float) -> Floats:
+    lowest = float(logit(floor))
+    return np.clip(logits, lowest, _CEILING) - lowest

@@ -1,0 +1,84 @@
+"""The default model: one penalised logistic regression over all (sequence, class) pairs."""
+
+import msgspec
+import numpy as np
+
+from burstcal.models import features
+from burstcal.models.evidence import Evidence
+from burstcal.models.pooled_fit import Problem, Solution, solve
+from burstcal.models.predictions import Predictions
+from burstcal.stats.arrays import Flags, Floats
+
+# Rounding the sequence's part of an unscored pair's logit leaves few distinct rows to hold.
+_LEVELS_PER_LOGIT = 100
+
+
+class Pooled(msgspec.Struct, frozen=True, tag="pooled", tag_field="kind"):
+    coefficients: dict[str, float]
+    centres: dict[str, float]  # of the evidence that only scored pairs have
+    abundance: list[float]  # by class
+    class_terms: list[tuple[float, float, float]]  # offset, offset if scored, slope on the mean
+
+    def predict(self, evidence: Evidence) -> Predictions:
+        """A class that is new since the fit counts as the rarest, with no terms of its own."""
+        n_new = evidence.n_classes - len(self.abundance)
+        abundance = np.array(self.abundance + [min(self.abundance)] * n_new)
+        terms = np.array(self.class_terms + [(0.0, 0.0, 0.0)] * n_new)
+        by_class = self.coefficients["abundance"] * abundance / features.LOGIT_UNIT + terms[:, 0]
+        common = self._weighed(features.of_any_pair(evidence))
+        by_sequence = common + self._weighed(features.of_unscored_pairs(evidence))
+        steps, level = np.unique((by_sequence * _LEVELS_PER_LOGIT).round(), return_inverse=True)
+        unlisted = steps[:, None] / _LEVELS_PER_LOGIT + by_class
+        own = features.of_scored_pairs(evidence, abundance)
+        own = {name: own[name] - centre for name, centre in self.centres.items()}
+        sequence, column = evidence.sequence, evidence.column
+        logits = common[sequence] + by_class[column] + self.coefficients["scored"]
+        logits += self._weighed(own) + terms[column, 1] + terms[column, 2] * own["mean"]
+        logits = np.where(evidence.scored, logits, unlisted[level[sequence], column])
+        return Predictions(sequence, column, logits, level, unlisted)
+
+    def _weighed(self, values: features.Features) -> Floats:
+        return np.asarray(sum(self.coefficients[name] * value for name, value in values.items()))
+
+
+class PooledFitter:
+    """Fits to one set of labelled sequences, under any weights. A weight of 0 holds one out."""
+
+    def __init__(self, evidence: Evidence, truth: Flags, abundance: Floats) -> None:
+        scored = evidence.scored
+        sequence, column = evidence.sequence[scored], evidence.column[scored]
+        own = features.of_scored_pairs(evidence, abundance)
+        own = {name: values[scored] for name, values in own.items()}
+        self._centres = {name: float(x.sum() / max(1, len(x))) for name, x in own.items()}
+        own = {name: own[name] - centre for name, centre in self._centres.items()}
+        common, unscored = features.of_any_pair(evidence), features.of_unscored_pairs(evidence)
+        by_class = abundance / features.LOGIT_UNIT
+        design = {name: values[sequence] for name, values in common.items()}
+        design |= {name: np.zeros(len(sequence)) for name in unscored}
+        design |= {"abundance": by_class[column], "scored": np.ones(len(sequence)), **own}
+        self._names, self._abundance = list(design), abundance
+        prior_mean, prior_sd = np.array([features.PRIORS[name] for name in design]).T
+        self._problem = Problem(
+            by_sequence=np.column_stack([*common.values(), *unscored.values()]),
+            by_class=by_class,
+            sequence=sequence,
+            column=column,
+            design=np.column_stack(list(design.values())),
+            slope_on=own["mean"],
+            truth=truth,
+            prior_mean=prior_mean,
+            prior_sd=prior_sd,
+            class_scales=np.array(features.CLASS_SCALES),
+        )
+        self._first: Solution | None = None
+
+    def fit(self, weights: Floats) -> Pooled:
+        # The loss is convex, so starting from an earlier fit saves steps and changes nothing else.
+        solution = solve(self._problem, weights, self._first)
+        self._first = self._first or solution
+        return Pooled(
+            coefficients=dict(zip(self._names, solution.shared.tolist(), strict=True)),
+            centres=self._centres,
+            abundance=self._abundance.tolist(),
+            class_terms=[(a, b, c) for a, b, c in solution.by_class.tolist()],
+        )
