@@ -14,6 +14,9 @@ from burstcal.models.evidence import Evidence, evidence_of
 from burstcal.models.labelled import Labelled, labelled_from
 from burstcal.models.profile import Profile
 from burstcal.options import Reading
+from burstcal.sampling.design import Design, chances_for, favoured_in
+from burstcal.sampling.design import draw as draw_sheet
+from burstcal.sampling.weights import sample_weights
 from burstcal.survey.block import Block
 from burstcal.survey.labels import Labels
 from burstcal.workflows import loading
@@ -57,6 +60,18 @@ class Known:
         """Fit to some labels, and predict every pair of the survey."""
         fitter = Fitter(recipe or Recipe(), labelled, self.profile)
         return fitter.fit_pairs(labelled.fit_weights).predict(self.evidence).dense()
+
+
+def favoured_draw(known, size, favour, seed, draw):
+    """The sequences that `burstcal sample` would choose, and the weights that `run` gives them."""
+    block = known.everything.block
+    favoured = favoured_in(block, [known.classes.index(name) for name in favour])
+    design = Design(size, known.size, seed, draw, chances_for(size, favoured), favour=favour)
+    design, rows = draw_sheet(design, block.sequences.with_columns(favoured=favoured, known=False))
+    chosen = block.sequences["sequence"].is_in(rows["sequence"].implode()).to_numpy()
+    sheet = known.labels.sequences.with_columns(design=pl.lit(str(design)))
+    labels = replace(known.labels, sequences=sheet)
+    return chosen, sample_weights(block.take(chosen), labels, known.classes, known.size)[0]
 
 
 def known_survey(scores, labels, *, context=False):

@@ -102,7 +102,7 @@ class Fitter:
 
     @cached_property
     def _pooled(self) -> PooledFitter:
-        return PooledFitter(self.evidence, self.labelled.truth, self.profile.abundance)
+        return PooledFitter(self.evidence, self.labelled.truth, self.profile)
 
     @cached_property
     def _images(self) -> ImageRows:

@@ -14,24 +14,25 @@ LOGIT_UNIT = 3.0
 PRIORS = {
     "intercept": (0.0, 10.0),
     "scored": (0.0, 10.0),
-    "log_length": (0.0, 1.0),
-    "rival_if_unscored": (0.0, 1.0),
-    "empty": (0.0, 1.0),
+    "log_length": (0.0, 0.5),
+    "rival_if_unscored": (0.0, 0.5),
+    "empty": (-0.5, 1.0),
     "animal_if_unscored": (0.0, 1.0),
-    "abundance": (1.0, 1.0),
-    "mean": (1.0, 1.0),
-    "largest": (1.0, 1.0),
-    "spread": (1.0, 3.0),
-    "rival": (-1.0, 1.0),
-    "abundance_if_scored": (0.0, 1.0),
-    "share": (0.0, 1.0),
-    "fraction": (0.0, 1.0),
+    "abundance": (1.2, 0.5),
+    "mean": (1.3, 0.7),
+    "largest": (1.3, 0.7),
+    "spread": (1.0, 1.5),
+    "rival": (-1.0, 0.5),
+    "abundance_if_scored": (-0.7, 0.5),
+    "sureness": (0.5, 0.5),
+    "share": (0.0, 0.5),
+    "fraction": (-0.3, 0.7),
     "box": (0.0, 1.0),
     "site": (0.5, 1.0),
     "nearby": (0.5, 1.0),
 }
 # Standard deviations of a class's own offset, its offset where scored, and its slope on the mean.
-CLASS_SCALES = (0.5, 0.5, 0.5)
+CLASS_SCALES = (0.6, 0.6, 0.5)
 
 
 def of_any_pair(evidence: Evidence) -> Features:
@@ -51,7 +52,7 @@ def of_unscored_pairs(evidence: Evidence) -> Features:
     }
 
 
-def of_scored_pairs(evidence: Evidence, abundance: Floats) -> Features:
+def of_scored_pairs(evidence: Evidence, abundance: Floats, sureness: Floats) -> Features:
     """By pair. The model centres these on the scored pairs."""
     heights = evidence.heights
     mean = evidence.mean_over_images(heights)
@@ -66,8 +67,9 @@ def of_scored_pairs(evidence: Evidence, abundance: Floats) -> Features:
         "spread": np.sqrt(np.where(variance > 1e-10, variance, 0)) / LOGIT_UNIT,
         "rival": evidence.best_rival() / LOGIT_UNIT,
         "abundance_if_scored": abundance[evidence.column] / LOGIT_UNIT,
+        "sureness": sureness[evidence.column],
         "share": share,
-        "fraction": claim / np.maximum(claims, 1e-300),
+        "fraction": logit(claim / np.maximum(claims, 1e-300), 0.02) / LOGIT_UNIT,
         # Where no box was classified, there is no doubt about one.
         "box": logit(np.nan_to_num(boxes, nan=1.0), 0.01) / LOGIT_UNIT,
     }

@@ -7,6 +7,7 @@ from burstcal.models import features
 from burstcal.models.evidence import Evidence
 from burstcal.models.pooled_fit import Problem, Solution, solve
 from burstcal.models.predictions import Predictions
+from burstcal.models.profile import Profile
 from burstcal.stats.arrays import Flags, Floats
 
 # Rounding the sequence's part of an unscored pair's logit leaves few distinct rows to hold.
@@ -17,19 +18,21 @@ class Pooled(msgspec.Struct, frozen=True, tag="pooled", tag_field="kind"):
     coefficients: dict[str, float]
     centres: dict[str, float]  # of the evidence that only scored pairs have
     abundance: list[float]  # by class
+    sureness: list[float]
     class_terms: list[tuple[float, float, float]]  # offset, offset if scored, slope on the mean
 
     def predict(self, evidence: Evidence) -> Predictions:
         """A class that is new since the fit counts as the rarest, with no terms of its own."""
         n_new = evidence.n_classes - len(self.abundance)
         abundance = np.array(self.abundance + [min(self.abundance)] * n_new)
+        sureness = np.array(self.sureness + [min(self.sureness)] * n_new)
         terms = np.array(self.class_terms + [(0.0, 0.0, 0.0)] * n_new)
         by_class = self.coefficients["abundance"] * abundance / features.LOGIT_UNIT + terms[:, 0]
         common = self._weighed(features.of_any_pair(evidence))
         by_sequence = common + self._weighed(features.of_unscored_pairs(evidence))
         steps, level = np.unique((by_sequence * _LEVELS_PER_LOGIT).round(), return_inverse=True)
         unlisted = steps[:, None] / _LEVELS_PER_LOGIT + by_class
-        own = features.of_scored_pairs(evidence, abundance)
+        own = features.of_scored_pairs(evidence, abundance, sureness)
         own = {name: own[name] - centre for name, centre in self.centres.items()}
         sequence, column = evidence.sequence, evidence.column
         logits = common[sequence] + by_class[column] + self.coefficients["scored"]
@@ -44,10 +47,11 @@ class Pooled(msgspec.Struct, frozen=True, tag="pooled", tag_field="kind"):
 class PooledFitter:
     """Fits to one set of labelled sequences, under any weights. A weight of 0 holds one out."""
 
-    def __init__(self, evidence: Evidence, truth: Flags, abundance: Floats) -> None:
+    def __init__(self, evidence: Evidence, truth: Flags, profile: Profile) -> None:
+        abundance, sureness = profile.abundance, profile.sureness
         scored = evidence.scored
         sequence, column = evidence.sequence[scored], evidence.column[scored]
-        own = features.of_scored_pairs(evidence, abundance)
+        own = features.of_scored_pairs(evidence, abundance, sureness)
         own = {name: values[scored] for name, values in own.items()}
         self._centres = {name: float(x.sum() / max(1, len(x))) for name, x in own.items()}
         own = {name: own[name] - centre for name, centre in self._centres.items()}
@@ -56,7 +60,7 @@ class PooledFitter:
         design = {name: values[sequence] for name, values in common.items()}
         design |= {name: np.zeros(len(sequence)) for name in unscored}
         design |= {"abundance": by_class[column], "scored": np.ones(len(sequence)), **own}
-        self._names, self._abundance = list(design), abundance
+        self._names, self._profile = list(design), profile
         prior_mean, prior_sd = np.array([features.PRIORS[name] for name in design]).T
         self._problem = Problem(
             by_sequence=np.column_stack([*common.values(), *unscored.values()]),
@@ -79,6 +83,7 @@ class PooledFitter:
         return Pooled(
             coefficients=dict(zip(self._names, solution.shared.tolist(), strict=True)),
             centres=self._centres,
-            abundance=self._abundance.tolist(),
+            abundance=self._profile.abundance.tolist(),
+            sureness=self._profile.sureness.tolist(),
             class_terms=[(a, b, c) for a, b, c in solution.by_class.tolist()],
         )

@@ -23,6 +23,7 @@ class Profile:
     smallest_score: float
     # The rest leaves out sequences in which every image failed.
     confident: Floats  # by class: Σ (largest score)^8
+    claimed: Floats  # by class: Σ largest score
     over_half: Counts  # by class: sequences with a score over 0.5
     score_sums: Floats  # by class: Σ score over images
     by_largest: Counts  # sequences in each bin of SCORE_EDGES
@@ -39,6 +40,11 @@ class Profile:
     @property
     def abundance(self) -> Floats:
         return np.log(1e-5 + self.confident / max(1, self.n_usable))
+
+    @property
+    def sureness(self) -> Floats:
+        """Low for a class that is often scored but never confidently: mostly a confusion."""
+        return np.log((self.confident + 0.1) / (self.claimed + 1))
 
 
 def profile_of(block: Block, n_classes: int) -> Profile:
@@ -57,6 +63,7 @@ def profile_of(block: Block, n_classes: int) -> Profile:
         n_sequences=len(block.sequences),
         smallest_score=float(expit(logits[logits >= logit(FAINTEST)].min(initial=0))),
         confident=sum_by(column[starts], largest**8, n_classes),
+        claimed=sum_by(column[starts], largest, n_classes),
         over_half=np.bincount(column[starts][largest > 0.5], minlength=n_classes),
         score_sums=sum_by(column, expit(logits), n_classes),
         by_largest=np.bincount(score_bins(top[usable]), minlength=len(SCORE_EDGES) + 1),

@@ -1,0 +1,85 @@
+"""The thresholds that turn probabilities into decisions, and what each one promises."""
+
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from burstcal.options import Scope
+from burstcal.stats.arrays import Counts, Flags, Floats
+
+DECISIONS = ("reject", "accept", "review")  # a sequence takes the last that any of its pairs has
+REJECT, ACCEPT, REVIEW = range(3)
+Strength = Literal["cross-validated", "audited"]
+
+# Scanning less likely pairs would spend the confidence on rows that cannot pass.
+CANDIDATE_FROM = 0.5
+REVIEW_WITHOUT_PROMISE = 0.01
+
+
+class Targets(msgspec.Struct, frozen=True):
+    precision: float
+    recall: float
+    empty_recall: float
+    confidence: float
+    scope: Scope
+
+
+class PrecisionPromise(msgspec.Struct, frozen=True):
+    threshold: float | None
+    evidence: Strength
+    candidates: int  # labelled rows that were scanned
+    selected: int = 0
+    errors: int = 0
+    lower_bound: float | None = None
+    reason: str = ""  # why there is no threshold
+
+
+class RecallPromise(msgspec.Struct, frozen=True):
+    threshold: float | None
+    positives: int
+    reason: str = ""
+
+
+class Policy(msgspec.Struct, frozen=True):
+    """The lists hold one promise under survey scope, and one for each class under class scope."""
+
+    targets: Targets
+    n_classes: int  # later classes are new since the fit, and nothing is promised of them
+    accept: list[PrecisionPromise]
+    review: list[RecallPromise]
+    keep: RecallPromise
+
+    def decide(self, sequence: Counts, column: Counts, probability: Floats, scored: Flags) -> Counts:
+        accept, review = self.thresholds(int(column.max(initial=0)) + 1)
+        eligible = candidates(sequence, np.where(scored, probability, 0), self.targets.scope)
+        lowest = np.where(scored, review[column], CANDIDATE_FROM)
+        decisions = np.where(probability >= lowest, REVIEW, REJECT)
+        return np.where(eligible & (probability >= accept[column]), ACCEPT, decisions)
+
+    def thresholds(self, n_classes: int) -> tuple[Floats, Floats]:
+        """By class, the probabilities from which pairs are accepted, and reviewed."""
+        size = max(n_classes, self.n_classes)
+        accept, review = np.full(size, np.inf), np.full(size, REVIEW_WITHOUT_PROMISE)
+        accept[: self.n_classes] = [_or(each.threshold, np.inf) for each in self.accept]
+        review[: self.n_classes] = [_or(each.threshold, REVIEW_WITHOUT_PROMISE) for each in self.review]
+        return accept, review
+
+    def skips(self, p_not_empty: Floats) -> Flags:
+        return p_not_empty < _or(self.keep.threshold, 0.0)
+
+
+def candidates(sequence: Counts, probability: Floats, scope: Scope) -> Flags:
+    """The pairs that may be accepted. One promise never covers two pairs of a sequence."""
+    likely = probability >= CANDIDATE_FROM
+    if scope == "class":
+        return likely
+    rows = np.flatnonzero(likely)
+    rows = rows[np.lexsort((-probability[rows], sequence[rows]))]
+    top = np.zeros(len(sequence), dtype=bool)
+    top[rows[np.diff(sequence[rows], prepend=-1) > 0]] = True
+    return top
+
+
+def _or(threshold: float | None, otherwise: float) -> float:
+    return otherwise if threshold is None else threshold

@@ -1,0 +1,116 @@
+"""Setting a policy's thresholds by the exact rules, on held-out or audited probabilities."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from burstcal.decisions.policy import (
+    CANDIDATE_FROM,
+    Policy,
+    PrecisionPromise,
+    RecallPromise,
+    Strength,
+    Targets,
+    candidates,
+)
+from burstcal.errors import counted
+from burstcal.stats.arrays import Counts, Flags, Floats
+from burstcal.stats.exact import exact_scan, positives_needed, recall_rank
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Sequences drawn with equal chances, as a model that never saw their labels rates them."""
+
+    probability: Floats  # sequence by class
+    scored: Flags
+    truth: Flags
+
+    def candidates(self, targets: Targets) -> tuple[Counts, Floats, Flags]:
+        """The class, probability and outcome of each pair that might be accepted."""
+        sequence, column = np.nonzero(self.scored)
+        probability = self.probability[sequence, column]
+        rows = candidates(sequence, probability, targets.scope)
+        return column[rows], probability[rows], self.truth[sequence, column][rows]
+
+
+def equal_chances(weights: Floats, keys: Floats) -> Flags:
+    """Thin a sample so that every sequence had the smallest chance, as the exact rules need."""
+    return keys < weights / weights.max() + 1e-9
+
+
+def policy_from(trial: Trial, p_not_empty: Floats, not_empty: Flags, targets: Targets) -> Policy:
+    n_classes = trial.truth.shape[1]
+    sequence, column = np.nonzero(trial.truth)
+    # An unscored pair is not queued, so its animal counts as lost under any threshold.
+    reach = np.where(trial.scored[sequence, column], trial.probability[sequence, column], -np.inf)
+    review = [
+        _recall_promise(reach[rows], sequence[rows], targets.recall, targets.confidence)
+        for rows in _promised(column, n_classes, targets)
+    ]
+    animals = np.flatnonzero(not_empty)
+    keep = _recall_promise(p_not_empty[animals], animals, targets.empty_recall, targets.confidence)
+    return Policy(targets, n_classes, _precision_promises(trial, targets, "cross-validated"), review, keep)
+
+
+def audited(policy: Policy, trial: Trial, covered: Collection[int] | None) -> Policy:
+    """Replace the precision promises of the classes that an audit covered; None for all."""
+    fresh = _precision_promises(trial, policy.targets, "audited")
+    accept = [
+        fresh[k] if covered is None or k in covered else promise
+        for k, promise in enumerate(policy.accept)
+    ]
+    return msgspec.structs.replace(policy, accept=accept)
+
+
+def _promised(column: Counts, n_classes: int, targets: Targets) -> list[Flags]:
+    if targets.scope == "survey":
+        return [np.ones(len(column), dtype=bool)]
+    return [column == k for k in range(n_classes)]
+
+
+def _precision_promises(trial: Trial, targets: Targets, evidence: Strength) -> list[PrecisionPromise]:
+    column, probability, correct = trial.candidates(targets)
+    return [
+        _precision_promise(probability[rows], correct[rows], targets, evidence)
+        for rows in _promised(column, trial.truth.shape[1], targets)
+    ]
+
+
+def _precision_promise(
+    probability: Floats, correct: Flags, targets: Targets, evidence: Strength
+) -> PrecisionPromise:
+    count = len(correct)
+    needed = positives_needed(recall=targets.precision, confidence=targets.confidence)
+    if count < needed:
+        reason = f"not enough labels: {count:,} likely pairs, and at least {needed:,} are needed"
+        return PrecisionPromise(None, evidence, count, reason=reason)
+    scan = exact_scan(probability, correct, precision=targets.precision, confidence=targets.confidence)
+    if scan.threshold is None:
+        reason = (
+            f"too many errors for this many labels: {int((~correct).sum()):,} of {count:,} likely "
+            f"pairs were wrong, and no threshold proves a precision of {targets.precision:g}"
+        )
+        return PrecisionPromise(None, evidence, count, reason=reason)
+    return PrecisionPromise(scan.threshold, evidence, count, scan.selected, scan.errors, scan.lower_bound)
+
+
+def _recall_promise(reach: Floats, sequence: Counts, recall: float, confidence: float) -> RecallPromise:
+    count = len(reach)
+    # Kish's effective size, as if the pairs of a sequence were always kept or lost together.
+    sizes = np.unique(sequence, return_counts=True)[1]
+    effective = count**2 // int(sizes @ sizes) if count else 0
+    rank = recall_rank(effective, recall=recall, confidence=confidence)
+    if not rank:
+        needed = positives_needed(recall=recall, confidence=confidence)
+        have = counted(effective, "independent positive")
+        return RecallPromise(None, count, f"not enough labels: {have}, and {needed:,} are needed")
+    threshold = float(np.sort(reach)[(rank - 1) * count // effective])
+    if threshold == -np.inf:
+        missed = int(np.isinf(reach).sum())
+        reason = f"the classifier gave no score to {missed:,} of {count:,} positives"
+        return RecallPromise(None, count, reason)
+    # What is more likely there than not is never thrown away unseen.
+    return RecallPromise(min(threshold, CANDIDATE_FROM), count)

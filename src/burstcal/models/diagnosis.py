@@ -1,0 +1,132 @@
+"""Every figure for one column of held-out probabilities, as flat rows of a table."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from burstcal import stats
+from burstcal.stats.arrays import Counts, Flags, Floats, expit, logit
+from burstcal.stats.metrics import Estimate
+
+Row = dict[str, Any]
+
+# With fewer of either outcome, the Wald intervals fall well short of their coverage.
+FEWEST_OF_EACH = 10
+HOLDS, OFF, UNCLEAR, TOO_FEW = "holds", "off", "unclear", "not enough labels"
+# A miss must be both beyond chance and this large before calibration is called off.
+_SLOPE_MARGIN, _SHIFT_MARGIN = 0.15, 0.2
+_WIDEST_SLOPE_INTERVAL = 1.0
+
+
+@dataclass(frozen=True)
+class Column:
+    outcome: Floats
+    probability: Floats
+    logits: Floats
+    weights: Floats
+    clusters: Counts | None = None
+
+    @classmethod
+    def of_logits(
+        cls, outcome: Flags | Floats, logits: Floats, weights: Floats, clusters: Counts | None = None
+    ) -> "Column":
+        return cls(outcome.astype(np.float64), expit(logits), logits, weights, clusters)
+
+    def with_probability(self, probability: Floats) -> "Column":
+        return Column(self.outcome, probability, logit(probability), self.weights, self.clusters)
+
+    def take(self, rows: Flags | Counts) -> "Column":
+        arrays = (self.outcome, self.probability, self.logits, self.weights)
+        outcome, probability, logits, weights = (each[rows] for each in arrays)
+        clusters = None if self.clusters is None else self.clusters[rows]
+        return Column(outcome, probability, logits, weights, clusters)
+
+    @property
+    def enough(self) -> bool:
+        return bool(min(self.outcome.sum(), (1 - self.outcome).sum()) >= FEWEST_OF_EACH)
+
+
+def flat(name: str, estimate: Estimate) -> Row:
+    return {
+        name: estimate.value,
+        f"{name}_lower": estimate.lower,
+        f"{name}_upper": estimate.upper,
+        f"{name}_note": estimate.note,
+    }
+
+
+def table_of(rows: Sequence[Row]) -> pl.DataFrame:
+    table = pl.DataFrame(rows, infer_schema_length=None)
+    return table.with_columns(pl.col(pl.Null).cast(pl.Float64))
+
+
+def scores_of(column: Column, *, even_if_few: bool = False) -> Row:
+    """Brier, log loss, AUC, slope and calibration in the large, each with its interval."""
+    y, w = column.outcome, column.weights
+    row: Row = {"n": len(y), "positives": int(y.sum())}
+    row["mean_probability"] = float(w @ column.probability / w.sum()) if len(y) else None
+    row["observed"] = float(w @ y / w.sum()) if len(y) else None
+    found = dict.fromkeys(
+        ("brier", "log_loss", "auc", "slope", "in_the_large"), Estimate(None, note=TOO_FEW)
+    )
+    if column.enough or (even_if_few and len(y)):
+        options: Row = {"clusters": column.clusters, "scale": "logit"}
+        found = {
+            "brier": stats.brier(y, column.probability, w, clusters=column.clusters),
+            "log_loss": stats.log_loss(y, column.logits, w, **options),
+            "auc": stats.auc(y, column.logits, w, **options),
+            "slope": stats.calibration_slope(y, column.logits, w, **options),
+            "in_the_large": stats.calibration_in_the_large(y, column.logits, w, **options),
+        }
+    for name, estimate in found.items():
+        row |= flat(name, estimate)
+    verdict = _judge(found["slope"], found["in_the_large"]) if column.enough else TOO_FEW
+    return row | {"calibration": verdict}
+
+
+def reliability_of(column: Column, bins: int, seed: int) -> tuple[Row, pl.DataFrame]:
+    """ECE with its null and both decompositions, and the bins behind them."""
+    given = column.outcome, column.probability, column.weights
+    error = stats.calibration_error(*given, bins=bins, seed=seed)
+    murphy, corp = stats.murphy_decomposition(*given, bins=bins), stats.corp_decomposition(*given)
+    row = {
+        "bins": error.bins,
+        "ece": error.ece,
+        "ece_null_median": error.null_median,
+        "ece_null_95": error.null_95,
+        "ece_percentile": error.percentile,
+        "reliability": murphy.reliability,
+        "resolution": murphy.resolution,
+        "uncertainty": murphy.uncertainty,
+        "binned_brier": murphy.binned_brier,
+        "brier_per_row": murphy.brier,
+        "miscalibration": corp.miscalibration,
+        "discrimination": corp.discrimination,
+    }
+    names = ("count", "predicted", "observed", "null_lower", "null_upper")
+    return row, pl.DataFrame({name: getattr(error, name) for name in names})
+
+
+def decisions_of(column: Column, thresholds: Sequence[float]) -> pl.DataFrame:
+    given = column.outcome, column.probability, column.weights
+    return table_of([asdict(row) for row in stats.decision_table(*given, thresholds=thresholds)])
+
+
+def stacked(tables: dict[str, pl.DataFrame]) -> pl.DataFrame:
+    """Tables of one shape, told apart by a first column `model`."""
+    return pl.concat(
+        table.select(pl.lit(name).alias("model"), pl.all()) for name, table in tables.items()
+    )
+
+
+def _judge(slope: Estimate, shift: Estimate) -> str:
+    for estimate, target, margin in ((slope, 1, _SLOPE_MARGIN), (shift, 0, _SHIFT_MARGIN)):
+        beyond_chance = estimate.lower is not None and not estimate.covers(target)
+        if beyond_chance and abs((estimate.value or 0) - target) > margin:
+            return OFF
+    if slope.lower is None or slope.upper is None:
+        return UNCLEAR
+    return HOLDS if slope.upper - slope.lower <= _WIDEST_SLOPE_INTERVAL else UNCLEAR

@@ -1,0 +1,91 @@
+"""How a sheet is drawn. The design travels in the sheet, so that chances can be worked out later.
+
+Each sequence has a fixed random key, divided by its chance. A sheet is the sequences with the
+smallest keys, in that order, so its first rows are a sample of the same design.
+"""
+
+from collections.abc import Iterable, Sequence
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from burstcal.errors import InputError
+from burstcal.models.labelled import uniform_keys
+from burstcal.options import Scope
+from burstcal.stats.arrays import Flags, Floats, logit
+from burstcal.survey.block import Block
+
+# A sequence is likely to hold a favoured class from this score up.
+LIKELY_FROM = 0.2
+# No chance falls below this share of the random rate. Steeper designs made decisions worse.
+_LEAST_SHARE = 0.81
+
+
+class Audit(msgspec.Struct, frozen=True, omit_defaults=True):
+    model: str  # the fingerprint of the frozen model
+    scope: Scope
+    classes: tuple[str, ...] = ()  # those that it was aimed at; none for all
+
+
+class Design(msgspec.Struct, frozen=True, omit_defaults=True):
+    size: int
+    among: int  # sequences in the survey
+    seed: int
+    round: int
+    chances: tuple[float, float]  # of an ordinary sequence, and of a favoured one
+    gap: float | None = None  # None where the sequences had ids
+    favour: tuple[str, ...] = ()
+    skipped: int = 0  # drawn, but left off the sheet since a queue or an audit had labelled them
+    audit: Audit | None = None
+
+    def __post_init__(self) -> None:
+        if self.size < 1 or not all(0 < chance <= 1 for chance in self.chances):
+            raise ValueError("a size or a chance is out of range")
+
+    def keys(self, sequences: Iterable[str], favoured: Flags) -> Floats:
+        return uniform_keys(sequences, f"sample {self.seed} {self.round}") / self.chance(favoured)
+
+    def chance(self, favoured: Flags) -> Floats:
+        return np.where(favoured, self.chances[1], self.chances[0])
+
+    def __str__(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+
+def design_from(text: str) -> Design:
+    try:
+        return msgspec.json.decode(text, type=Design)
+    except msgspec.DecodeError as error:
+        raise InputError(
+            f"A `design` cell of the labels is damaged ({error}). Copy it from another row of its "
+            "sheet."
+        ) from error
+
+
+def chances_for(size: int, favoured: Flags) -> tuple[float, float]:
+    rate, likely = min(1.0, size / len(favoured)), int(favoured.sum())
+    if likely in (0, len(favoured)):
+        return rate, rate
+    high = min(1.0, rate * (_LEAST_SHARE + (1 - _LEAST_SHARE) * len(favoured) / likely))
+    return min(1.0, (size - high * likely) / (len(favoured) - likely)), high
+
+
+def favoured_in(block: Block, columns: Sequence[int]) -> Flags:
+    likely = pl.col("logit") >= float(logit(LIKELY_FROM)) - 1e-9
+    rows = block.scores.filter(pl.col("class_index").is_in(list(columns)), likely)
+    favoured = np.zeros(len(block.sequences), dtype=bool)
+    favoured[rows["sequence_index"].to_numpy()] = True
+    return favoured
+
+
+def draw(design: Design, sequences: pl.DataFrame) -> tuple[Design, pl.DataFrame]:
+    """The sheet's rows out of `sequence`, `favoured` and `known`, with the design as it fell."""
+    favoured = sequences["favoured"].to_numpy()
+    order = np.argsort(design.keys(sequences["sequence"], favoured))
+    fresh = np.flatnonzero(~sequences["known"].to_numpy()[order])[: design.size]
+    drawn = int(fresh[-1]) + 1
+    low, high = (min(1.0, chance * drawn / design.size) for chance in design.chances)
+    design = msgspec.structs.replace(design, skipped=drawn - len(fresh), chances=(low, high))
+    weights = 1 / design.chance(favoured[order[fresh]])
+    return design, sequences[order[fresh]].with_columns(weight=weights)
