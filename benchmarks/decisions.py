@@ -8,14 +8,16 @@ import polars as pl
 
 from benchmarks.replay import arguments, favoured_draw, public_survey, repeat, show
 from burstcal.decisions.policy import ACCEPT, REJECT, REVIEW, Targets
-from burstcal.decisions.promises import Trial, audited
+from burstcal.decisions.promises import Trial
 from burstcal.models.assessment import scored_pairs
 from burstcal.models.calibrator import Fitter, Recipe
 from burstcal.models.labelled import folds_of
 from burstcal.models.validation import cross_validate
 from burstcal.options import CONFIDENCE, EMPTY_RECALL, PRECISION, RECALL
-from burstcal.sampling.audit import audit_region
+from burstcal.sampling.audit import audit_rates, draw_audit
+from burstcal.sampling.design import Audit, Design
 from burstcal.stats.arrays import expit
+from burstcal.workflows.auditing import audited_policy
 from burstcal.workflows.fitting import held_out_policy
 
 SURVEY = Targets(PRECISION, RECALL, EMPTY_RECALL, CONFIDENCE, "survey")
@@ -74,18 +76,18 @@ def cross_validated(known, size, favour, seed, draw):
 def with_audit(known, seed, draw):
     chosen = known.draw(300, seed, draw)
     policies, probability, _ = fitted(known, known.labelled(chosen))
+    ids, scored = known.everything.block.sequences["sequence"], scored_pairs(known.evidence)
     sequence, column = np.nonzero((probability >= 0.5) & ~chosen[:, None])
-    pairs = pl.DataFrame(
-        {"sequence": sequence, "class": column.astype(str), "probability": probability[sequence, column]}
-    )
+    names, likely = np.array(known.classes)[column], probability[sequence, column]
+    pairs = pl.DataFrame({"sequence": ids[sequence], "class": names, "probability": likely})
     outcomes = []
-    for drawn_for, policy in ((SURVEY, policies[0]), (SURVEY, policies[1]), (CLASS, policies[1])):
-        region, aimed = audit_region(pairs, 700, drawn_for)
-        rows = np.random.default_rng([seed, draw]).permutation(region.to_numpy())[:700]
-        trial = Trial(probability[rows], scored_pairs(known.evidence)[rows], known.everything.truth[rows])
-        seen = chosen | np.isin(np.arange(known.size), rows)
-        policy = audited(policy, trial, [int(name) for name in aimed] or None)
-        outcomes.append(outcome(known, policy, probability, seen))
+    for policy in policies:
+        rates = audit_rates(pairs, 700, policy.targets)
+        design = Design(700, known.size, seed, draw, (1, 1), audit=Audit("", rates))
+        rows = ids.is_in(draw_audit(design, pairs, rates)["sequence"].implode()).to_numpy()
+        trial = Trial(probability[rows], scored[rows], known.everything.truth[rows])
+        after = audited_policy(policy, trial, ids.filter(rows), design, known.classes)
+        outcomes.append(outcome(known, after, probability, chosen | rows))
     return outcomes
 
 
@@ -106,7 +108,7 @@ def main():
             labels = f"{size}" + "".join(f", favouring {name}" for name in favour)
             rows.append({"labels": labels, "scope": scope} | summarised(outcomes))
     draws = repeat(partial(with_audit, known, options.seed), options.draws)
-    scopes = ("survey", "class, drawn under survey scope", "class")
+    scopes = ("survey", "class")
     for scope, outcomes in zip(scopes, zip(*draws, strict=True), strict=True):
         rows.append({"labels": "300 + audit of 700", "scope": scope} | summarised(outcomes))
     show(f"malawi-large, {options.draws} draws", rows)

@@ -53,7 +53,7 @@ class Policy(msgspec.Struct, frozen=True):
     def decide(self, sequence: Counts, column: Counts, probability: Floats, scored: Flags) -> Counts:
         accept, review = self.thresholds(int(column.max(initial=0)) + 1)
         eligible = candidates(sequence, np.where(scored, probability, 0), self.targets.scope)
-        lowest = np.where(scored, review[column], CANDIDATE_FROM)
+        lowest = np.maximum(review[column], np.where(scored, 0, REVIEW_WITHOUT_PROMISE))
         decisions = np.where(probability >= lowest, REVIEW, REJECT)
         return np.where(eligible & (probability >= accept[column]), ACCEPT, decisions)
 

@@ -16,7 +16,7 @@ from burstcal.decisions.policy import (
     candidates,
 )
 from burstcal.errors import counted
-from burstcal.stats.arrays import Counts, Flags, Floats
+from burstcal.stats.arrays import Counts, Flags, Floats, sum_by
 from burstcal.stats.exact import exact_scan, positives_needed, recall_rank
 
 
@@ -44,7 +44,7 @@ def equal_chances(weights: Floats, keys: Floats) -> Flags:
 def policy_from(trial: Trial, p_not_empty: Floats, not_empty: Flags, targets: Targets) -> Policy:
     n_classes = trial.truth.shape[1]
     sequence, column = np.nonzero(trial.truth)
-    # An unscored pair is not queued, so its animal counts as lost under any threshold.
+    # To find the animal of an unscored pair takes nearly the whole survey, so it counts as lost.
     reach = np.where(trial.scored[sequence, column], trial.probability[sequence, column], -np.inf)
     review = [
         _recall_promise(reach[rows], sequence[rows], targets.recall, targets.confidence)
@@ -99,9 +99,7 @@ def _precision_promise(
 
 def _recall_promise(reach: Floats, sequence: Counts, recall: float, confidence: float) -> RecallPromise:
     count = len(reach)
-    # Kish's effective size, as if the pairs of a sequence were always kept or lost together.
-    sizes = np.unique(sequence, return_counts=True)[1]
-    effective = count**2 // int(sizes @ sizes) if count else 0
+    effective = int(count / _design_effect(reach, sequence, recall))
     rank = recall_rank(effective, recall=recall, confidence=confidence)
     if not rank:
         needed = positives_needed(recall=recall, confidence=confidence)
@@ -114,3 +112,14 @@ def _recall_promise(reach: Floats, sequence: Counts, recall: float, confidence: 
         return RecallPromise(None, count, reason)
     # What is more likely there than not is never thrown away unseen.
     return RecallPromise(min(threshold, CANDIDATE_FROM), count)
+
+
+def _design_effect(reach: Floats, sequence: Counts, recall: float) -> float:
+    """How much less the positives say, where those of one sequence are lost together."""
+    if len(np.unique(sequence)) == len(sequence):
+        return 1.0
+    lost = reach <= np.quantile(reach, 1 - recall, method="inverted_cdf")
+    # Where all are tied, take the worst case.
+    apart = np.ones(len(lost)) if lost.all() else lost - lost.mean()
+    together = sum_by(sequence, apart)
+    return max(1.0, float(together @ together / (apart @ apart)))

@@ -12,20 +12,19 @@ import polars as pl
 
 from burstcal.errors import InputError
 from burstcal.models.labelled import uniform_keys
-from burstcal.options import Scope
 from burstcal.stats.arrays import Flags, Floats, logit
 from burstcal.survey.block import Block
 
 # A sequence is likely to hold a favoured class from this score up.
 LIKELY_FROM = 0.2
-# No chance falls below this share of the random rate. Steeper designs made decisions worse.
-_LEAST_SHARE = 0.81
+# No chance falls below this share of the random rate. At 0.8, the other classes' totals are 15%
+# wider.
+_LEAST_SHARE = 0.88
 
 
 class Audit(msgspec.Struct, frozen=True, omit_defaults=True):
     model: str  # the fingerprint of the frozen model
-    scope: Scope
-    classes: tuple[str, ...] = ()  # those that it was aimed at; none for all
+    rates: dict[str, float] = {}  # of the classes that it was aimed at; none for all alike
 
 
 class Design(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -44,7 +43,10 @@ class Design(msgspec.Struct, frozen=True, omit_defaults=True):
             raise ValueError("a size or a chance is out of range")
 
     def keys(self, sequences: Iterable[str], favoured: Flags) -> Floats:
-        return uniform_keys(sequences, f"sample {self.seed} {self.round}") / self.chance(favoured)
+        return self.uniforms(sequences) / self.chance(favoured)
+
+    def uniforms(self, sequences: Iterable[str]) -> Floats:
+        return uniform_keys(sequences, f"sample {self.seed} {self.round}")
 
     def chance(self, favoured: Flags) -> Floats:
         return np.where(favoured, self.chances[1], self.chances[0])

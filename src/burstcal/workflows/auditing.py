@@ -1,0 +1,90 @@
+"""Turning the labels of an audit into exact precision promises."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from burstcal.decisions.policy import CANDIDATE_FROM, Policy
+from burstcal.decisions.promises import Trial, audited
+from burstcal.errors import InputError, counted
+from burstcal.formats.model_file import Model
+from burstcal.models.assessment import scored_pairs
+from burstcal.models.evidence import evidence_of
+from burstcal.models.labelled import labelled_from
+from burstcal.sampling.audit import equally_likely
+from burstcal.sampling.design import Design, design_from
+from burstcal.stats.arrays import expit
+from burstcal.survey.block import Block
+from burstcal.survey.labels import Labels
+
+
+def with_audit(
+    model: Model, block: Block, labels: Labels, classes: Sequence[str]
+) -> tuple[Model, list[str]]:
+    """`block` holds the labelled sequences. Only the latest audit counts."""
+    rows = block.sequences.join(labels.sequences, "sequence", maintain_order="left")
+    if not rows["audited"].any():
+        return model, []
+    _refuse_overlap(model, rows.filter("audited"))
+    designs = {text: design_from(text) for text in rows.filter("audited")["design"].drop_nulls()}
+    text = max(designs, key=lambda text: (designs[text].round, text), default=None)
+    if reason := _unusable(designs[text] if text else None, model):
+        return model, [f"The audit's labels correct their own sequences and prove nothing: {reason}"]
+    design, own = designs[text or ""], rows["design"].eq_missing(text).to_numpy()
+    drawn = block.take(own)
+    # "Cannot tell" confirms nothing, so it counts as an error.
+    known = labelled_from(drawn, labels, classes, drawn.sequences.select("sequence", weight=1.0))
+    evidence = evidence_of(drawn, len(classes), model.calibrator.floor)
+    probability = expit(model.calibrator.predict(evidence)[0].dense())
+    trial = Trial(probability, scored_pairs(evidence), known.truth)
+    policy = audited_policy(model.policy, trial, drawn.sequences["sequence"], design, classes)
+    return msgspec.structs.replace(model, policy=policy), _warnings(policy, design, own.sum(), len(designs))
+
+
+def audited_policy(
+    policy: Policy, trial: Trial, sequences: pl.Series, design: Design, classes: Sequence[str]
+) -> Policy:
+    if design.audit is None or not design.audit.rates:
+        return audited(policy, trial, None)
+    rates = [design.audit.rates.get(name, 0.0) for name in classes]
+    fair = equally_likely(design, sequences, trial.probability >= CANDIDATE_FROM, rates)
+    return audited(policy, replace(trial, scored=trial.scored & fair), np.flatnonzero(rates).tolist())
+
+
+def _refuse_overlap(model: Model, rows: pl.DataFrame) -> None:
+    seen = sorted(set(model.fitted_on) & set(rows.select("sequence", "first_image").rows()))
+    if seen:
+        raise InputError(
+            f"The audit overlaps the labels that the model was fitted on, in "
+            f"{counted(len(seen), 'sequence')} such as {seen[0][0]!r}. An audit must be fresh: "
+            "draw one with `burstcal sample --audit`, and keep it in a file of its own."
+        )
+
+
+def _unusable(design: Design | None, model: Model) -> str | None:
+    if design is None or design.audit is None:
+        return "they lack the `design` column that `burstcal sample --audit` wrote."
+    if design.audit.model != model.fingerprint:
+        return (
+            "it was drawn for another model. Pass the scores, labels and options of the run that "
+            "it was drawn from, or draw a new audit."
+        )
+    if design.audit.rates and model.policy.targets.scope == "survey":
+        return "it was drawn for promises by class. Pass --scope class."
+    return None
+
+
+def _warnings(policy: Policy, design: Design, n_filled: int, n_audits: int) -> list[str]:
+    failed = [each for each in policy.accept if each.evidence == "audited" and each.threshold is None]
+    messages = {
+        f"The audit did not support {counted(len(failed), 'precision promise')}. To try again, "
+        "draw a new sample: topping up an audit until it passes voids the guarantee.": failed,
+        f"Only {n_filled:,} of the audit's {design.size:,} sequences are labelled. Its guarantee "
+        "holds only if you fixed where to stop before seeing any result.": n_filled < design.size,
+        f"There are {n_audits} audits, and only the latest counts. Each try has its own chance of "
+        "a false pass, so report how many you made.": n_audits > 1,
+    }
+    return [message for message, applies in messages.items() if applies]
