@@ -9,6 +9,9 @@ import polars as pl
 from burstcal.errors import InputError
 from burstcal.formats.cells import Table
 from burstcal.formats.csv_output import write_csv
+from burstcal.formats.folder import publish_file
+from burstcal.formats.review_store import store_path
+from burstcal.sampling.design import Design
 from burstcal.formats.source import Source
 from burstcal.formats.tables import has_columns, read_table
 from burstcal.survey.labels import AUDIT, QUEUE, SAMPLE
@@ -18,6 +21,7 @@ from burstcal.survey.names import SEPARATOR
 # `images_2`, `images_3` and so on.
 CELL_LIMIT = 30_000
 _COLUMNS = [["sequence"], ["images"]]
+_UNFILLED = pl.lit(None, pl.String).alias("class")
 
 
 class About(msgspec.Struct):
@@ -38,14 +42,14 @@ def is_sheet(source: Source) -> bool:
     return has_columns(source, [*_COLUMNS, ["origin"]])
 
 
-def write_sheet(rows: pl.DataFrame, about: About, path: Path) -> None:
+def write_sheet(rows: pl.DataFrame | pl.LazyFrame, about: About, path: Path) -> None:
     """Write rows whose `images` is a list of names."""
     images = pl.col("images")
     cells = {"images": images.list.join(SEPARATOR)}
-    long = rows.filter(cells["images"].str.len_bytes() > CELL_LIMIT)["images"]
+    long = rows.lazy().filter(cells["images"].str.len_bytes() > CELL_LIMIT).collect()["images"]
     if len(long):
         step = max(1, CELL_LIMIT // (max(long.explode(empty_as_null=False).str.len_chars()) + 1))
-        most = max(rows["images"].list.len())
+        most = rows.lazy().select(images.list.len().max()).collect().item()
         cells = {
             f"images_{start // step + 1}".removesuffix("_1"): images.list.slice(start, step)
             .list.join(SEPARATOR)
@@ -101,3 +105,45 @@ def _whole(table: Table, name: str) -> pl.Series:
     values = table.numbers(name)
     table.refuse(~values.is_between(0, 1e15), [name], "is not a count", "Put back what it was.")
     return values.cast(pl.Int64)
+
+
+def sample_rows(
+    drawn: pl.DataFrame, sequences: pl.LazyFrame, images: pl.LazyFrame, origin: str, design: Design
+) -> pl.DataFrame:
+    """The sheet for `drawn`, a table of `sequence` and `weight` in the order to label them."""
+    wanted = pl.col("sequence").is_in(drawn["sequence"].implode())
+    listed = images.filter(wanted).collect().group_by("sequence").agg(images="image")
+    rows = drawn.with_row_index("order", 1).join(sequences.filter(wanted).collect(), "sequence")
+    return rows.join(listed, "sequence").sort("order").select(
+        *("sequence", _UNFILLED, "site", "start", "n_images", "order", "weight"),
+        round=design.round,
+        origin=pl.lit(origin),
+        design=pl.lit(str(design)),
+        images="images",
+    )
+
+
+def queue_rows(rows: pl.LazyFrame) -> pl.LazyFrame:
+    """A review queue, from rows that have a `worth`."""
+    return rows.sort("worth", "sequence", descending=[True, False]).select(
+        *("sequence", _UNFILLED, "suggestion", "probability", "site", "start", "n_images"),
+        origin=pl.lit(QUEUE),
+        images="images",
+    )
+
+
+def refuse_existing_sheet(path: Path) -> None:
+    for each in (path, store_path(path)):
+        if each.exists():
+            raise InputError(
+                f"{each} exists already and may hold someone's labels, so it stays as it is. "
+                "Choose another output. For a later round, pass the earlier sheet as --labels."
+            )
+    if path.suffix.lower() in (".xlsx", ".xls", ".parquet"):
+        raise InputError(f"A sheet is a CSV file, which Excel opens. Name it {path.stem}.csv.")
+
+
+def publish_sheet(rows: pl.DataFrame, about: About, path: Path) -> None:
+    with publish_file(path) as draft:
+        write_sheet(rows, about, draft)
+        refuse_existing_sheet(path)

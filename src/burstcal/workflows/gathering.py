@@ -32,7 +32,13 @@ class Gathered:
 
 
 def gather(survey: Survey, files: Sequence[LabelFile], context: bool, workers: Workers) -> Gathered:
-    labels = matched_labels(survey, files)
+    require_same_gap(survey, files)
+    if not any(file.rows["class"].count() for file in files):
+        raise InputError(
+            f"{names_of(files)}: no label is filled in. Write in the `class` column what each "
+            "sequence shows, or `empty`; `burstcal review` does that in a browser."
+        )
+    labels = labels_for(survey, [file for file in files if file.rows["class"].count()])
     take = partial(_take, wanted=labels.sequences["sequence"], context=context)
     block = Block.joined(workers.map(take, survey.blocks, "Collecting labelled sequences"))
     weights, warnings = sample_weights(block, labels, survey.classes, survey.profile.n_usable)
@@ -52,7 +58,7 @@ def gather(survey: Survey, files: Sequence[LabelFile], context: bool, workers: W
     return Gathered(labels, block, sample, warnings)
 
 
-def matched_labels(survey: Survey, files: Sequence[LabelFile]) -> Labels:
+def require_same_gap(survey: Survey, files: Sequence[LabelFile]) -> None:
     for file in files:
         for text in file.rows["design"].drop_nulls().unique():
             gap = design_from(text).gap
@@ -61,12 +67,6 @@ def matched_labels(survey: Survey, files: Sequence[LabelFile]) -> Labels:
                     f"{file.name} was drawn with --gap {gap:g}, and these sequences are grouped "
                     f"with --gap {survey.gap:g}. Pass --gap {gap:g}, or draw a new sample."
                 )
-    if not any(file.rows["class"].count() for file in files):
-        raise InputError(
-            f"{names_of(files)}: no label is filled in. Write in the `class` column what each "
-            "sequence shows, or `empty`; `burstcal review` does that in a browser."
-        )
-    return labels_for(survey, files)
 
 
 def require_sample(gathered: Gathered, files: Sequence[LabelFile]) -> Labelled:

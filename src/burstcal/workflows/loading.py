@@ -68,6 +68,11 @@ def require_choice(name: str, value: object, choices: Any) -> None:
         raise InputError(f"{name} is {value!r}. Choose from {', '.join(get_args(choices))}.")
 
 
+def require_seed(seed: int) -> None:
+    if not 0 <= seed < 2**63:
+        raise InputError(f"--seed is {seed}. Give a whole number from 0 up.")
+
+
 def reading_from(keywords: ReadingKeywords) -> Reading:
     given: dict[str, Any] = dict(keywords)
     if isinstance(column := given.get("species_column"), str):
@@ -101,8 +106,9 @@ def load_survey(
     if workers.folder is not None:  # workers have a working directory of their own
         sources = [each.resolve() if isinstance(each, Path) else each for each in sources]
         reading = replace(reading, images=reading.images and Path(reading.images).resolve())
-    options = {"sides": sides, "several": len(sources) > 1, "folder": workers.folder}
-    read = partial(pieces.read_piece, reading=reading, **options)  # type: ignore[arg-type]
+    read = partial(
+        pieces.read_piece, reading=reading, sides=sides, several=len(sources) > 1, folder=workers.folder
+    )
     parts = workers.map(read, sources, "Reading scores")
     warnings = [warning for part in parts for warning in part.warnings]
     gap = GAP if reading.gap is None else reading.gap

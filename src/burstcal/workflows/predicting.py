@@ -28,7 +28,12 @@ class Known:
     # sequence, column, present, and a `base_rate` for the classes that are never scored
     pairs: pl.DataFrame
     held: HeldOut
-    names: tuple[str, ...]  # the scored classes, then those that only labels have
+    classes: tuple[str, ...]
+    unscored: tuple[str, ...]  # classes that only labels have; their columns follow the others
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.classes, *self.unscored)
 
 
 @dataclass(frozen=True)
@@ -37,14 +42,14 @@ class Part:
     sequences: Stored
     images: Stored
     queue: Stored
-    site_counts: pl.DataFrame
+    site_counts: Stored
     by_class: dict[str, Floats]
     counts: dict[str, int]
 
 
 def predict_block(stored: StoredBlock, *, model: Model, known: Known, folder: Path | None) -> Part:
     block = with_context(stored.load()) if model.calibrator.context else stored.load()
-    evidence = evidence_of(block, len(model.classes), model.calibrator.floor)
+    evidence = evidence_of(block, len(known.classes), model.calibrator.floor)
     rows = block.sequences.join(known.sequences, "sequence", how="left", maintain_order="left")
     rows = rows.with_columns(
         pl.col("complete", "unsure").fill_null(False), failed=pl.col("n_failed") == pl.col("n_images")
@@ -76,7 +81,7 @@ def predict_block(stored: StoredBlock, *, model: Model, known: Known, folder: Pa
         sequences=store(sequences, folder),
         images=store(images, folder),
         queue=store(_queue(rows, pairs, block, names), folder),
-        site_counts=_site_counts(chances, rows, model),
+        site_counts=store(_site_counts(chances, rows, known), folder),
         by_class=_class_sums(chances, rows, pairs),
         counts=_counts(rows),
     )
@@ -172,13 +177,13 @@ def _queue(rows: pl.DataFrame, pairs: pl.DataFrame, block: Block, names: pl.Seri
     )
 
 
-def _site_counts(chances: Predictions, rows: pl.DataFrame, model: Model) -> pl.DataFrame:
+def _site_counts(chances: Predictions, rows: pl.DataFrame, known: Known) -> pl.DataFrame:
     sites = rows["site"].unique().sort(nulls_last=True)
     site: Counts = (rows["site"].rank("dense").fill_null(len(sites)) - 1).cast(pl.Int64).to_numpy()
     sums = chances.sum_by_group(site, len(sites), (~rows["failed"]).cast(pl.Float64).to_numpy())
     place, column = np.indices(sums.shape).reshape(2, -1)
     return pl.DataFrame(
-        {"site": sites[place], "class": pl.Series(model.classes)[column], "expected": sums.ravel().clip(0)}
+        {"site": sites[place], "class": pl.Series(known.classes)[column], "expected": sums.ravel().clip(0)}
     )
 
 

@@ -1,0 +1,126 @@
+"""A saved model on new images, and moving it to a new region."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+import polars as pl
+
+from burstcal.errors import InputError, counted
+from burstcal.formats.model_file import MODEL, Model, read_model
+from burstcal.formats.result_folder import Input
+from burstcal.formats.source import Source
+from burstcal.models.context import CONTEXT_WARNING
+from burstcal.models.drift import difference, mix_of
+from burstcal.models.labelled import Labelled, require_both_outcomes
+from burstcal.models.profile import FAINTEST
+from burstcal.options import SEED, Holdout, PathLike, Reading, ReadingKeywords, TableSource, Update
+from burstcal.workflows import loading
+from burstcal.workflows.assembling import Job, assemble
+from burstcal.workflows.auditing import with_audit
+from burstcal.workflows.command_line import flags_of, paths_of, reading_flags
+from burstcal.workflows.fitting import move_model
+from burstcal.workflows.gathering import gather, names_of, require_sample
+from burstcal.workflows.loading import Survey
+from burstcal.workflows.result import Result, record_of, saved
+from burstcal.workflows.workers import workers_for
+
+_REFIT = "Check the model on new labels with --labels, or refit with `burstcal run`."
+
+
+def apply(
+    model: Result | PathLike,
+    scores: TableSource,
+    output: PathLike | None = None,
+    *,
+    labels: TableSource = None,
+    update: Update | None = None,
+    holdout: Holdout = "sequence",
+    seed: int = SEED,
+    **reading: Unpack[ReadingKeywords],
+) -> Result:
+    """Use a model on new scores. It is a `model.json`, its folder, or the result of `run`.
+
+    A random sample of `labels` checks the model and gives the totals their intervals. With
+    `update` it also moves the model to the new data, and sets the thresholds anew.
+    """
+    loading.require_choice("update", update, Update)
+    loading.require_choice("holdout", holdout, Holdout)
+    loading.require_seed(seed)
+    if update and labels is None:
+        raise InputError("--update needs --labels from the new images. `burstcal sample` draws them.")
+    fitted, inputs = _opened(model)
+    asked, sources = loading.reading_from(reading), loading.score_sources(scores)
+    files, label_inputs = loading.read_label_files(labels, asked) if labels is not None else ([], [])
+    with workers_for(asked, sources) as workers:
+        survey = loading.load_survey(sources, _as_at_the_fit(asked, fitted), workers, fitted.classes)
+        warnings = [*survey.warnings, *_differences(survey, fitted)]
+        gathered = gather(survey, files, fitted.calibrator.context, workers) if files else None
+        proof = None
+        if gathered is not None:
+            if update:
+                require_both_outcomes(require_sample(gathered, files), names_of(files))
+            if gathered.sample and _is_fresh(gathered.sample, fitted, update, warnings):
+                fitted, proof = move_model(fitted, survey, gathered.sample, update, holdout, seed)
+            fitted, notes = with_audit(fitted, gathered.block, gathered.labels, survey.classes)
+            warnings += [*gathered.warnings, *notes]
+        settings = {"update": update, "holdout": holdout, "seed": seed}
+        flags = flags_of({"labels": labels, **settings}, {"holdout": "sequence", "seed": SEED})
+        words = ["burstcal", "apply", *paths_of(model), *paths_of(scores), *flags, *reading_flags(asked)]
+        job = Job("apply", settings, [*inputs, *survey.inputs, *label_inputs], words if inputs and paths_of(scores) else [])
+        return saved(assemble(job, survey, fitted, gathered, proof, workers, warnings), output)
+
+
+def _opened(model: Result | PathLike) -> tuple[Model, list[Input]]:
+    if isinstance(model, Result):
+        return record_of(model).model, []
+    path = Path(model) / MODEL if Path(model).is_dir() else Path(model)
+    return read_model(path), [Input("model", str(path.resolve()), "model", Source(path).checksum())]
+
+
+def _as_at_the_fit(reading: Reading, model: Model) -> Reading:
+    changes: dict[str, TableSource] = {"gap": model.gap if reading.gap is None else reading.gap}
+    if reading.class_map is None and model.class_map:
+        changes["class_map"] = pl.DataFrame({"from": list(model.class_map), "to": list(model.class_map.values())})
+    return replace(reading, **changes)
+
+
+def _differences(survey: Survey, model: Model) -> list[str]:
+    if None not in (survey.gap, model.gap) and survey.gap != model.gap:
+        raise InputError(
+            f"The model was fitted on sequences grouped with --gap {model.gap:g}, not "
+            f"{survey.gap:g}. Leave out --gap, or refit with `burstcal run`."
+        )
+    profile, mix, floor = survey.profile, model.score_mix, model.calibrator.floor
+    new = survey.classes[len(model.classes) :]
+    expected = np.array(mix.over_half) * profile.n_usable / max(1, sum(mix.by_largest))
+    gone = [model.classes[k] for k in np.flatnonzero(expected >= 5) if not profile.claimed[k]]
+    shifted = difference(mix_of(profile), mix, model.classes)
+    messages = {
+        f"These scores come from {survey.classifier}, and the model was fitted on "
+        f"{model.classifier}. {_REFIT}": survey.classifier and model.classifier not in (None, survey.classifier),
+        f"The model was not fitted with {_listed(new)}. Their probabilities are unchecked, and "
+        f"they are never accepted. {_REFIT}": new,
+        f"No image here is scored for {_listed(gone)}, though that was common at the fit. If the "
+        "classes were renamed, pass --class-map.": gone,
+        f"These sequences are scored unlike those of the fit: {shifted} then. {_REFIT}": shifted,
+        f"Scores here go down to {profile.smallest_score:.3g}, and were cut off near "
+        f"{2 * floor:.3g} at the fit. {_REFIT}": floor > 50 * FAINTEST and profile.smallest_score < floor,
+        CONTEXT_WARNING: model.calibrator.context,
+    }
+    return [message for message, applies in messages.items() if applies]
+
+
+def _is_fresh(sample: Labelled, model: Model, update: Update | None, warnings: list[str]) -> bool:
+    seen = set(model.fitted_on) & set(sample.block.sequences.select("sequence", "first_image").rows())
+    fault = f"The model was fitted on {counted(len(seen), 'sequence')} of these labels, so they cannot check it."
+    if seen and update:
+        raise InputError(f"{fault} Pass new labels only, or refit on all with `burstcal run`.")
+    if seen:
+        warnings.append(f"{fault} They correct their own sequences only.")
+    return not seen
+
+
+def _listed(names: list[str] | tuple[str, ...]) -> str:
+    return ", ".join(names[:10]) + (f" and {len(names) - 10:,} more" if len(names) > 10 else "")

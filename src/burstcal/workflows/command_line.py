@@ -1,0 +1,30 @@
+"""The command that repeats a call, so that a page can tell its user what to run next."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from burstcal.options import Reading, TableSource
+
+
+def paths_of(given: TableSource) -> list[str]:
+    """As typed, wildcards and all. A frame has no path."""
+    items = given if isinstance(given, list | tuple) else [given]
+    return [os.fspath(each) for each in items if isinstance(each, str | os.PathLike)]
+
+
+def flags_of(options: Mapping[str, Any], defaults: Mapping[str, Any]) -> list[str]:
+    words = []
+    for name, value in options.items():
+        flag = "--" + name.replace("_", "-")
+        if isinstance(value, bool):
+            words += [flag] * value
+        elif isinstance(value, int | float):
+            words += [flag, f"{value:.15g}"] * (value != defaults.get(name))
+        else:
+            words += [w for each in paths_of(value) if each != defaults.get(name) for w in (flag, each)]
+    return words
+
+
+def reading_flags(reading: Reading) -> list[str]:
+    return flags_of(vars(reading), vars(Reading()))
