@@ -15,6 +15,7 @@ TableSource = Any
 Rule = Literal["mean_prob", "mean_logit", "max_prob", "noisy_or", "product"]
 ModelName = Literal["pooled", "platt", "isotonic", "intercept", "none"]
 RepairMethod = Literal["none", "intercept", "platt", "isotonic"]
+RepairChoice = Literal["auto", RepairMethod]
 Holdout = Literal["sequence", "site"]
 Scope = Literal["survey", "class"]
 Update = Literal["intercept", "platt"]

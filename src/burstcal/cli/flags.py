@@ -11,6 +11,7 @@ from burstcal.options import Reading, ReadingKeywords
 ReadingFlags = Annotated[Reading, Parameter(name="*", group="Reading the survey")]
 DEFAULT_READING = Reading()
 Output = Annotated[Path, Parameter(name=["--output", "-o"])]
+Browser = Annotated[bool, Parameter(negative="--no-browser")]
 
 
 def keywords(reading: Reading) -> ReadingKeywords:

@@ -1,0 +1,22 @@
+from pathlib import Path
+
+import burstcal
+from burstcal.cli.flags import Browser, Output
+from burstcal.options import SEED
+
+
+def demo(*, output: Output = Path("burstcal-demo"), review: bool = False, browser: Browser = True, seed: int = SEED) -> None:
+    """Try the whole job on a survey that is simulated on the spot.
+
+    Args:
+        output: Folder for the result.
+        review: Try the labelling page instead, on drawn images.
+        browser: With --review, open the browser.
+        seed: Another seed gives another survey.
+    """
+    if review:
+        from burstcal.workflows.demo_review import demo_sheet
+
+        burstcal.review(*demo_sheet(output, seed), browser=browser)
+    else:
+        print(burstcal.demo(output, seed=seed))

@@ -1,0 +1,85 @@
+"""One column's diagnosis in plain words."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from burstcal.errors import counted
+from burstcal.models.diagnosis import HOLDS, OFF
+from burstcal.report.numbers import estimate, listed
+from burstcal.report.verdict import ANSWERS, Verdict
+
+Summary = Mapping[str, Any]
+
+_REPAIRS = {
+    "intercept": "a shift of the logit",
+    "platt": "Platt scaling (Platt 1999)",
+    "isotonic": "isotonic regression (Zadrozny and Elkan 2002)",
+}
+
+
+def of_column(summary: Summary) -> Verdict:
+    sections = {
+        "Can I use these numbers?": _trust(summary),
+        "For which groups?": _groups(summary),
+        "What next?": _next_steps(summary),
+    }
+    return {title: lines for title, found in sections.items() if (lines := list(found))}
+
+
+def methods_paragraph(summary: Summary) -> str:
+    metrics = summary["metrics"]
+    text = (
+        f"Calibration was checked with burstcal {summary['burstcal']} on {counted(metrics['n'], 'row')}; "
+        f"the unit is the row. Calibration slope (Cox 1958): {estimate(metrics, 'slope')}. Calibration in "
+        f"the large (Van Calster et al. 2019): {estimate(metrics, 'in_the_large')}. Brier score (Brier "
+        f"1950): {estimate(metrics, 'brier', 3)}. AUC: {estimate(metrics, 'auc', 3)}. Intervals are 95%."
+    )
+    repair = summary.get("repair")
+    if repair and repair["method"] != "none":
+        text += (
+            f" After {_REPAIRS[repair['method']]}, {_how(repair)}, the Brier score was "
+            f"{estimate(summary['repaired'], 'brier', 3)}."
+        )
+    return text
+
+
+def _trust(summary: Summary) -> Iterator[str]:
+    metrics = summary["metrics"]
+    yield f"{ANSWERS[metrics['calibration']]} in {counted(metrics['n'], 'row')}."
+    yield (
+        f"Calibration slope, ideally 1: {estimate(metrics, 'slope')}. Calibration in the large, "
+        f"ideally 0: {estimate(metrics, 'in_the_large')}."
+    )
+    yield (
+        f"The mean gap (ECE) over {counted(metrics['bins'], 'bin')} is {metrics['ece']:.4f}. Chance alone "
+        f"gives {metrics['ece_null_median']:.4f}, and up to {metrics['ece_null_95']:.4f}."
+    )
+    yield f"Brier score: {estimate(metrics, 'brier', 4)}. AUC: {estimate(metrics, 'auc', 3)}."
+    if summary["warnings"]:
+        yield f"Read the {counted(len(summary['warnings']), 'warning')} before you rely on them."
+
+
+def _groups(summary: Summary) -> Iterator[str]:
+    by_need: dict[str, list[str]] = {}
+    for row in summary["tables"].get("groups", ()):
+        by_need.setdefault(row["finding"], []).append(row["group"])
+    for finding, names in by_need.items():
+        yield f"{finding.capitalize()}: {listed(names)}."
+
+
+def _next_steps(summary: Summary) -> Iterator[str]:
+    repair, judged = summary.get("repair"), summary["metrics"]["calibration"]
+    if repair is None:
+        steps = {HOLDS: "No repair is called for.", OFF: "Try --repair auto."}
+        yield steps.get(judged, "Label more rows, drawn at random.")
+    elif repair["method"] == "none":
+        yield "Leave the probabilities as they are: no repair showed a clear held-out gain."
+    else:
+        gain = estimate(repair, "gain", 4)
+        advice = f"Use the column `{repair['column']}`." if repair["gain"] > 0 else "It does not help here."
+        yield f"Repaired by {_REPAIRS[repair['method']]}, {_how(repair)}. Held-out gain in Brier score: {gain}. {advice}"
+
+
+def _how(repair: Summary) -> str:
+    rows = repair["calibration_rows"]
+    return "cross-validated" if rows is None else f"fitted on {counted(rows, 'other row')}"

@@ -1,0 +1,92 @@
+"""A methods paragraph for a paper, with one run's numbers."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from burstcal.errors import counted
+from burstcal.report.numbers import estimate, percent
+
+Summary = Mapping[str, Any]
+
+_MODELS = {
+    "pooled": "a penalised logistic regression shared across classes, on the level, spread and number of each sequence's scores",
+    "platt": "the {rule} rule followed by Platt scaling for each class (Platt 1999)",
+    "isotonic": "the {rule} rule followed by isotonic regression for each class (Zadrozny and Elkan 2002)",
+    "intercept": "the {rule} rule followed by a shift of the logit for each class",
+    "none": "the {rule} rule, without recalibration",
+}
+
+
+def methods_paragraph(summary: Summary) -> str:
+    return " ".join([*_fit(summary), *_checks(summary), *_policy(summary)])
+
+
+def _fit(summary: Summary) -> Iterator[str]:
+    survey, settings, labels = summary["survey"], summary["settings"], summary["labels"]
+    if summary["simulated"]:
+        yield "These data are simulated."
+    gap = "" if survey["gap"] is None else f", split at pauses of over {survey['gap']:g} s"
+    source = f" by {survey['classifier']}" if survey["classifier"] else ""
+    yield (
+        f"The {survey['images']:,} images, scored{source or ' by a classifier'}, formed "
+        f"{counted(survey['sequences'], 'sequence')} at {counted(survey['sites'], 'site')}{gap}. "
+        "The unit that was calibrated is the sequence."
+    )
+    if summary["command"] == "run":
+        model = _MODELS[settings["model"]].format(rule=settings["rule"])
+        model += ", and on those of neighbouring sequences" * settings["context"]
+        model += ", after Platt scaling of the image scores" * settings["calibrate_images"]
+    else:
+        model = "a model that had been fitted earlier"
+        model += f", with a logistic update ({settings['update']})" if settings["update"] else ""
+    yield (
+        f"The probability that a sequence holds each class was estimated with burstcal "
+        f"{summary['burstcal']}, by {model}."
+    )
+    if labels["sample"]:
+        weighted = ", weighted by their inverse chances of selection" * labels["weighted"]
+        yield f"Labels of {counted(labels['sample'], 'sequence')} were taken as a random sample{weighted}."
+
+
+def _checks(summary: Summary) -> Iterator[str]:
+    if "metrics" not in summary:
+        yield "It was not validated on these images, and totals are sums of its probabilities."
+        return
+    metrics, settings = summary["metrics"], summary["settings"]
+    refitted = summary["command"] == "run" or settings["update"]
+    how = f"In cross-validation by {settings['holdout']} (up to 5 folds)" if refitted else "On these"
+    if metrics["slope"] is None:
+        yield "They were too few to estimate a calibration slope."
+    else:
+        yield (
+            f"{how}, over {metrics['n']:,} scored sequence-class pairs, the calibration slope (Cox 1958) was "
+            f"{estimate(metrics, 'slope')}, calibration in the large (Van Calster et al. 2019) "
+            f"{estimate(metrics, 'in_the_large')} and the AUC {estimate(metrics, 'auc', 3)}. The Brier "
+            f"score (Brier 1950), summed over classes, was {estimate(metrics, 'brier', 3)} per sequence. "
+            "These 95% intervals are clustered by sequence."
+        )
+    yield (
+        "Totals are summed probabilities plus weighted held-out residuals (prediction-powered "
+        f"inference; Angelopoulos et al. 2023), with approximate "
+        f"{percent(summary['policy']['targets']['confidence'])} intervals."
+    )
+
+
+def _policy(summary: Summary) -> Iterator[str]:
+    policy = summary["policy"]
+    targets = policy["targets"]
+    scope = "over all classes together" if targets["scope"] == "survey" else "for each such class"
+    level = f"at {percent(targets['confidence'])} confidence"
+    evidence = sorted({each["evidence"] for each in policy["accept"] if each["threshold"] is not None})
+    if evidence:
+        yield (
+            f"Where a scan of binomial tests supported a precision of {percent(targets['precision'])} "
+            f"{scope}, {level}, pairs were accepted without review ({' or '.join(evidence)} thresholds)."
+        )
+    if any(each["threshold"] is not None for each in policy["review"]):
+        yield (
+            f"Where labels allowed, pairs were rejected below a cross-validated order statistic that "
+            f"keeps a recall of {percent(targets['recall'])} {scope}, {level}."
+        )
+    if any(each["threshold"] is None for each in policy["review"]):
+        yield "Without a recall bound, pairs were rejected below a probability of 0.01."

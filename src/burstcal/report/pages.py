@@ -1,0 +1,36 @@
+"""Self-contained HTML pages: no script, and nothing to fetch."""
+
+import base64
+import io
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from burstcal.report import numbers
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def render(template: str, facts: Mapping[str, Any], figures: Mapping[str, "Figure"]) -> str:
+    environment = Environment(
+        loader=PackageLoader("burstcal.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    for name in ("number", "whole", "small", "percent", "estimate", "listed"):
+        environment.filters[name] = getattr(numbers, name)
+    drawn = {name: _as_address(figure) for name, figure in figures.items()}
+    return environment.get_template(template).render(**facts, figures=drawn)
+
+
+def _as_address(figure: "Figure") -> str:
+    from matplotlib import rc_context
+
+    svg = io.BytesIO()
+    with rc_context({"svg.hashsalt": "burstcal"}):  # so that the same result gives the same bytes
+        figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Type", "Format"]))
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
