@@ -30,7 +30,9 @@ def fitted(known, labelled):
     pairs, not_empty = fitter.fit(weights).predict(known.evidence)
     folds = folds_of(labelled.block.sequences, "sequence", 0)
     held = cross_validate(fitter.fit, fitter.evidence, weights, folds)
-    policies = [held_out_policy(labelled, fitter.evidence, held, each, 0) for each in (SURVEY, CLASS)]
+    policies = [
+        held_out_policy(labelled, fitter.evidence, held, each, 0) for each in (SURVEY, CLASS)
+    ]
     return policies, expit(pairs.dense()), expit(not_empty)
 
 
@@ -47,7 +49,9 @@ def outcome(known, policy, probability, chosen):
     decisions, truth = decided(known, policy, probability)[~chosen], known.everything.truth[~chosen]
     groups = [slice(None)] if policy.targets.scope == "survey" else range(truth.shape[1])
     accepted, kept = decisions == ACCEPT, decisions != REJECT
-    precision = [truth[:, k][accepted[:, k]].mean() < PRECISION for k in groups if accepted[:, k].any()]
+    precision = [
+        truth[:, k][accepted[:, k]].mean() < PRECISION for k in groups if accepted[:, k].any()
+    ]
     recall = [
         kept[:, k][truth[:, k]].mean() < RECALL
         for k, promise in zip(groups, policy.review, strict=True)
@@ -114,8 +118,12 @@ def main():
     show(f"malawi-large, {options.draws} draws", rows)
     known, rows = public_survey("malawi-megadetector", data=options.data), []
     for size in (300, 500, 1000):
-        skipped, missed = np.mean(repeat(partial(skipping, known, size, options.seed), options.draws), 0)
-        rows.append({"labels": size, "blanks skipped": skipped, "draws that missed the recall": missed})
+        skipped, missed = np.mean(
+            repeat(partial(skipping, known, size, options.seed), options.draws), 0
+        )
+        rows.append(
+            {"labels": size, "blanks skipped": skipped, "draws that missed the recall": missed}
+        )
     show(f"malawi-megadetector, {options.draws} draws", rows)
 
 

@@ -34,10 +34,15 @@ def survey_rows(name, options):
     known = public_survey(name, data=options.data)
     with_context = public_survey(name, data=options.data, context=True)
     models = [(label, known, recipe) for label, recipe in RECIPES.items()]
-    for label, survey, recipe in [*models, ("pooled --context", with_context, Recipe(context=True))]:
+    for label, survey, recipe in [
+        *models,
+        ("pooled --context", with_context, Recipe(context=True)),
+    ]:
         row = {"survey": name, "model": label}
         for size in SIZES:
-            found = np.array(repeat(partial(one_draw, survey, recipe, size, options.seed), options.draws))
+            found = np.array(
+                repeat(partial(one_draw, survey, recipe, size, options.seed), options.draws)
+            )
             row[str(size)] = found[:, 0].mean()
             if size == 300:
                 slope = np.median(found[:, 1])
@@ -50,7 +55,9 @@ def generator_row(s, pf, seed):
     for draw in range(10):
         chosen = known.draw(3000, seed, draw)
         logits = known.logits(known.labelled(chosen))[~chosen, 0]
-        losses.append(stats.log_loss(known.everything.truth[~chosen, 0], logits, scale="logit").value)
+        losses.append(
+            stats.log_loss(known.everything.truth[~chosen, 0], logits, scale="logit").value
+        )
     return {"s": s, "pf": pf, "log loss": np.mean(losses)}
 
 

@@ -39,7 +39,10 @@ def main():
     for favour in ((), *((name,) for name in FAVOURED)):
         draws = repeat(partial(one_draw, known, favour, options.seed), options.draws)
         estimate, lower, upper, brier, plain = np.array(draws).transpose(1, 0, 2)
-        covered, width = ((lower <= true) & (true <= upper)).mean(axis=0), np.median(upper - lower, 0)
+        covered, width = (
+            ((lower <= true) & (true <= upper)).mean(axis=0),
+            np.median(upper - lower, 0),
+        )
         if not favour:
             random_width, random_brier, binomial = width, brier.mean(axis=0), np.median(plain, 0)
         gain = from_labels[common] / ((estimate - true) ** 2).mean(axis=0)[common]

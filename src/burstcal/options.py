@@ -6,7 +6,9 @@ Nothing heavy is imported here, since `burstcal --help` reads this module.
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, get_args
+
+from burstcal.errors import InputError
 
 PathLike = str | os.PathLike[str]
 # A path, or a polars or pandas frame. pandas is no dependency, so its type cannot be named.
@@ -25,6 +27,26 @@ ScoresFormat = Literal[
     "plain", "megadetector", "speciesnet", "addaxai", "deepfaune", "camtrap-dp", "birdnet"
 ]
 LabelsFormat = Literal["plain", "camtrap-dp", "coco", "timelapse", "wildlife-insights"]
+
+ThresholdMethod = Literal["wilson", "exact"]
+ExportFormat = Literal[
+    "camtrap-dp",
+    "timelapse",
+    "megadetector",
+    "camtrapr",
+    "detection-history",
+    "parquet",
+    "deployments-template",
+    "occupancy-queue",
+]
+SamplingDesign = Literal[
+    "simpleRandom",
+    "systematicRandom",
+    "clusteredRandom",
+    "experimental",
+    "targeted",
+    "opportunistic",
+]
 
 ENCODING = "utf-8-sig"
 GAP = 60.0
@@ -91,6 +113,36 @@ class ReadingKeywords(TypedDict, total=False):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Exporting:
+    """What some formats need beyond the result."""
+
+    species: tuple[str, ...] = ()
+    """Class to export, for camtrapr and detection histories. Repeatable; the default is all."""
+    deployments: Path | None = None
+    """When and where each camera ran: Camtrap DP's table or package, or camtrapR's table."""
+    occasion_days: int = 7
+    """Length of an occasion of a detection history."""
+    occasions_from: Literal["survey", "site"] = "survey"
+    """Count occasions from the first day of the survey, or of each site."""
+    independence_minutes: float = 0.0
+    """Leave out a camtrapr record that comes sooner than this after the last one kept."""
+    utc_offset: str | None = None
+    """Of the cameras' clocks, such as +02:00, where the deployments give none."""
+    sampling_design: SamplingDesign | None = None
+    """How the sites were chosen, which Camtrap DP requires."""
+    title: str | None = None
+    """Of the Camtrap DP project."""
+    contributor: tuple[str, ...] = ()
+    """Person or organisation behind the Camtrap DP package. Repeatable."""
+    root: str | None = None
+    """Folder to cut off the front of image paths, such as that of the Timelapse template."""
+    encoding: str = ENCODING
+    """Text encoding of the deployments table, such as cp1252."""
+    date_order: DateOrder | None = None
+    """Order of day, month and year in the deployments table."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Generator:
     """The burst model. What follows `noise` is off by default."""
 
@@ -126,3 +178,13 @@ class Generator:
     """Number of sites."""
     site_spread: float = 0.0
     """Standard deviation between sites of the logit of each species' prevalence."""
+
+
+def require_choice(name: str, value: object, choices: Any) -> None:
+    if value is not None and value not in get_args(choices):
+        raise InputError(f"{name} is {value!r}. Choose from {', '.join(get_args(choices))}.")
+
+
+def require_seed(seed: int) -> None:
+    if not 0 <= seed < 2**63:
+        raise InputError(f"--seed is {seed}. Give a whole number from 0 up.")

@@ -29,4 +29,15 @@ def apply(
         seed: For the folds.
         reading: How to read the survey.
     """
-    print(burstcal.apply(model, scores, output, labels=labels, update=update, holdout=holdout, seed=seed, **keywords(reading)))
+    print(
+        burstcal.apply(
+            model,
+            scores,
+            output,
+            labels=labels,
+            update=update,
+            holdout=holdout,
+            seed=seed,
+            **keywords(reading),
+        )
+    )

@@ -40,7 +40,18 @@ def check(
         encoding: Text encoding of the tables, such as cp1252.
     """
     result = burstcal.check(
-        table, output, probability=probability, outcome=outcome, weight=weight, cluster=cluster, by=by,
-        threshold=threshold, bins=bins, repair=repair, calibration=calibration, seed=seed, encoding=encoding,
+        table,
+        output,
+        probability=probability,
+        outcome=outcome,
+        weight=weight,
+        cluster=cluster,
+        by=by,
+        threshold=threshold,
+        bins=bins,
+        repair=repair,
+        calibration=calibration,
+        seed=seed,
+        encoding=encoding,
     )
     print(result)

@@ -5,7 +5,13 @@ from burstcal.cli.flags import Browser, Output
 from burstcal.options import SEED
 
 
-def demo(*, output: Output = Path("burstcal-demo"), review: bool = False, browser: Browser = True, seed: int = SEED) -> None:
+def demo(
+    *,
+    output: Output = Path("burstcal-demo"),
+    review: bool = False,
+    browser: Browser = True,
+    seed: int = SEED,
+) -> None:
     """Try the whole job on a survey that is simulated on the spot.
 
     Args:

@@ -32,4 +32,15 @@ def sample(
         seed: Another seed gives another sample.
         reading: How to read the survey.
     """
-    print(burstcal.sample(scores, n, output, labels=labels, favour=favour, audit=audit, seed=seed, **keywords(reading)))
+    print(
+        burstcal.sample(
+            scores,
+            n,
+            output,
+            labels=labels,
+            favour=favour,
+            audit=audit,
+            seed=seed,
+            **keywords(reading),
+        )
+    )

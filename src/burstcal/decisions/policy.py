@@ -50,7 +50,9 @@ class Policy(msgspec.Struct, frozen=True):
     review: list[RecallPromise]
     keep: RecallPromise
 
-    def decide(self, sequence: Counts, column: Counts, probability: Floats, scored: Flags) -> Counts:
+    def decide(
+        self, sequence: Counts, column: Counts, probability: Floats, scored: Flags
+    ) -> Counts:
         accept, review = self.thresholds(int(column.max(initial=0)) + 1)
         eligible = candidates(sequence, np.where(scored, probability, 0), self.targets.scope)
         lowest = np.maximum(review[column], np.where(scored, 0, REVIEW_WITHOUT_PROMISE))
@@ -62,7 +64,9 @@ class Policy(msgspec.Struct, frozen=True):
         size = max(n_classes, self.n_classes)
         accept, review = np.full(size, np.inf), np.full(size, REVIEW_WITHOUT_PROMISE)
         accept[: self.n_classes] = [_or(each.threshold, np.inf) for each in self.accept]
-        review[: self.n_classes] = [_or(each.threshold, REVIEW_WITHOUT_PROMISE) for each in self.review]
+        review[: self.n_classes] = [
+            _or(each.threshold, REVIEW_WITHOUT_PROMISE) for each in self.review
+        ]
         return accept, review
 
     def skips(self, p_not_empty: Floats) -> Flags:

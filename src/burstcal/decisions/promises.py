@@ -52,7 +52,9 @@ def policy_from(trial: Trial, p_not_empty: Floats, not_empty: Flags, targets: Ta
     ]
     animals = np.flatnonzero(not_empty)
     keep = _recall_promise(p_not_empty[animals], animals, targets.empty_recall, targets.confidence)
-    return Policy(targets, n_classes, _precision_promises(trial, targets, "cross-validated"), review, keep)
+    return Policy(
+        targets, n_classes, _precision_promises(trial, targets, "cross-validated"), review, keep
+    )
 
 
 def audited(policy: Policy, trial: Trial, covered: Collection[int] | None) -> Policy:
@@ -71,7 +73,9 @@ def _promised(column: Counts, n_classes: int, targets: Targets) -> list[Flags]:
     return [column == k for k in range(n_classes)]
 
 
-def _precision_promises(trial: Trial, targets: Targets, evidence: Strength) -> list[PrecisionPromise]:
+def _precision_promises(
+    trial: Trial, targets: Targets, evidence: Strength
+) -> list[PrecisionPromise]:
     column, probability, correct = trial.candidates(targets)
     return [
         _precision_promise(probability[rows], correct[rows], targets, evidence)
@@ -87,17 +91,23 @@ def _precision_promise(
     if count < needed:
         reason = f"not enough labels: {count:,} likely pairs, and at least {needed:,} are needed"
         return PrecisionPromise(None, evidence, count, reason=reason)
-    scan = exact_scan(probability, correct, precision=targets.precision, confidence=targets.confidence)
+    scan = exact_scan(
+        probability, correct, precision=targets.precision, confidence=targets.confidence
+    )
     if scan.threshold is None:
         reason = (
             f"too many errors for this many labels: {int((~correct).sum()):,} of {count:,} likely "
             f"pairs were wrong, and no threshold proves a precision of {targets.precision:g}"
         )
         return PrecisionPromise(None, evidence, count, reason=reason)
-    return PrecisionPromise(scan.threshold, evidence, count, scan.selected, scan.errors, scan.lower_bound)
+    return PrecisionPromise(
+        scan.threshold, evidence, count, scan.selected, scan.errors, scan.lower_bound
+    )
 
 
-def _recall_promise(reach: Floats, sequence: Counts, recall: float, confidence: float) -> RecallPromise:
+def _recall_promise(
+    reach: Floats, sequence: Counts, recall: float, confidence: float
+) -> RecallPromise:
     count = len(reach)
     effective = int(count / _design_effect(reach, sequence, recall))
     rank = recall_rank(effective, recall=recall, confidence=confidence)

@@ -30,6 +30,8 @@ def totals(
     residual, confirmed = truth - probability, truth.sum(axis=0)
     estimate = confirmed + elsewhere + (weights - 1) @ residual
     unseen = weights.max() - 1
-    half = normal_quantile(confidence) * np.sqrt((weights * (weights - 1)) @ residual**2 + unseen**2)
+    half = normal_quantile(confidence) * np.sqrt(
+        (weights * (weights - 1)) @ residual**2 + unseen**2
+    )
     centre = np.maximum(estimate, confirmed)
     return Totals(centre, np.maximum(estimate - half, confirmed), centre + unseen + half)

@@ -65,7 +65,9 @@ class Table:
             if not blank.any():
                 return self
             is_text = column.dtype == pl.String
-            blank &= (column.str.strip_chars() == "").fill_null(True) if is_text else column.is_null()
+            blank &= (
+                (column.str.strip_chars() == "").fill_null(True) if is_text else column.is_null()
+            )
         return self.filter(~blank)
 
     def text(self, *names: str, required: bool = False) -> pl.Series:
@@ -149,7 +151,9 @@ class Table:
     def _position(self, names: Sequence[str]) -> int | None:
         for name in names:
             found = self._positions.get(header_key(name), [])
-            exact = [position for position in found if self.header[position].strip() == name.strip()]
+            exact = [
+                position for position in found if self.header[position].strip() == name.strip()
+            ]
             if len(exact or found) > 1:
                 raise InputError(f"{self.source.name} has two `{name}` columns. Delete one.")
             if found:

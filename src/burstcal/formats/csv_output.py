@@ -17,6 +17,7 @@ def write_csv(
     for_excel: bool = False,
     null_value: str = "",
     time_layout: str = TIME_LAYOUT,
+    line_end: str = "\n",
 ) -> None:
     """Write a table; `for_excel` adds the mark without which Excel garbles accents."""
     lazy = table.lazy()
@@ -26,7 +27,13 @@ def write_csv(
     with path.open("wb") as file:
         lazy.with_columns(text.cast(pl.String).str.replace(_FORMULA, "'$1")).rename(
             dict(zip(titles, safe_titles, strict=True))
-        ).sink_csv(file, include_bom=for_excel, null_value=null_value, datetime_format=time_layout)
+        ).sink_csv(
+            file,
+            include_bom=for_excel,
+            null_value=null_value,
+            datetime_format=time_layout,
+            line_terminator=line_end,
+        )
 
 
 def escaped(text: pl.Series) -> pl.Series:

@@ -118,7 +118,12 @@ def _media(table: Table) -> pl.DataFrame:
 def _links(media: pl.DataFrame, of_files: pl.DataFrame, of_events: pl.DataFrame) -> pl.DataFrame:
     """Each file's event: where a row states both ids, else by deployment and time."""
     stated = of_files.select("media_id", "event").drop_nulls().unique()
-    spans = of_events.select("site", "event", "start", "end").drop_nulls().unique().sort("start", "event")
+    spans = (
+        of_events.select("site", "event", "start", "end")
+        .drop_nulls()
+        .unique()
+        .sort("start", "event")
+    )
     timed = (
         media.join(stated, "media_id", how="anti")
         .drop_nulls("instant")

@@ -54,15 +54,21 @@ def _any_spelling(text: pl.Series, order: DateOrder | None, utc: bool) -> pl.Ser
             raise AmbiguousDateError(text.filter(rival != best)[0])
     hour, minute = pl.col("hour").cast(pl.Int64), pl.col("minute").cast(pl.Int64)
     second = pl.col("second").str.replace(",", ".").cast(pl.Float64).fill_null(0)
-    hour_of_day = pl.when(pl.col("half").is_null()).then(hour).otherwise(
-        hour % 12 + 12 * (pl.col("half") == "p")
+    hour_of_day = (
+        pl.when(pl.col("half").is_null())
+        .then(hour)
+        .otherwise(hour % 12 + 12 * (pl.col("half") == "p"))
     )
     minutes = (hour_of_day * 60 + minute).fill_null(0)
     if utc:
-        zone = 60 * pl.col("zone_hours").cast(pl.Int64) + pl.col("zone_minutes").cast(pl.Int64).fill_null(0)
+        zone = 60 * pl.col("zone_hours").cast(pl.Int64) + pl.col("zone_minutes").cast(
+            pl.Int64
+        ).fill_null(0)
         minutes -= pl.when(pl.col("sign") == "-").then(-zone).otherwise(zone).fill_null(0)
     valid = ((hour <= 24) & (minute < 60) & (second < 61)).fill_null(True)
-    since_midnight = pl.duration(minutes=minutes, microseconds=(second * 1e6).round().cast(pl.Int64))
+    since_midnight = pl.duration(
+        minutes=minutes, microseconds=(second * 1e6).round().cast(pl.Int64)
+    )
     return parts.select(pl.when(valid).then(best + since_midnight)).to_series()
 
 

@@ -149,3 +149,9 @@ def _explained(target: Path) -> Iterator[None]:
             f"Cannot write to {target}: {error.strerror or error}. Free some disk space or "
             "choose another output. Nothing was changed."
         ) from error
+
+
+def refuse_inputs(outputs: Collection[Path], inputs: Collection[str | None]) -> None:
+    for path in sorted(outputs):
+        if str(path.resolve()) in inputs:
+            raise InputError(f"Writing {path} would replace an input. Choose another output.")

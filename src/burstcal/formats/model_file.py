@@ -59,7 +59,9 @@ def read_model(path: Path) -> Model:
 def read_versioned(source: Source, kind: type[Stored], newest: int) -> Stored:
     version = decode(source, _Version).format_version if source.kind == "json" else None
     if version is None:
-        raise InputError(f"{source.name} was not written by burstcal. Pass what `burstcal run` wrote.")
+        raise InputError(
+            f"{source.name} was not written by burstcal. Pass what `burstcal run` wrote."
+        )
     if version > newest:
         raise InputError(
             f"{source.name} has format version {version}, from a newer burstcal; this one reads "

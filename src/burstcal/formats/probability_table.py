@@ -36,7 +36,10 @@ class ProbabilityTable:
     def with_column(self, name: str, values: pl.Series) -> pl.DataFrame:
         """The table as it came, with one more column. Its name gives way to any of the user's."""
         columns: dict[str, pl.Series] = {}
-        for title, cells in [*zip(self.table.header, self.table.cells, strict=True), (name, values)]:
+        for title, cells in [
+            *zip(self.table.header, self.table.cells, strict=True),
+            (name, values),
+        ]:
             while title in columns:
                 title += "_"
             columns[title] = _as_it_came(cells)
@@ -57,12 +60,18 @@ def read_probabilities(source: Source, titles: Titles) -> ProbabilityTable:
     rows = rows.with_row_index().drop_nulls()
     missing, rows = len(table) - len(rows), rows.filter(pl.col("w") > 0).sort(pl.exclude("index"))
     if not len(rows):
-        raise InputError(f"{source.name}: no row has both a probability and an outcome. Fill them in.")
+        raise InputError(
+            f"{source.name}: no row has both a probability and an outcome. Fill them in."
+        )
     if rows["group"].n_unique() > MOST_GROUPS:
-        raise InputError(f"`{titles.by}` has over {MOST_GROUPS} groups. Give --by a coarser column.")
+        raise InputError(
+            f"`{titles.by}` has over {MOST_GROUPS} groups. Give --by a coarser column."
+        )
     y, p, w = (rows[name].cast(pl.Float64).to_numpy() for name in "ypw")
     clusters = rows["cluster"].rank("dense").to_numpy().astype(np.int64) if titles.cluster else None
-    warnings = [f"{source.name}: left out {counted(missing, 'row')} with a missing cell."] * bool(missing)
+    warnings = [f"{source.name}: left out {counted(missing, 'row')} with a missing cell."] * bool(
+        missing
+    )
     return ProbabilityTable(table, probability, rows, Column(y, p, logit(p), w, clusters), warnings)
 
 

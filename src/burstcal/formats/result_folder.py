@@ -2,7 +2,7 @@
 
 import itertools
 import shutil
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +13,7 @@ import polars as pl
 
 from burstcal.errors import InputError
 from burstcal.formats.csv_output import TIME_LAYOUT, unescaped, write_csv
-from burstcal.formats.folder import publish, settle
+from burstcal.formats.folder import publish, refuse_inputs, settle
 from burstcal.formats.model_file import MODEL, Model, read_model, read_versioned, write_json
 from burstcal.formats.sheet import About, read_sheet, write_sheet
 from burstcal.formats.source import Source
@@ -21,7 +21,15 @@ from burstcal.progress import track
 
 FORMAT_VERSION = 1
 SUMMARY, REPORT, QUEUE = "summary.json", "report.html", "review_queue.csv"
-TABLES = ("probabilities", "sequences", "images", "counts", "site_counts", "labels_used", "held_out")
+TABLES = (
+    "probabilities",
+    "sequences",
+    "images",
+    "counts",
+    "site_counts",
+    "labels_used",
+    "held_out",
+)
 _ANSWERS = "review_answers"
 _NUMBERS = "probability top_probability p_not_empty estimate lower upper expected weight"
 # Any other column is text, so that the ids 001 and 1 stay apart.
@@ -58,7 +66,11 @@ def write_result(
 ) -> list[str]:
     """Returns warnings."""
     # What these two hold goes into the new result, so they may be inputs.
-    inputs = [each for each in record.inputs if Path(each.path or "").name not in (QUEUE, "labels_used.csv")]
+    inputs = [
+        each
+        for each in record.inputs
+        if Path(each.path or "").name not in (QUEUE, "labels_used.csv")
+    ]
     with publish_result(folder, record.summary, inputs) as staged:
         for name, table in track(record.tables.items(), "Writing", len(record.tables)):
             write_csv(table, staged / f"{name}.csv")
@@ -76,27 +88,25 @@ def write_result(
 
 
 @contextmanager
-def publish_result(folder: Path, summary: dict[str, Any], inputs: Sequence[Input]) -> Iterator[Path]:
-    """Publish files with their summary in place of an earlier result, and of nothing else."""
+def publish_result(
+    folder: Path, summary: dict[str, Any], inputs: Sequence[Input], manifest: str = SUMMARY
+) -> Iterator[Path]:
+    """Publish files with their summary in place of an earlier result of that kind, and of nothing else."""
     earlier: set[str] = set()
     with publish(folder, replaces=earlier) as staged:
-        earlier |= _files_of(folder)
+        earlier |= _files_of(folder / manifest, summary["command"])
         yield staged
-        files = sorted([SUMMARY, *(path.name for path in staged.iterdir())])
-        write_json(summary | {"files": files}, staged / SUMMARY)
-        refuse_inputs([folder / name for name in {*files, *earlier}], [each.path for each in inputs])
+        files = sorted([manifest, *(path.name for path in staged.iterdir())])
+        write_json(summary | {"files": files}, staged / manifest)
+        refuse_inputs(
+            [folder / name for name in {*files, *earlier}], [each.path for each in inputs]
+        )
         for name in files:
             if name not in earlier and (folder / name).is_file():
                 raise InputError(
-                    f"{folder / name} is not part of an earlier result, and burstcal never "
+                    f"{folder / name} is not from an earlier call of this command, and burstcal never "
                     "replaces other files. Move it, or choose another output folder."
                 )
-
-
-def refuse_inputs(outputs: Collection[Path], inputs: Collection[str | None]) -> None:
-    for path in sorted(outputs):
-        if str(path.resolve()) in inputs:
-            raise InputError(f"Writing {path} would replace an input. Choose another output.")
 
 
 def read_result(folder: Path) -> Record:
@@ -106,7 +116,9 @@ def read_result(folder: Path) -> Record:
         raise InputError(f"{folder} holds no result. Give the output folder of `burstcal run`.")
     summary = read_summary(folder)
     names = [name for name in TABLES if f"{name}.csv" in summary.get("files", ())]
-    return Record(read_model(folder), summary, {name: _scan(folder / f"{name}.csv") for name in names})
+    return Record(
+        read_model(folder), summary, {name: _scan(folder / f"{name}.csv") for name in names}
+    )
 
 
 def read_summary(folder: Path) -> dict[str, Any]:
@@ -143,9 +155,13 @@ def _typed(name: str) -> pl.Expr:
     return pl.col(name).map_batches(unescaped, pl.String, is_elementwise=True)
 
 
-def _files_of(folder: Path) -> set[str]:
+def _files_of(manifest: Path, command: str) -> set[str]:
     with suppress(InputError):
-        return {Path(str(name)).name for name in read_summary(folder).get("files", ())}
+        earlier = read_versioned(Source(manifest), dict[str, Any], FORMAT_VERSION)
+        if earlier.get("command") in (
+            ("run", "apply") if command in ("run", "apply") else (command,)
+        ):
+            return {Path(str(name)).name for name in earlier.get("files", ())}
     return set()
 
 

@@ -11,9 +11,9 @@ from burstcal.formats.cells import Table
 from burstcal.formats.csv_output import write_csv
 from burstcal.formats.folder import publish_file
 from burstcal.formats.review_store import store_path
-from burstcal.sampling.design import Design
 from burstcal.formats.source import Source
 from burstcal.formats.tables import has_columns, read_table
+from burstcal.sampling.design import Design
 from burstcal.survey.labels import AUDIT, QUEUE, SAMPLE
 from burstcal.survey.names import SEPARATOR
 
@@ -114,12 +114,16 @@ def sample_rows(
     wanted = pl.col("sequence").is_in(drawn["sequence"].implode())
     listed = images.filter(wanted).collect().group_by("sequence").agg(images="image")
     rows = drawn.with_row_index("order", 1).join(sequences.filter(wanted).collect(), "sequence")
-    return rows.join(listed, "sequence").sort("order").select(
-        *("sequence", _UNFILLED, "site", "start", "n_images", "order", "weight"),
-        round=design.round,
-        origin=pl.lit(origin),
-        design=pl.lit(str(design)),
-        images="images",
+    return (
+        rows.join(listed, "sequence")
+        .sort("order")
+        .select(
+            *("sequence", _UNFILLED, "site", "start", "n_images", "order", "weight"),
+            round=design.round,
+            origin=pl.lit(origin),
+            design=pl.lit(str(design)),
+            images="images",
+        )
     )
 
 

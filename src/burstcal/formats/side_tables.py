@@ -40,7 +40,10 @@ def with_times(scores: Scores, times: pl.DataFrame, where: str) -> Scores:
         )
     given = found.to_frame("image").join(times, "image", how="left", maintain_order="left")
     return replace(
-        scores, images=scores.images.with_columns(given[name].fill_null(scores.images[name]) for name in _FACTS)
+        scores,
+        images=scores.images.with_columns(
+            given[name].fill_null(scores.images[name]) for name in _FACTS
+        ),
     )
 
 

@@ -71,7 +71,9 @@ class Source:
         try:
             text = self.data.decode(encoding)
         except LookupError as error:
-            raise InputError(f"--encoding {encoding} is not known. Try cp1252 or utf-16.") from error
+            raise InputError(
+                f"--encoding {encoding} is not known. Try cp1252 or utf-16."
+            ) from error
         except UnicodeError as error:
             line = self.data.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise InputError(

@@ -128,7 +128,11 @@ def _records(
     else:
         is_plain = lines.str.contains(plain).all()
     if is_plain:
-        cells = lines.str.split_exact(delimiter, width).struct.rename_fields(list(schema)).struct.unnest()
+        cells = (
+            lines.str.split_exact(delimiter, width)
+            .struct.rename_fields(list(schema))
+            .struct.unnest()
+        )
         if '"' in body:
             cells = cells.select(pl.all().str.strip_chars('"'))
         return cells, pl.int_range(first_row, first_row + len(cells), eager=True)

@@ -57,7 +57,11 @@ class Judge:
         weights, brier = self.labelled.weights, Estimate(None, note=TOO_FEW)
         if len(weights) >= 2 * FEWEST_OF_EACH:
             brier = mean_loss(self.losses(logits), weights, np.arange(len(weights)), 0.95)
-        return {"n_sequences": len(weights), **scores_of(self.pairs(logits)), **flat("brier", brier)}
+        return {
+            "n_sequences": len(weights),
+            **scores_of(self.pairs(logits)),
+            **flat("brier", brier),
+        }
 
     def gain(self, logits: Floats, over: Floats) -> Estimate:
         weights = self.labelled.weights
@@ -68,12 +72,15 @@ class Judge:
         truth, weights = self.labelled.truth, self.labelled.weights
         wanted = truth.sum(axis=0) >= (FEWEST_OF_EACH if only_enough else 0)
         return [
-            {"class": self.classes[k]} | scores_of(Column.of_logits(truth[:, k], logits[:, k], weights))
+            {"class": self.classes[k]}
+            | scores_of(Column.of_logits(truth[:, k], logits[:, k], weights))
             for k in np.flatnonzero(wanted)
         ]
 
 
-def rivals(labelled: Labelled, profile: Profile, recipe: Recipe, folds: Counts) -> dict[str, Floats]:
+def rivals(
+    labelled: Labelled, profile: Profile, recipe: Recipe, folds: Counts
+) -> dict[str, Floats]:
     """Held-out logits of what users would otherwise do."""
     rules, prior = get_args(Rule), recipe.image_prior
     recipes = {rule: Recipe("none", rule, prior) for rule in rules}
@@ -84,11 +91,14 @@ def rivals(labelled: Labelled, profile: Profile, recipe: Recipe, folds: Counts) 
             for rule in rules
         }
     return {
-        name: held_out_pairs(Fitter(each, labelled, profile), folds) for name, each in recipes.items()
+        name: held_out_pairs(Fitter(each, labelled, profile), folds)
+        for name, each in recipes.items()
     }
 
 
-def assess(judge: Judge, held: HeldOut, others: dict[str, Floats], before: str, seed: int) -> Assessment:
+def assess(
+    judge: Judge, held: HeldOut, others: dict[str, Floats], before: str, seed: int
+) -> Assessment:
     """`before` names the one of `others` that the reliability diagrams show."""
     labelled, models = judge.labelled, {FITTED: held.logits, **others}
     comparison = [{"model": name} | judge.overall(logits) for name, logits in models.items()]
@@ -140,7 +150,9 @@ def assess_images(labelled: Labelled, folds: Counts, seed: int) -> Assessment:
         scaled[held[rows.sequence]] = intercept + slope * rows.logits[held[rows.sequence]]
     columns = {"image scores": raw, "after Platt scaling": raw.with_probability(expit(scaled))}
     found.tables = {
-        "image_level": diagnosis.table_of([{"model": n} | scores_of(c) for n, c in columns.items()]),
+        "image_level": diagnosis.table_of(
+            [{"model": n} | scores_of(c) for n, c in columns.items()]
+        ),
         "image_reliability": diagnosis.stacked(
             {name: diagnosis.reliability_of(each, BINS, seed)[1] for name, each in columns.items()}
         ),
@@ -150,4 +162,6 @@ def assess_images(labelled: Labelled, folds: Counts, seed: int) -> Assessment:
 
 def _image_column(labelled: Labelled) -> Column:
     rows = image_rows(labelled)
-    return Column.of_logits(rows.outcome, rows.logits, labelled.weights[rows.sequence], rows.sequence)
+    return Column.of_logits(
+        rows.outcome, rows.logits, labelled.weights[rows.sequence], rows.sequence
+    )

@@ -66,7 +66,9 @@ class Fitter:
 
     def fit(self, weights: Floats) -> Calibrator:
         labelled, pairs = self.labelled, self.fit_pairs(weights)
-        one_question = self.evidence.n_classes == 1 and all(labelled.truth[:, 0] == labelled.not_empty)
+        one_question = self.evidence.n_classes == 1 and all(
+            labelled.truth[:, 0] == labelled.not_empty
+        )
         not_empty = None
         if self.recipe.model != "none" and not one_question:
             design = _not_empty_design(pairs.predict(self.evidence), self.evidence)

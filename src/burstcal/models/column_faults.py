@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from burstcal.models.diagnosis import HOLDS, OFF, TOO_FEW, Row
+from burstcal.models.diagnosis import OFF, TOO_FEW, Row
 
 NEW_SLOPE = "needs a new slope, and not only a shift"
 _WIDEST_NULL = 0.05
@@ -14,10 +14,16 @@ def faults(metrics: Row, bins: pl.DataFrame) -> list[str]:
         "These rows look like the model's own training data: they fit better than new rows would. "
         "Any fit looks calibrated on its own rows, so check it on others.": _too_good(metrics),
         f"The null band is too wide for a pass to mean much: with {metrics['n']:,} rows, chance alone "
-        f"gives an ECE of up to {metrics['ece_null_95']:.3f}. Use more rows.": metrics["ece_null_95"] > _WIDEST_NULL,
+        f"gives an ECE of up to {metrics['ece_null_95']:.3f}. Use more rows.": metrics[
+            "ece_null_95"
+        ]
+        > _WIDEST_NULL,
         "The outcome does not rise steadily with the probability, and no repair can mend that. Check "
-        "that the columns are the right way round, or improve the model.": _does_not_rise(metrics, bins),
-        "Every outcome is the same, so the slope and the AUC are not estimable.": metrics["auc"] is None,
+        "that the columns are the right way round, or improve the model.": _does_not_rise(
+            metrics, bins
+        ),
+        "Every outcome is the same, so the slope and the AUC are not estimable.": metrics["auc"]
+        is None,
     }
     return [message for message, applies in messages.items() if applies]
 
@@ -25,13 +31,17 @@ def faults(metrics: Row, bins: pl.DataFrame) -> list[str]:
 def judged_with_bins(metrics: Row) -> str:
     """A wavy column can have the right slope and level. Its bins give it away."""
     beyond_chance = metrics["ece"] > max(0.02, 1.5 * metrics["ece_null_95"])
-    return OFF if beyond_chance and metrics["calibration"] != TOO_FEW else str(metrics["calibration"])
+    return (
+        OFF if beyond_chance and metrics["calibration"] != TOO_FEW else str(metrics["calibration"])
+    )
 
 
 def group_finding(row: Row) -> str:
     if row["calibration"] != OFF:
-        return {HOLDS: "they hold", TOO_FEW: TOO_FEW}.get(row["calibration"], "no fault shows, but the check is weak")
-    wrong_slope = row["slope_lower"] is not None and not row["slope_lower"] <= 1 <= row["slope_upper"]
+        return str(row["calibration"])
+    wrong_slope = (
+        row["slope_lower"] is not None and not row["slope_lower"] <= 1 <= row["slope_upper"]
+    )
     return NEW_SLOPE if wrong_slope and abs(row["slope"] - 1) > 0.15 else "needs a shift"
 
 
@@ -43,7 +53,8 @@ def _too_good(metrics: Row) -> bool:
     # Maximum likelihood puts both exactly on target; new rows land this near about once in 1,000.
     on_target = [
         metrics[f"{name}_lower"] is not None
-        and abs(metrics[name] - target) < 0.01 * (metrics[f"{name}_upper"] - metrics[f"{name}_lower"])
+        and abs(metrics[name] - target)
+        < 0.01 * (metrics[f"{name}_upper"] - metrics[f"{name}_lower"])
         for name, target in (("slope", 1), ("in_the_large", 0))
     ]
     return all(on_target) or (metrics["miscalibration"] < 1e-12 and metrics["bins"] > 2)

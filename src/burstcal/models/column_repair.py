@@ -41,7 +41,9 @@ def gain_curve(column: Column, calibration: Column | None, seed: int) -> pl.Data
     column, pool = _some(column, seed), _some(calibration or column, seed)
     units = _units(pool)
     count, rows_in_unit = units.max() + 1, len(units) / (units.max() + 1)
-    sizes = [size for size in _SIZES if rows_in_unit <= size <= len(units) * (1 if calibration else 0.8)]
+    sizes = [
+        size for size in _SIZES if rows_in_unit <= size <= len(units) * (1 if calibration else 0.8)
+    ]
     rows = []
     for repeat in range(_REPEATS if sizes else 0):
         place = np.random.default_rng([seed, repeat]).permutation(count)[units]

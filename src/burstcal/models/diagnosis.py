@@ -18,6 +18,8 @@ FEWEST_OF_EACH = 10
 HOLDS, OFF, UNCLEAR, TOO_FEW = "holds", "off", "unclear", "not enough labels"
 # A miss must be both beyond chance and this large before calibration is called off.
 _SLOPE_MARGIN, _SHIFT_MARGIN = 0.15, 0.2
+# 99%, since a report makes this test for many classes.
+_STANDARD_ERRORS = 2.58
 _WIDEST_SLOPE_INTERVAL = 1.0
 
 
@@ -31,7 +33,11 @@ class Column:
 
     @classmethod
     def of_logits(
-        cls, outcome: Flags | Floats, logits: Floats, weights: Floats, clusters: Counts | None = None
+        cls,
+        outcome: Flags | Floats,
+        logits: Floats,
+        weights: Floats,
+        clusters: Counts | None = None,
     ) -> "Column":
         return cls(outcome.astype(np.float64), expit(logits), logits, weights, clusters)
 
@@ -123,10 +129,14 @@ def stacked(tables: dict[str, pl.DataFrame]) -> pl.DataFrame:
 
 
 def _judge(slope: Estimate, shift: Estimate) -> str:
-    for estimate, target, margin in ((slope, 1, _SLOPE_MARGIN), (shift, 0, _SHIFT_MARGIN)):
-        beyond_chance = estimate.lower is not None and not estimate.covers(target)
-        if beyond_chance and abs((estimate.value or 0) - target) > margin:
-            return OFF
+    misses = [
+        abs(estimate.value - target) / estimate.standard_error
+        for estimate, target, margin in ((slope, 1, _SLOPE_MARGIN), (shift, 0, _SHIFT_MARGIN))
+        if estimate.value is not None and estimate.standard_error
+        if abs(estimate.value - target) > margin and not estimate.covers(target)
+    ]
+    if misses:
+        return OFF if max(misses) > _STANDARD_ERRORS else UNCLEAR
     if slope.lower is None or slope.upper is None:
         return UNCLEAR
     return HOLDS if slope.upper - slope.lower <= _WIDEST_SLOPE_INTERVAL else UNCLEAR

@@ -70,7 +70,9 @@ def frame_share(labelled: Labelled) -> Estimate:
         needs = f"image labels for {_FEWEST_SEQUENCES} sequences that hold a class"
         return Estimate(None, note=f"not estimable: needs {needs}")
     shown, found = np.zeros(labelled.truth.shape), frames.drop_nulls()
-    np.add.at(shown, (sequence[found["image_index"].to_numpy()], found["class_index"].to_numpy()), 1)
+    np.add.at(
+        shown, (sequence[found["image_index"].to_numpy()], found["class_index"].to_numpy()), 1
+    )
     hits, lengths = shown[row, column], usable[row].astype(np.int64)
     pair = np.repeat(np.arange(len(row)), lengths)
     position = np.arange(len(pair)) - (np.cumsum(lengths) - lengths)[pair]

@@ -1,7 +1,6 @@
 """The labelled sequences that a model learns from, and their folds."""
 
-import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,7 @@ import polars as pl
 
 from burstcal.errors import InputError, counted
 from burstcal.options import Holdout
-from burstcal.stats.arrays import Counts, Flags, Floats
+from burstcal.stats.arrays import Counts, Flags, Floats, uniform_keys
 from burstcal.survey.block import Block
 from burstcal.survey.labels import Labels
 
@@ -62,14 +61,6 @@ def require_both_outcomes(labelled: Labelled, where: str) -> None:
             f"{where}: no negative. Each of the {count} holds every scored class. Label a random "
             "sample, empty sequences included; `burstcal sample` draws one."
         )
-
-
-def uniform_keys(names: Iterable[str], purpose: str) -> Floats:
-    """A number in [0, 1) for each name, as good as random, and the same on every machine."""
-    digests = b"".join(
-        hashlib.blake2b(f"{purpose}\0{name}".encode(), digest_size=8).digest() for name in names
-    )
-    return np.asarray((np.frombuffer(digests, dtype="<u8") >> 11) / 2**53)
 
 
 def folds_of(sequences: pl.DataFrame, holdout: Holdout, seed: int) -> Counts:

@@ -56,7 +56,7 @@ def _trust(summary: Summary) -> Iterator[str]:
     )
     yield f"Brier score: {estimate(metrics, 'brier', 4)}. AUC: {estimate(metrics, 'auc', 3)}."
     if summary["warnings"]:
-        yield f"Read the {counted(len(summary['warnings']), 'warning')} before you rely on them."
+        yield "Read the warnings before you rely on them."
 
 
 def _groups(summary: Summary) -> Iterator[str]:
@@ -76,7 +76,11 @@ def _next_steps(summary: Summary) -> Iterator[str]:
         yield "Leave the probabilities as they are: no repair showed a clear held-out gain."
     else:
         gain = estimate(repair, "gain", 4)
-        advice = f"Use the column `{repair['column']}`." if repair["gain"] > 0 else "It does not help here."
+        advice = (
+            f"Use the column `{repair['column']}`."
+            if repair["gain"] > 0
+            else "It does not help here."
+        )
         yield f"Repaired by {_REPAIRS[repair['method']]}, {_how(repair)}. Held-out gain in Brier score: {gain}. {advice}"
 
 

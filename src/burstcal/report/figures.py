@@ -28,19 +28,27 @@ def new_axes(x_label: str, y_label: str, width: float = 3.5) -> tuple["Figure", 
     return figure, axes
 
 
-def draw_series(axes: "Axes", table: pl.DataFrame, x: pl.Expr, y: pl.Expr, by: str = "model") -> None:
+def draw_series(
+    axes: "Axes", table: pl.DataFrame, x: pl.Expr, y: pl.Expr, by: str = "model"
+) -> None:
     """One line for each value of `by`. The last is the one of interest, and comes in blue."""
     series = table.partition_by(by, maintain_order=True)
     for rows, (colour, marker) in zip(series, _STYLES[len(series) - 1 :: -1], strict=True):
         points = rows.select(x=x, y=y).to_numpy().T
-        axes.plot(*points, color=colour, marker=marker, markersize=4, linewidth=1.2, label=rows[by][0])
-    axes.legend(frameon=False, fontsize=8)
+        axes.plot(
+            *points, color=colour, marker=marker, markersize=4, linewidth=1.2, label=rows[by][0]
+        )
+    axes.legend(fontsize=8, edgecolor="none")
 
 
 def reliability_figures(tables: Mapping[str, pl.DataFrame]) -> dict[str, "Figure"]:
     figures = {}
     if (bins := tables.get("reliability")) is not None:
-        figures = {"reliability": _diagram(bins), "reliability_logit": _on_logits(bins), "gap": _gap(bins)}
+        figures = {
+            "reliability": _diagram(bins),
+            "reliability_logit": _on_logits(bins),
+            "gap": _gap(bins),
+        }
     if "image_reliability" in tables:
         figures["image_reliability"] = _diagram(tables["image_reliability"])
     if "repair_curve" in tables:

@@ -54,7 +54,9 @@ def _checks(summary: Summary) -> Iterator[str]:
         return
     metrics, settings = summary["metrics"], summary["settings"]
     refitted = summary["command"] == "run" or settings["update"]
-    how = f"In cross-validation by {settings['holdout']} (up to 5 folds)" if refitted else "On these"
+    how = (
+        f"In cross-validation by {settings['holdout']} (up to 5 folds)" if refitted else "On these"
+    )
     if metrics["slope"] is None:
         yield "They were too few to estimate a calibration slope."
     else:
@@ -77,7 +79,9 @@ def _policy(summary: Summary) -> Iterator[str]:
     targets = policy["targets"]
     scope = "over all classes together" if targets["scope"] == "survey" else "for each such class"
     level = f"at {percent(targets['confidence'])} confidence"
-    evidence = sorted({each["evidence"] for each in policy["accept"] if each["threshold"] is not None})
+    evidence = sorted(
+        {each["evidence"] for each in policy["accept"] if each["threshold"] is not None}
+    )
     if evidence:
         yield (
             f"Where a scan of binomial tests supported a precision of {percent(targets['precision'])} "

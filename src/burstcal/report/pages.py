@@ -32,5 +32,7 @@ def _as_address(figure: "Figure") -> str:
 
     svg = io.BytesIO()
     with rc_context({"svg.hashsalt": "burstcal"}):  # so that the same result gives the same bytes
-        figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Type", "Format"]))
+        figure.savefig(
+            svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Type", "Format"])
+        )
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()

@@ -16,7 +16,7 @@ _TOTALS_SHOWN = 10
 ANSWERS = {
     HOLDS: "Yes. The probabilities agree with what was found",
     OFF: "Not as they are. The probabilities disagree with what was found",
-    UNCLEAR: "With care. No fault shows, but there is too little to confirm the probabilities",
+    UNCLEAR: "With care. The probabilities are neither confirmed nor ruled out by what was found",
     TOO_FEW: "Not yet. There are not enough labels to check the probabilities",
 }
 
@@ -33,7 +33,15 @@ def of_survey(summary: Summary) -> Verdict:
 
 def in_lines(verdict: Verdict) -> list[str]:
     return [
-        "\n".join([title, *(textwrap.fill(line, 96, initial_indent="- ", subsequent_indent="  ") for line in lines)])
+        "\n".join(
+            [
+                title,
+                *(
+                    textwrap.fill(line, 96, initial_indent="- ", subsequent_indent="  ")
+                    for line in lines
+                ),
+            ]
+        )
         for title, lines in verdict.items()
     ]
 
@@ -48,7 +56,11 @@ def for_terminal(summary: Summary) -> str:
     level = percent(summary["policy"]["targets"]["confidence"])
     rows = [["Sequences with", "estimate", f"{level} interval", "scores over 0.5"]]
     for row in counts:
-        interval = row["basis"] if row["lower"] is None else f"{whole(row['lower'])} to {whole(row['upper'])}"
+        interval = (
+            row["basis"]
+            if row["lower"] is None
+            else f"{whole(row['lower'])} to {whole(row['upper'])}"
+        )
         rows.append([row["class"], whole(row["estimate"]), interval, whole(row["over_half"])])
     return "\n\n".join([heading, *in_lines(summary["verdict"]), aligned(rows)])
 
@@ -76,7 +88,7 @@ def _trust(summary: Summary) -> Iterator[str]:
     if "update" in summary:
         yield _update(summary["update"], metrics)
     if summary["warnings"]:
-        yield f"Read the {counted(len(summary['warnings']), 'warning')} before you rely on them."
+        yield "Read the warnings before you rely on them."
 
 
 def _update(update: Summary, metrics: Summary) -> str:
@@ -95,7 +107,7 @@ def _species(summary: Summary) -> Iterator[str]:
     titles = {
         HOLDS: "Checked, and they hold",
         OFF: "Checked, and they are off",
-        UNCLEAR: "No fault shows, but the check is weak",
+        UNCLEAR: "Unclear, so label more",
         TOO_FEW: "Not enough labels to check on their own",
     }
     for judged, title in titles.items():
@@ -114,7 +126,9 @@ def _decisions(summary: Summary) -> Iterator[str]:
             f"{work['rejected']:,} rejected and {work['to_review']:,} left to review. That saves "
             f"{decided / unlabelled:.0%} of the work."
         )
-    yield from (_survey_promises if policy["targets"]["scope"] == "survey" else _class_promises)(summary)
+    yield from (_survey_promises if policy["targets"]["scope"] == "survey" else _class_promises)(
+        summary
+    )
     yield _skipping(summary)
     if summary["command"] == "apply":
         yield "The policy's promises hold only for data like that of the fit."
@@ -144,7 +158,9 @@ def _class_promises(summary: Summary) -> Iterator[str]:
     targets, rows = summary["policy"]["targets"], summary["tables"]["decisions"]
     level = f"at {percent(targets['confidence'])} confidence each"
     for evidence in ("audited", "cross-validated"):
-        if names := [r["class"] for r in rows if r["accept_from"] is not None and r["evidence"] == evidence]:
+        if names := [
+            r["class"] for r in rows if r["accept_from"] is not None and r["evidence"] == evidence
+        ]:
             yield (
                 f"At least {percent(targets['precision'])} of the accepted pairs are right, {level} "
                 f"({_strength(evidence)}): {listed(names)}."
@@ -152,7 +168,9 @@ def _class_promises(summary: Summary) -> Iterator[str]:
     reasons: dict[str, list[str]] = {}
     for row in sorted(rows, key=lambda row: -row["to_review"]):
         if row["accept_from"] is None:
-            reasons.setdefault(row["no_precision_promise"].partition(":")[0], []).append(row["class"])
+            reasons.setdefault(row["no_precision_promise"].partition(":")[0], []).append(
+                row["class"]
+            )
     for reason, names in reasons.items():
         yield f"Never accepted unseen ({reason}): {listed(names)}."
     if names := [row["class"] for row in rows if not row["no_recall_promise"]]:
@@ -165,7 +183,9 @@ def _class_promises(summary: Summary) -> Iterator[str]:
 
 
 def _lost(summary: Summary) -> str:
-    lost = sum(row["expected_lost"] for row in summary["tables"]["decisions"] if row["no_recall_promise"])
+    lost = sum(
+        row["expected_lost"] for row in summary["tables"]["decisions"] if row["no_recall_promise"]
+    )
     return f"Pairs from probability 0.01 up go to review; the model expects {lost:,.1f} true pairs below that."
 
 

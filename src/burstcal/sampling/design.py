@@ -11,8 +11,7 @@ import numpy as np
 import polars as pl
 
 from burstcal.errors import InputError
-from burstcal.models.labelled import uniform_keys
-from burstcal.stats.arrays import Flags, Floats, logit
+from burstcal.stats.arrays import Flags, Floats, logit, uniform_keys
 from burstcal.survey.block import Block
 
 # A sequence is likely to hold a favoured class from this score up.

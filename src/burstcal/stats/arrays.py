@@ -1,5 +1,7 @@
 """Turning what callers pass into checked arrays."""
 
+import hashlib
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -91,3 +93,11 @@ def group_numbers(groups: ArrayLike | None, size: int) -> Counts:
     if numbers.shape != (size,):
         raise InputError(f"There are {size} rows, but {numbers.size} group or cluster ids.")
     return numbers.astype(np.int64)
+
+
+def uniform_keys(names: Iterable[str], purpose: str) -> Floats:
+    """A number in [0, 1) for each name, as good as random, and the same on every machine."""
+    digests = b"".join(
+        hashlib.blake2b(f"{purpose}\0{name}".encode(), digest_size=8).digest() for name in names
+    )
+    return np.asarray((np.frombuffer(digests, dtype="<u8") >> 11) / 2**53)

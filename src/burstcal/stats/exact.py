@@ -176,19 +176,27 @@ def rows_needed(
     if exact_scan(scores, correct, precision=precision, confidence=confidence).selected:
         return 0
     _, selected, errors = tally(scores, correct)
+    n_rows = int(selected[-1]) if selected.size else 0
+    total = rows_to_accept(selected, errors, precision, confidence, at_least=n_rows + 1)
+    return None if total is None else total - n_rows
+
+
+def rows_to_accept(
+    selected: Counts, errors: Counts | Floats, precision: float, confidence: float, *, at_least: int
+) -> int | None:
+    """The rows with which a scan would pass, if its tally kept these proportions."""
     last_at_its_errors = np.diff(errors, append=np.inf) > 0
     hopeful = last_at_its_errors & (selected - errors > precision * selected)
     if not hopeful.any():
         return None
-    n_rows = int(selected[-1])
-    right, wrong = (selected - errors)[hopeful] / n_rows, errors[hopeful] / n_rows
-    total = n_rows + 1
+    right, wrong = (selected - errors)[hopeful] / selected[-1], errors[hopeful] / selected[-1]
+    total = at_least
     # More rows lower gamma, which asks for a few more rows again.
     while total < _MOST_ROWS:
         gamma = scan_level(total, precision=precision, confidence=confidence)
         enough = _rows_to_pass(right, wrong, precision, gamma, at_least=total)
         if enough == total:
-            return total - n_rows
+            return total
         total = enough
     return None
 

@@ -35,8 +35,10 @@ class Estimate:
     note: str = ""
 
     def covers(self, target: float) -> bool:
-        return self.lower is not None and self.upper is not None and (
-            self.lower <= target <= self.upper
+        return (
+            self.lower is not None
+            and self.upper is not None
+            and (self.lower <= target <= self.upper)
         )
 
     def __str__(self) -> str:

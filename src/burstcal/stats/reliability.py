@@ -126,7 +126,11 @@ def calibration_error(
 
 
 def murphy_decomposition(
-    outcome: ArrayLike, probability: ArrayLike, weights: ArrayLike | None = None, *, bins: int = BINS
+    outcome: ArrayLike,
+    probability: ArrayLike,
+    weights: ArrayLike | None = None,
+    *,
+    bins: int = BINS,
 ) -> Murphy:
     """Split the Brier score of the bin means (Murphy 1973). The parts depend on the bins.
 
@@ -188,7 +192,9 @@ def decision_table(
     if cuts.min() < 0 or cuts.max() > 1:
         raise InputError("A threshold must lie between 0 and 1, such as 0.5.")
     return [
-        DecisionRow(cut, float(w @ p), float(w @ y), float(w @ (p >= cut)), float(w * y @ (p >= cut)))
+        DecisionRow(
+            cut, float(w @ p), float(w @ y), float(w @ (p >= cut)), float(w * y @ (p >= cut))
+        )
         for cut in cuts.tolist()
     ]
 

@@ -28,7 +28,9 @@ def chance_within(n: ArrayLike, *, slope: float, spread: float, tolerance: float
 def labels_for_chance(chance: float, *, slope: float, spread: float, tolerance: float) -> int:
     """The fewest labels at which `chance_within` reaches `chance`."""
     too_few = 0
-    enough = math.ceil((normal_quantile(chance) * spread * (1 + tolerance) / slope / tolerance) ** 2)
+    enough = math.ceil(
+        (normal_quantile(chance) * spread * (1 + tolerance) / slope / tolerance) ** 2
+    )
     while enough - too_few > 1:
         middle = (too_few + enough) // 2
         if chance_within(middle, slope=slope, spread=spread, tolerance=tolerance) >= chance:

@@ -1,7 +1,7 @@
 """The classes of a survey: renaming and merging them, and matching other spellings to them."""
 
 import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -71,7 +71,9 @@ class Catalogue:
             or taxa & set(map(name_key, self.lineages.get(other, ())))
         ]
         found = (
-            self.names[self.positions[each]] if each in self.positions else self._by_synonym[each][0]
+            self.names[self.positions[each]]
+            if each in self.positions
+            else self._by_synonym[each][0]
             for each in [*near, *related]
         )
         return list(dict.fromkeys(found))[:4]
@@ -146,3 +148,12 @@ def target_classes(scored: Iterable[str]) -> tuple[str, ...]:
     scored = tuple(scored)
     evidence = {EMPTY, CANNOT_TELL, *([ANIMAL] if any(map(is_species, scored)) else [])}
     return tuple(name for name in scored if name_key(name) not in evidence)
+
+
+def spelled_as(name: str, classes: Sequence[str]) -> str:
+    """The class that a user's flag names."""
+    catalogue = Catalogue(tuple(classes), {}, {})
+    if found := catalogue.find(name):
+        return found
+    near = catalogue.suggestions(name) or classes[:10]
+    raise InputError(f"There is no class {name!r}. Choose one such as {', '.join(near)}.")

@@ -74,6 +74,8 @@ def _resets(images: pl.DataFrame) -> pl.DataFrame:
 def _stuck(images: pl.DataFrame) -> pl.DataFrame:
     instant = ["sequence", "timestamp"]
     crowded = images.filter(
-        pl.all_horizontal(pl.col(name) == pl.col(name).shift(_FILES_IN_AN_INSTANT) for name in instant)
+        pl.all_horizontal(
+            pl.col(name) == pl.col(name).shift(_FILES_IN_AN_INSTANT) for name in instant
+        )
     )
     return crowded.filter(file_of(pl.col("image")) == pl.col("image"))

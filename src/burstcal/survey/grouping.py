@@ -99,7 +99,9 @@ def _with_ids(images: pl.DataFrame, gap: float) -> pl.DataFrame:
     own = pl.col("site") + "_" + file_of(pl.col("image"))
     in_its_folder = pl.col("image").str.contains(r"[/\\]")
     own = pl.when(in_its_folder).then(file_of(pl.col("image"))).otherwise(own)
-    return pl.concat([timed, images.filter(~to_group).with_columns(pl.col("sequence").fill_null(own))])
+    return pl.concat(
+        [timed, images.filter(~to_group).with_columns(pl.col("sequence").fill_null(own))]
+    )
 
 
 def _in_order(images: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -51,4 +51,6 @@ def label_rows(frame: pl.DataFrame) -> pl.DataFrame:
 def one_class_a_row(frame: pl.DataFrame) -> pl.DataFrame:
     """Split cells that join several classes."""
     names = pl.col("class").str.split(SEPARATOR).list.eval(pl.element().str.strip_chars())
-    return frame.with_columns(names.list.filter(pl.element() != "")).explode("class", empty_as_null=True)
+    return frame.with_columns(names.list.filter(pl.element() != "")).explode(
+        "class", empty_as_null=True
+    )

@@ -115,11 +115,13 @@ def _refuse_contradictions(rows: pl.DataFrame) -> None:
         if len(clashing):
             first = clashing.sort("file", "row").row(0, named=True)
             same = clashing.filter(pl.col(name).eq_missing(first[name]) for name in unit)
-            other = same.filter((_CLASS != first["class"]) | (first["present"] != _PRESENT))
+            other = same.filter((first["class"] != _CLASS) | (first["present"] != _PRESENT))
             raise _contradiction(first, other.row(0, named=True))
 
 
-def _statements(rows: pl.DataFrame, sequences: pl.LazyFrame, classes: Sequence[str]) -> pl.DataFrame:
+def _statements(
+    rows: pl.DataFrame, sequences: pl.LazyFrame, classes: Sequence[str]
+) -> pl.DataFrame:
     """What each file says of each sequence, and whether that settles every class."""
     keys = {ANIMAL if name_key(name) == ANIMAL else name for name in classes}
     # Beside species, `animal` says that there is one but not which.
@@ -215,7 +217,9 @@ def _unscored_warnings(
         return []
     entries = []
     for name in unscored[:25]:
-        near = [each for each in catalogue.suggestions(name, lineages.get(name, ())) if each != name]
+        near = [
+            each for each in catalogue.suggestions(name, lineages.get(name, ())) if each != name
+        ]
         entries.append(f"{name} (near: {', '.join(near)})" if near else name)
     more = f" and {len(unscored) - 25:,} more" if len(unscored) > 25 else ""
     animal = ", and species count as `animal`" if ANIMAL in map(name_key, classes) else ""

@@ -51,7 +51,9 @@ def _by_id(
     known = near.select(ours="sequence", size="n_images", first="first_image").collect()
     sole = known.filter(pl.col("first").is_unique())
     by_id, by_name = (
-        pl.col(column).replace_strict(table[key], table["ours"], default=None, return_dtype=pl.String)
+        pl.col(column).replace_strict(
+            table[key], table["ours"], default=None, return_dtype=pl.String
+        )
         for column, table, key in (("sequence", known, "ours"), ("first_image", sole, "first"))
     )
     rows = rows.with_columns(ours=pl.coalesce(by_name, by_id)).join(known, "ours", how="left")

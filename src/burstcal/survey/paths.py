@@ -48,14 +48,18 @@ def match_paths(wanted: pl.Series, known: pl.Series, *, where: str) -> pl.Series
     found = found.filter(pl.col("depth") == pl.col("depth").max().over("known"))
     rivalled = pl.col("wanted_parts").n_unique().over("known") > 1
     for row in found.filter((pl.col("matches") > 1) | rivalled).head(1).iter_rows(named=True):
-        other = f"{row['known']!r} and {row['last']!r}" if row["matches"] > 1 else (
-            f"{row['known']!r}, but so does another path"
+        other = (
+            f"{row['known']!r} and {row['last']!r}"
+            if row["matches"] > 1
+            else (f"{row['known']!r}, but so does another path")
         )
         raise InputError(
             f"{where}: {row['wanted']!r} is ambiguous: it matches {other}. Give paths with "
             "enough of their folders to tell them apart."
         )
-    return wanted.replace_strict(found["wanted"], found["known"], default=None, return_dtype=pl.String)
+    return wanted.replace_strict(
+        found["wanted"], found["known"], default=None, return_dtype=pl.String
+    )
 
 
 def _comparable(path: pl.Expr) -> pl.Expr:
@@ -85,8 +89,12 @@ def _longest_shared_ends(wanted: pl.DataFrame, known: pl.DataFrame) -> pl.DataFr
         )
         # Where the known side has the very path, longer ones that end alike are no rivals.
         whole = pl.col("known_root") == ""
-        ends = known_ends.filter(whole | ~whole.any().over("end")).group_by("end").agg(
-            pl.col("known", "known_root").first(), last=pl.col("known").last(), matches=pl.len()
+        ends = (
+            known_ends.filter(whole | ~whole.any().over("end"))
+            .group_by("end")
+            .agg(
+                pl.col("known", "known_root").first(), last=pl.col("known").last(), matches=pl.len()
+            )
         )
         found.append(wanted_ends.join(ends, on="end").with_columns(depth=depth))
         wanted = wanted.join(found[-1], on="wanted", how="anti")

@@ -67,7 +67,11 @@ def survey_tables(generator: Generator, seed: int) -> dict[str, pl.DataFrame]:
     images = _images(bursts, random)
     image, column = np.nonzero(expit(bursts.logits) >= generator.cutoff)
     scored = pl.DataFrame(
-        {"index": image, "class": pl.Series(names)[column], "score": expit(bursts.logits)[image, column]}
+        {
+            "index": image,
+            "class": pl.Series(names)[column],
+            "score": expit(bursts.logits)[image, column],
+        }
     )
     scores = images.with_row_index().join(scored, "index", how="left", maintain_order="left_right")
     ids = images["sequence"].unique(maintain_order=True).to_frame()
@@ -110,7 +114,9 @@ def _listed(keys: pl.DataFrame, present: Flags, names: list[str]) -> pl.DataFram
     return keys[row].with_columns(pl.Series("class", [*names, EMPTY])[column])
 
 
-def _as_one_run(shown: Flags, lengths: Counts, sequence: Counts, random: np.random.Generator) -> Flags:
+def _as_one_run(
+    shown: Flags, lengths: Counts, sequence: Counts, random: np.random.Generator
+) -> Flags:
     starts = np.cumsum(lengths) - lengths
     frames = np.add.reduceat(shown.astype(np.int64), starts)
     first = random.integers(0, lengths[:, None] - frames + 1)
@@ -120,7 +126,11 @@ def _as_one_run(shown: Flags, lengths: Counts, sequence: Counts, random: np.rand
 
 def _noise(generator: Generator, shape: tuple[int, ...], random: np.random.Generator) -> Floats:
     # Student's t on 3 degrees of freedom has variance 3.
-    return random.standard_t(3, shape) / np.sqrt(3) if generator.heavy_tails else random.normal(size=shape)
+    return (
+        random.standard_t(3, shape) / np.sqrt(3)
+        if generator.heavy_tails
+        else random.normal(size=shape)
+    )
 
 
 def _check(generator: Generator) -> None:
@@ -132,7 +142,9 @@ def _check(generator: Generator) -> None:
         >= 1,
         "prevalence must lie between 0 and 1": 0 < g.prevalence < 1,
         "pf must be above 0 and at most 1": 0 < g.pf <= 1,
-        "s, cutoff and miss must lie from 0 to 1": all(0 <= x <= 1 for x in (g.s, g.cutoff, g.miss)),
+        "s, cutoff and miss must lie from 0 to 1": all(
+            0 <= x <= 1 for x in (g.s, g.cutoff, g.miss)
+        ),
         "signal and noise must be above 0": 0 < g.signal < np.inf and 0 < g.noise < np.inf,
         "signal-error and site-spread cannot be negative": all(
             0 <= x < np.inf for x in (g.signal_error, g.site_spread)

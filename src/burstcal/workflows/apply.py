@@ -15,7 +15,17 @@ from burstcal.models.context import CONTEXT_WARNING
 from burstcal.models.drift import difference, mix_of
 from burstcal.models.labelled import Labelled, require_both_outcomes
 from burstcal.models.profile import FAINTEST
-from burstcal.options import SEED, Holdout, PathLike, Reading, ReadingKeywords, TableSource, Update
+from burstcal.options import (
+    SEED,
+    Holdout,
+    PathLike,
+    Reading,
+    ReadingKeywords,
+    TableSource,
+    Update,
+    require_choice,
+    require_seed,
+)
 from burstcal.workflows import loading
 from burstcal.workflows.assembling import Job, assemble
 from burstcal.workflows.auditing import with_audit
@@ -45,16 +55,22 @@ def apply(
     A random sample of `labels` checks the model and gives the totals their intervals. With
     `update` it also moves the model to the new data, and sets the thresholds anew.
     """
-    loading.require_choice("update", update, Update)
-    loading.require_choice("holdout", holdout, Holdout)
-    loading.require_seed(seed)
+    require_choice("update", update, Update)
+    require_choice("holdout", holdout, Holdout)
+    require_seed(seed)
     if update and labels is None:
-        raise InputError("--update needs --labels from the new images. `burstcal sample` draws them.")
+        raise InputError(
+            "--update needs --labels from the new images. `burstcal sample` draws them."
+        )
     fitted, inputs = _opened(model)
     asked, sources = loading.reading_from(reading), loading.score_sources(scores)
-    files, label_inputs = loading.read_label_files(labels, asked) if labels is not None else ([], [])
+    files, label_inputs = (
+        loading.read_label_files(labels, asked) if labels is not None else ([], [])
+    )
     with workers_for(asked, sources) as workers:
-        survey = loading.load_survey(sources, _as_at_the_fit(asked, fitted), workers, fitted.classes)
+        survey = loading.load_survey(
+            sources, _as_at_the_fit(asked, fitted), workers, fitted.classes
+        )
         warnings = [*survey.warnings, *_differences(survey, fitted)]
         gathered = gather(survey, files, fitted.calibrator.context, workers) if files else None
         proof = None
@@ -67,8 +83,20 @@ def apply(
             warnings += [*gathered.warnings, *notes]
         settings = {"update": update, "holdout": holdout, "seed": seed}
         flags = flags_of({"labels": labels, **settings}, {"holdout": "sequence", "seed": SEED})
-        words = ["burstcal", "apply", *paths_of(model), *paths_of(scores), *flags, *reading_flags(asked)]
-        job = Job("apply", settings, [*inputs, *survey.inputs, *label_inputs], words if inputs and paths_of(scores) else [])
+        words = [
+            "burstcal",
+            "apply",
+            *paths_of(model),
+            *paths_of(scores),
+            *flags,
+            *reading_flags(asked),
+        ]
+        job = Job(
+            "apply",
+            settings,
+            [*inputs, *survey.inputs, *label_inputs],
+            words if inputs and paths_of(scores) else [],
+        )
         return saved(assemble(job, survey, fitted, gathered, proof, workers, warnings), output)
 
 
@@ -82,7 +110,9 @@ def _opened(model: Result | PathLike) -> tuple[Model, list[Input]]:
 def _as_at_the_fit(reading: Reading, model: Model) -> Reading:
     changes: dict[str, TableSource] = {"gap": model.gap if reading.gap is None else reading.gap}
     if reading.class_map is None and model.class_map:
-        changes["class_map"] = pl.DataFrame({"from": list(model.class_map), "to": list(model.class_map.values())})
+        changes["class_map"] = pl.DataFrame(
+            {"from": list(model.class_map), "to": list(model.class_map.values())}
+        )
     return replace(reading, **changes)
 
 
@@ -99,21 +129,25 @@ def _differences(survey: Survey, model: Model) -> list[str]:
     shifted = difference(mix_of(profile), mix, model.classes)
     messages = {
         f"These scores come from {survey.classifier}, and the model was fitted on "
-        f"{model.classifier}. {_REFIT}": survey.classifier and model.classifier not in (None, survey.classifier),
+        f"{model.classifier}. {_REFIT}": survey.classifier
+        and model.classifier not in (None, survey.classifier),
         f"The model was not fitted with {_listed(new)}. Their probabilities are unchecked, and "
         f"they are never accepted. {_REFIT}": new,
         f"No image here is scored for {_listed(gone)}, though that was common at the fit. If the "
         "classes were renamed, pass --class-map.": gone,
         f"These sequences are scored unlike those of the fit: {shifted} then. {_REFIT}": shifted,
         f"Scores here go down to {profile.smallest_score:.3g}, and were cut off near "
-        f"{2 * floor:.3g} at the fit. {_REFIT}": floor > 50 * FAINTEST and profile.smallest_score < floor,
+        f"{2 * floor:.3g} at the fit. {_REFIT}": floor > 50 * FAINTEST
+        and profile.smallest_score < floor,
         CONTEXT_WARNING: model.calibrator.context,
     }
     return [message for message, applies in messages.items() if applies]
 
 
 def _is_fresh(sample: Labelled, model: Model, update: Update | None, warnings: list[str]) -> bool:
-    seen = set(model.fitted_on) & set(sample.block.sequences.select("sequence", "first_image").rows())
+    seen = set(model.fitted_on) & set(
+        sample.block.sequences.select("sequence", "first_image").rows()
+    )
     fault = f"The model was fitted on {counted(len(seen), 'sequence')} of these labels, so they cannot check it."
     if seen and update:
         raise InputError(f"{fault} Pass new labels only, or refit on all with `burstcal run`.")

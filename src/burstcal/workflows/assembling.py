@@ -14,6 +14,7 @@ from burstcal.formats.model_file import Model
 from burstcal.formats.result_folder import FORMAT_VERSION, Input, Record
 from burstcal.models.validation import HeldOut
 from burstcal.survey.labels import AUDIT, QUEUE, Labels
+from burstcal.survey.names import name_key
 from burstcal.workflows import result_tables
 from burstcal.workflows.fitting import Proof
 from burstcal.workflows.gathering import Gathered
@@ -24,7 +25,12 @@ from burstcal.workflows.workers import Workers
 
 _NO_LABELS = Labels(
     sequences=pl.DataFrame(
-        schema={"sequence": pl.String, "origin": pl.String, "design": pl.String, "weight": pl.Float64}
+        schema={
+            "sequence": pl.String,
+            "origin": pl.String,
+            "design": pl.String,
+            "weight": pl.Float64,
+        }
         | dict.fromkeys(["round", "order"], pl.Int64)
         | dict.fromkeys(["complete", "not_empty", "unsure", "audited"], pl.Boolean)
     ),
@@ -47,19 +53,37 @@ class Job:
 
 
 def assemble(
-    job: Job, survey: Survey, model: Model, gathered: Gathered | None, proof: Proof | None, workers: Workers, warnings: list[str]
+    job: Job,
+    survey: Survey,
+    model: Model,
+    gathered: Gathered | None,
+    proof: Proof | None,
+    workers: Workers,
+    warnings: list[str],
 ) -> Result:
     labels = gathered.labels if gathered else _NO_LABELS
     known = _known(survey, labels, proof)
     predict = partial(predict_block, model=model, known=known, folder=workers.folder)
     parts = workers.map(predict, survey.blocks, "Predicting")
-    sums = {name: np.sum([part.by_class[name] for part in parts], axis=0) for name in parts[0].by_class}
+    sums = {
+        name: np.sum([part.by_class[name] for part in parts], axis=0) for name in parts[0].by_class
+    }
     work = {name: sum(part.counts[name] for part in parts) for name in parts[0].counts}
-    counts = result_tables.counts(survey, known, proof, sums["elsewhere"], model.policy.targets.confidence)
-    small = {"counts": counts, "decisions": result_tables.decisions(known, model.policy, proof, sums)}
-    tables = _joined(parts) | {"counts": counts.lazy(), "labels_used": result_tables.labels_used(labels).lazy()}
+    counts = result_tables.counts(
+        survey, known, proof, sums["elsewhere"], model.policy.targets.confidence
+    )
+    small = {
+        "counts": counts,
+        "decisions": result_tables.decisions(known, model.policy, proof, sums),
+    }
+    tables = _joined(parts) | {
+        "counts": counts.lazy(),
+        "labels_used": result_tables.labels_used(labels).lazy(),
+    }
     if proof is not None:
-        small |= proof.assessment.tables | {"losses": result_tables.losses(labels, model.policy, proof)}
+        small |= proof.assessment.tables | {
+            "losses": result_tables.losses(labels, model.policy, proof)
+        }
         tables["held_out"] = result_tables.held_out(proof, survey.classes).lazy()
     if work["failed"]:
         warnings.append(
@@ -92,14 +116,18 @@ def _known(survey: Survey, labels: Labels, proof: Proof | None) -> Known:
     weights = proof.labelled.weights / proof.labelled.weights.mean() if proof else np.empty(0)
     own = pl.col("weight").fill_null(0.0)
     found = (own * pl.col("present")).sum().over("class")
-    pairs = labels.pairs.join(columns, "class").join(sample.with_columns(weight=weights), "sequence", how="left")
+    pairs = labels.pairs.join(columns, "class").join(
+        sample.with_columns(weight=weights), "sequence", how="left"
+    )
     pairs = pairs.sort("sequence", "column").select(
         "sequence",
         pl.col("column").cast(pl.Int64),
         "present",
         base_rate=(found - own + 0.5) / (len(weights) - own + 1) if proof else pl.lit(np.nan),
     )
-    return Known(sequences.join(sample, "sequence", how="left"), pairs, held, survey.classes, labels.unscored)
+    return Known(
+        sequences.join(sample, "sequence", how="left"), pairs, held, survey.classes, labels.unscored
+    )
 
 
 def _joined(parts: list[Part]) -> dict[str, pl.LazyFrame]:
@@ -117,8 +145,15 @@ def _about(survey: Survey, site_counts: pl.LazyFrame) -> dict[str, Any]:
         "classes": len(survey.classes),
         "classifier": survey.classifier,
         "gap": survey.gap,
-        "lineages": survey.catalogue.lineages,
+        "scientific_names": _scientific_names(survey),
     }
+
+
+def _scientific_names(survey: Survey) -> dict[str, str]:
+    """Of the classes whose classifier gave a taxonomy."""
+    catalogue, keys = survey.catalogue, {name: name_key(name) for name in survey.classes}
+    known = {name: key for name, key in keys.items() if catalogue.lineages.get(key)}
+    return {name: catalogue.lineages[key][-1].capitalize() for name, key in known.items()}
 
 
 def _label_counts(labels: Labels, proof: Proof | None) -> dict[str, Any]:

@@ -32,7 +32,9 @@ def with_audit(
     designs = {text: design_from(text) for text in rows.filter("audited")["design"].drop_nulls()}
     text = max(designs, key=lambda text: (designs[text].round, text), default=None)
     if reason := _unusable(designs[text] if text else None, model):
-        return model, [f"The audit's labels correct their own sequences and prove nothing: {reason}"]
+        return model, [
+            f"The audit's labels correct their own sequences and prove nothing: {reason}"
+        ]
     design, own = designs[text or ""], rows["design"].eq_missing(text).to_numpy()
     drawn = block.take(own)
     # "Cannot tell" confirms nothing, so it counts as an error.
@@ -41,7 +43,9 @@ def with_audit(
     probability = expit(model.calibrator.predict(evidence)[0].dense())
     trial = Trial(probability, scored_pairs(evidence), known.truth)
     policy = audited_policy(model.policy, trial, drawn.sequences["sequence"], design, classes)
-    return msgspec.structs.replace(model, policy=policy), _warnings(policy, design, own.sum(), len(designs))
+    return msgspec.structs.replace(model, policy=policy), _warnings(
+        policy, design, own.sum(), len(designs)
+    )
 
 
 def audited_policy(
@@ -51,7 +55,9 @@ def audited_policy(
         return audited(policy, trial, None)
     rates = [design.audit.rates.get(name, 0.0) for name in classes]
     fair = equally_likely(design, sequences, trial.probability >= CANDIDATE_FROM, rates)
-    return audited(policy, replace(trial, scored=trial.scored & fair), np.flatnonzero(rates).tolist())
+    return audited(
+        policy, replace(trial, scored=trial.scored & fair), np.flatnonzero(rates).tolist()
+    )
 
 
 def _refuse_overlap(model: Model, rows: pl.DataFrame) -> None:
@@ -78,7 +84,9 @@ def _unusable(design: Design | None, model: Model) -> str | None:
 
 
 def _warnings(policy: Policy, design: Design, n_filled: int, n_audits: int) -> list[str]:
-    failed = [each for each in policy.accept if each.evidence == "audited" and each.threshold is None]
+    failed = [
+        each for each in policy.accept if each.evidence == "audited" and each.threshold is None
+    ]
     messages = {
         f"The audit did not support {counted(len(failed), 'precision promise')}. To try again, "
         "draw a new sample: topping up an audit until it passes voids the guarantee.": failed,

@@ -19,9 +19,17 @@ from burstcal.formats.result_folder import FORMAT_VERSION, REPORT, publish_resul
 from burstcal.formats.source import Source
 from burstcal.models import column_faults, column_repair, diagnosis
 from burstcal.models.diagnosis import Column, Row
-from burstcal.options import BINS, ENCODING, SEED, PathLike, RepairChoice, TableSource
+from burstcal.options import (
+    BINS,
+    ENCODING,
+    SEED,
+    PathLike,
+    RepairChoice,
+    TableSource,
+    require_choice,
+    require_seed,
+)
 from burstcal.report import column_verdict, figures, pages, verdict
-from burstcal.workflows.loading import require_choice, require_seed
 from burstcal.workflows.pieces import input_of
 
 if TYPE_CHECKING:
@@ -74,19 +82,33 @@ def check(
     if calibration is not None and repair is None:
         raise InputError("--calibration holds the rows for a repair. Add --repair auto.")
     if not isinstance(probability, str) or not isinstance(outcome, str):
-        table, probability, outcome = _as_table(table, probability, outcome), "probability", "outcome"
+        table, probability, outcome = (
+            _as_table(table, probability, outcome),
+            "probability",
+            "outcome",
+        )
     titles = Titles(probability, outcome, weight, cluster, by)
     sources = [Source(each, encoding=encoding) for each in (table, calibration) if each is not None]
     if table is None:
         raise InputError("Give a table with those columns, or give two arrays.")
     given = read_probabilities(sources[0], titles)
     columns, warnings, repaired = {GIVEN: given.column}, list(given.warnings), None
-    summary: Row = {"format_version": FORMAT_VERSION, "burstcal": version("burstcal"), "command": "check"}
+    summary: Row = {
+        "format_version": FORMAT_VERSION,
+        "burstcal": version("burstcal"),
+        "command": "check",
+    }
     summary["settings"] = vars(titles) | {"bins": bins, "repair": repair, "seed": seed}
     extra = {}
     if repair is not None:
-        other = read_probabilities(sources[1], Titles(probability, outcome, weight, cluster)) if sources[1:] else None
-        columns[REPAIRED], repaired, summary["repair"] = _repaired(given, other, repair, seed, warnings)
+        other = (
+            read_probabilities(sources[1], Titles(probability, outcome, weight, cluster))
+            if sources[1:]
+            else None
+        )
+        columns[REPAIRED], repaired, summary["repair"] = _repaired(
+            given, other, repair, seed, warnings
+        )
         curve = column_repair.gain_curve(given.column, other.column if other else None, seed)
         extra = {} if curve is None else {"repair_curve": curve}
     metrics, tables = _diagnosed(columns, bins, np.atleast_1d(threshold).tolist(), seed)
@@ -94,19 +116,33 @@ def check(
     summary |= dict(zip(("metrics", "repaired"), metrics, strict=False))
     summary["warnings"] = warnings + _warnings(summary, tables)
     inputs = [input_of(each, "table", "plain", each.checksum()) for each in sources]
-    summary |= {"inputs": inputs, "tables": {name: each.to_dicts() for name, each in tables.items()}}
+    summary |= {
+        "inputs": inputs,
+        "tables": {name: each.to_dicts() for name, each in tables.items()},
+    }
     summary = msgspec.to_builtins(summary)
-    summary |= {"verdict": column_verdict.of_column(summary), "methods": column_verdict.methods_paragraph(summary)}
+    summary |= {
+        "verdict": column_verdict.of_column(summary),
+        "methods": column_verdict.methods_paragraph(summary),
+    }
     if output is not None:
         report = pages.render("check.html", summary, figures.reliability_figures(tables))
         with publish_result(Path(output), summary, inputs) as staged:
             (staged / REPORT).write_text(report, encoding="utf-8")
             if repaired is not None:
                 write_csv(repaired, staged / "repaired.csv")
-    return CheckResult(summary, tables, repaired, announce(summary["warnings"]), None if output is None else Path(output))
+    return CheckResult(
+        summary,
+        tables,
+        repaired,
+        announce(summary["warnings"]),
+        None if output is None else Path(output),
+    )
 
 
-def _as_table(table: TableSource, probability: str | ArrayLike, outcome: str | ArrayLike) -> pl.DataFrame:
+def _as_table(
+    table: TableSource, probability: str | ArrayLike, outcome: str | ArrayLike
+) -> pl.DataFrame:
     try:
         columns = {"probability": probability, "outcome": outcome}
         arrays = {name: np.asarray(each, dtype=np.float64) for name, each in columns.items()}
@@ -114,12 +150,18 @@ def _as_table(table: TableSource, probability: str | ArrayLike, outcome: str | A
         arrays = {}
     shapes = {each.shape for each in arrays.values()}
     if table is not None or len(shapes) != 1 or len(shapes.pop()) != 1:
-        raise InputError("Give a table and the names of two columns, or two arrays of numbers of one length.")
+        raise InputError(
+            "Give a table and the names of two columns, or two arrays of numbers of one length."
+        )
     return pl.DataFrame(arrays, nan_to_null=True)
 
 
 def _repaired(
-    given: ProbabilityTable, other: ProbabilityTable | None, choice: RepairChoice, seed: int, warnings: list[str]
+    given: ProbabilityTable,
+    other: ProbabilityTable | None,
+    choice: RepairChoice,
+    seed: int,
+    warnings: list[str],
 ) -> tuple[Column, pl.DataFrame, Row]:
     column, source = given.column, other or given
     if other is not None and other.rows.select("p", "y").equals(given.rows.select("p", "y")):
@@ -127,10 +169,17 @@ def _repaired(
             "The calibration rows are the very rows to check, and any repair looks perfect on its "
             "own rows. Leave out --calibration to cross-validate."
         )
-    if other is None and (len(given.rows) if column.clusters is None else column.clusters.max()) < 2:
-        raise InputError("A cross-validated repair needs at least two rows or clusters. Pass --calibration.")
+    if (
+        other is None
+        and (len(given.rows) if column.clusters is None else column.clusters.max()) < 2
+    ):
+        raise InputError(
+            "A cross-validated repair needs at least two rows or clusters. Pass --calibration."
+        )
     repair = column_repair.repair_from(source.column, choice, seed)
-    values = pl.Series(repair(given.probability.fill_null(0).to_numpy())).set(given.probability.is_null(), None)
+    values = pl.Series(repair(given.probability.fill_null(0).to_numpy())).set(
+        given.probability.is_null(), None
+    )
     if other is None:
         held_out = column_repair.cross_validated(column, choice, seed)
         if repair.method != "none":
@@ -138,12 +187,22 @@ def _repaired(
     after = values.gather(given.rows["index"]).to_numpy()
     warnings += other.warnings if other else []
     if repair.separated:
-        warnings.append("The probabilities separate the calibration outcomes, so the repair was fitted to smoothed ones.")
+        warnings.append(
+            "The probabilities separate the calibration outcomes, so the repair was fitted to smoothed ones."
+        )
     table = given.with_column(REPAIRED, values)
     facts = {"method": repair.method, "column": table.columns[-1], "separated": repair.separated}
-    facts |= {"intercept": repair.intercept, "slope": repair.slope} if repair.method != "isotonic" else {"levels": len(repair.levels)}
+    facts |= (
+        {"intercept": repair.intercept, "slope": repair.slope}
+        if repair.method != "isotonic"
+        else {"levels": len(repair.levels)}
+    )
     facts |= {"calibration_rows": len(other.rows) if other else None}
-    return column.with_probability(after), table, facts | diagnosis.flat("gain", column_repair.gain(column, after, column.probability))
+    return (
+        column.with_probability(after),
+        table,
+        facts | diagnosis.flat("gain", column_repair.gain(column, after, column.probability)),
+    )
 
 
 def _diagnosed(
@@ -176,7 +235,11 @@ def _groups(given: ProbabilityTable) -> pl.DataFrame:
 def _warnings(summary: Row, tables: dict[str, pl.DataFrame]) -> list[str]:
     metrics = summary["metrics"]
     warnings = column_faults.faults(metrics, tables["reliability"].filter(model=GIVEN))
-    if "repair" in summary and summary["repair"]["method"] == "isotonic" and metrics["auc"] is not None:
+    if (
+        "repair" in summary
+        and summary["repair"]["method"] == "isotonic"
+        and metrics["auc"] is not None
+    ):
         before, after = metrics["auc"], summary["repaired"]["auc"]
         if before - after > 1e-4:
             warnings.append(

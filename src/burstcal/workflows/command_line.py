@@ -22,7 +22,9 @@ def flags_of(options: Mapping[str, Any], defaults: Mapping[str, Any]) -> list[st
         elif isinstance(value, int | float):
             words += [flag, f"{value:.15g}"] * (value != defaults.get(name))
         else:
-            words += [w for each in paths_of(value) if each != defaults.get(name) for w in (flag, each)]
+            words += [
+                w for each in paths_of(value) if each != defaults.get(name) for w in (flag, each)
+            ]
     return words
 
 

@@ -3,9 +3,8 @@
 import numpy as np
 import polars as pl
 
-from burstcal.options import SEED, Generator, PathLike, Reading
+from burstcal.options import SEED, Generator, PathLike, Reading, require_seed
 from burstcal.survey.simulator import survey_tables
-from burstcal.workflows.loading import require_seed
 from burstcal.workflows.result import Result, saved
 from burstcal.workflows.run import Plan, calibrate
 
@@ -33,6 +32,5 @@ def demo(output: PathLike | None = None, *, seed: int = SEED) -> Result:
     ids = scores["sequence"].unique().sort()
     chosen = ids.gather(np.random.default_rng([seed, 1]).choice(len(ids), _LABELLED, replace=False))
     sampled = pl.col("sequence").is_in(chosen.implode())
-    by_image = tables["image_labels"].join(scores.filter(sampled), "image", how="semi")
-    labels = [tables["labels"].filter(sampled), by_image]
+    labels = tables["image_labels"].join(scores.filter(sampled), "image", how="semi")
     return saved(calibrate(scores, labels, Plan(seed=seed), Reading(), simulated=True), output)

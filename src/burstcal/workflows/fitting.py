@@ -15,10 +15,10 @@ from burstcal.models.calibrator import Fitter, Recipe
 from burstcal.models.diagnosis import flat
 from burstcal.models.drift import mix_of
 from burstcal.models.evidence import Evidence, evidence_of
-from burstcal.models.labelled import Labelled, folds_of, uniform_keys
+from burstcal.models.labelled import Labelled, folds_of
 from burstcal.models.validation import HeldOut, cross_validate, updater
 from burstcal.options import Holdout, Update
-from burstcal.stats.arrays import expit
+from burstcal.stats.arrays import expit, uniform_keys
 from burstcal.workflows.loading import Survey
 
 AS_FITTED = "as fitted"
@@ -35,7 +35,12 @@ class Proof:
 
 
 def fit_model(
-    survey: Survey, labelled: Labelled, recipe: Recipe, targets: Targets, holdout: Holdout, seed: int
+    survey: Survey,
+    labelled: Labelled,
+    recipe: Recipe,
+    targets: Targets,
+    holdout: Holdout,
+    seed: int,
 ) -> tuple[Model, Proof]:
     fitter, weights = Fitter(recipe, labelled, survey.profile), labelled.fit_weights
     folds = folds_of(labelled.block.sequences, holdout, seed)
@@ -61,7 +66,12 @@ def fit_model(
 
 
 def move_model(
-    model: Model, survey: Survey, labelled: Labelled, update: Update | None, holdout: Holdout, seed: int
+    model: Model,
+    survey: Survey,
+    labelled: Labelled,
+    update: Update | None,
+    holdout: Holdout,
+    seed: int,
 ) -> tuple[Model, Proof]:
     """Check a model on new labels and, with `update`, move it to them."""
     evidence = evidence_of(labelled.block, len(survey.classes), model.calibrator.floor)
@@ -105,6 +115,11 @@ def held_out_policy(
 
 def _fingerprint(recipe: object, survey: Survey, labelled: Labelled) -> str:
     """From what went into the fit, so that rounding on another machine cannot change it."""
-    facts = [recipe, survey.classes, mix_of(survey.profile), list(labelled.block.sequences["sequence"])]
+    facts = [
+        recipe,
+        survey.classes,
+        mix_of(survey.profile),
+        list(labelled.block.sequences["sequence"]),
+    ]
     facts += [np.flatnonzero(labelled.truth).tolist(), labelled.fit_weights.round(6).tolist()]
     return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()[:16]

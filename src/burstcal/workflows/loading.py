@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -26,6 +26,7 @@ from burstcal.options import (
     ScoreScale,
     ScoresFormat,
     TableSource,
+    require_choice,
 )
 from burstcal.survey import clocks, grouping
 from burstcal.survey.classes import Catalogue, ClassMap, target_classes
@@ -63,16 +64,6 @@ class Survey:
         return pl.concat(block.images.scan() for block in self.blocks)
 
 
-def require_choice(name: str, value: object, choices: Any) -> None:
-    if value is not None and value not in get_args(choices):
-        raise InputError(f"{name} is {value!r}. Choose from {', '.join(get_args(choices))}.")
-
-
-def require_seed(seed: int) -> None:
-    if not 0 <= seed < 2**63:
-        raise InputError(f"--seed is {seed}. Give a whole number from 0 up.")
-
-
 def reading_from(keywords: ReadingKeywords) -> Reading:
     given: dict[str, Any] = dict(keywords)
     if isinstance(column := given.get("species_column"), str):
@@ -107,7 +98,11 @@ def load_survey(
         sources = [each.resolve() if isinstance(each, Path) else each for each in sources]
         reading = replace(reading, images=reading.images and Path(reading.images).resolve())
     read = partial(
-        pieces.read_piece, reading=reading, sides=sides, several=len(sources) > 1, folder=workers.folder
+        pieces.read_piece,
+        reading=reading,
+        sides=sides,
+        several=len(sources) > 1,
+        folder=workers.folder,
     )
     parts = workers.map(read, sources, "Reading scores")
     warnings = [warning for part in parts for warning in part.warnings]

@@ -52,7 +52,8 @@ def predict_block(stored: StoredBlock, *, model: Model, known: Known, folder: Pa
     evidence = evidence_of(block, len(known.classes), model.calibrator.floor)
     rows = block.sequences.join(known.sequences, "sequence", how="left", maintain_order="left")
     rows = rows.with_columns(
-        pl.col("complete", "unsure").fill_null(False), failed=pl.col("n_failed") == pl.col("n_images")
+        pl.col("complete", "unsure").fill_null(False),
+        failed=pl.col("n_failed") == pl.col("n_images"),
     ).with_row_index("row")
     logits, not_empty = model.calibrator.predict(evidence)
     sample = rows.drop_nulls("held_row")
@@ -71,7 +72,11 @@ def predict_block(stored: StoredBlock, *, model: Model, known: Known, folder: Pa
     )
     columns = ["sequence", "site", "start", "end", "n_images"]
     sequences = rows.select(
-        *columns, "top_class", "top_probability", "p_not_empty", decision=_DECISION.gather(rows["decision"])
+        *columns,
+        "top_class",
+        "top_probability",
+        "p_not_empty",
+        decision=_DECISION.gather(rows["decision"]),
     )
     keep = rows["keep"].gather(block.sequence_of_images())
     images = block.images.select("image", "sequence", "site", "timestamp", keep=keep)
@@ -87,7 +92,9 @@ def predict_block(stored: StoredBlock, *, model: Model, known: Known, folder: Pa
     )
 
 
-def _listed(logits: Predictions, evidence: Evidence, rows: pl.DataFrame, known: Known) -> pl.DataFrame:
+def _listed(
+    logits: Predictions, evidence: Evidence, rows: pl.DataFrame, known: Known
+) -> pl.DataFrame:
     """The pairs with a score, a label of their own or a probability worth listing."""
     n_classes, size = evidence.n_classes, len(known.names)
     labels = known.pairs.join(rows.select("sequence", "row"), "sequence").drop("sequence")
@@ -106,18 +113,28 @@ def _listed(logits: Predictions, evidence: Evidence, rows: pl.DataFrame, known: 
     probability[at] = np.where(labels["column"] < n_classes, probability[at], labels["base_rate"])
     present = present.scatter(at, labels["present"]) if len(at) else present
     return pl.DataFrame(
-        {"row": sequence, "column": column, "probability": probability, "scored": scored, "present": present}
+        {
+            "row": sequence,
+            "column": column,
+            "probability": probability,
+            "scored": scored,
+            "present": present,
+        }
     )
 
 
 def _decided(pairs: pl.DataFrame, rows: pl.DataFrame, model: Model) -> pl.DataFrame:
     """A person's label always wins. A sequence that nobody could read has no probability."""
     sequence, present = pairs["row"].to_numpy(), pl.col("present")
-    decision = model.policy.decide(sequence, *(pairs[n].to_numpy() for n in ("column", "probability", "scored")))
+    decision = model.policy.decide(
+        sequence, *(pairs[n].to_numpy() for n in ("column", "probability", "scored"))
+    )
     about = rows.select("complete", "unsure", "failed")[sequence]
     return (
         pairs.hstack(about)
-        .with_columns(decision=decision, present=pl.coalesce(present, pl.when("complete").then(False)))
+        .with_columns(
+            decision=decision, present=pl.coalesce(present, pl.when("complete").then(False))
+        )
         .filter(~pl.col("failed") | present.fill_null(False))
         .with_columns(
             probability=pl.when(~pl.col("failed")).then(pl.col("probability").fill_nan(None)),
@@ -133,14 +150,21 @@ def _decided(pairs: pl.DataFrame, rows: pl.DataFrame, model: Model) -> pl.DataFr
 
 
 def _with_decisions(
-    rows: pl.DataFrame, pairs: pl.DataFrame, logits: Predictions, p_not_empty: Floats, model: Model, known: Known
+    rows: pl.DataFrame,
+    pairs: pl.DataFrame,
+    logits: Predictions,
+    p_not_empty: Floats,
+    model: Model,
+    known: Known,
 ) -> pl.DataFrame:
     decision = np.full(len(rows), REJECT)
     np.maximum.at(decision, pairs["row"].to_numpy(), pairs["decision"].to_numpy())
     unknown = ((rows["failed"] | rows["unsure"]) & ~rows["complete"]).to_numpy()
     decision[unknown] = REVIEW
     # An image that failed, or that nobody could read, may hold an animal.
-    skip = model.policy.skips(p_not_empty) & (decision == REJECT) & (rows["n_failed"] == 0).to_numpy()
+    skip = (
+        model.policy.skips(p_not_empty) & (decision == REJECT) & (rows["n_failed"] == 0).to_numpy()
+    )
     column, best = logits.top()
     readable = pl.when(~pl.col("failed"))
     return rows.with_columns(
@@ -183,7 +207,11 @@ def _site_counts(chances: Predictions, rows: pl.DataFrame, known: Known) -> pl.D
     sums = chances.sum_by_group(site, len(sites), (~rows["failed"]).cast(pl.Float64).to_numpy())
     place, column = np.indices(sums.shape).reshape(2, -1)
     return pl.DataFrame(
-        {"site": sites[place], "class": pl.Series(known.classes)[column], "expected": sums.ravel().clip(0)}
+        {
+            "site": sites[place],
+            "class": pl.Series(known.classes)[column],
+            "expected": sums.ravel().clip(0),
+        }
     )
 
 

@@ -34,7 +34,9 @@ def counts(
         truth = np.zeros((len(weights), size), dtype=bool)
         truth[sampled["held_row"].to_numpy(), sampled["column"].to_numpy()] = True
         probability = np.pad(expit(proof.held.logits), ((0, 0), extra))
-        total = totals(elsewhere, probability, truth, weights, confidence).within(confirmed, possible)
+        total = totals(elsewhere, probability, truth, weights, confidence).within(
+            confirmed, possible
+        )
         estimate, lower, upper = total.estimate, total.lower, total.upper
         bases = "model and labels", "labels alone"
     return pl.DataFrame(
@@ -51,7 +53,9 @@ def counts(
     )
 
 
-def decisions(known: Known, policy: Policy, proof: Proof | None, sums: dict[str, Floats]) -> pl.DataFrame:
+def decisions(
+    known: Known, policy: Policy, proof: Proof | None, sums: dict[str, Floats]
+) -> pl.DataFrame:
     """Each class's thresholds or the reason for none, and what they did."""
     size = len(known.classes)
     accept, review = policy.thresholds(size)
@@ -61,9 +65,11 @@ def decisions(known: Known, policy: Policy, proof: Proof | None, sums: dict[str,
             "class": known.classes,
             "accept_from": np.where(np.isfinite(accept), accept, np.nan),
             "evidence": [each.evidence for each in policy.accept] * copies + [""] * new,
-            "no_precision_promise": [each.reason for each in policy.accept] * copies + [_NEW_CLASS] * new,
+            "no_precision_promise": [each.reason for each in policy.accept] * copies
+            + [_NEW_CLASS] * new,
             "review_from": review,
-            "no_recall_promise": [each.reason for each in policy.review] * copies + [_NEW_CLASS] * new,
+            "no_recall_promise": [each.reason for each in policy.review] * copies
+            + [_NEW_CLASS] * new,
             "accepted": sums["accepted"].astype(np.int64),
             "to_review": sums["to_review"].astype(np.int64),
             "expected_lost": sums["expected_lost"],
@@ -77,7 +83,8 @@ def decisions(known: Known, policy: Policy, proof: Proof | None, sums: dict[str,
     return table.with_columns(
         held_out_accepted=np.bincount(column, minlength=size),
         held_out_precision=(
-            pl.Series(sum_by(column, weights * right, size)) / pl.Series(sum_by(column, weights, size))
+            pl.Series(sum_by(column, weights * right, size))
+            / pl.Series(sum_by(column, weights, size))
         ).fill_nan(None),
     )
 

@@ -9,7 +9,18 @@ from burstcal.errors import InputError
 from burstcal.models.calibrator import Recipe
 from burstcal.models.context import CONTEXT_WARNING
 from burstcal.models.labelled import require_both_outcomes
-from burstcal.options import Holdout, ModelName, PathLike, Reading, ReadingKeywords, Rule, Scope, TableSource
+from burstcal.options import (
+    Holdout,
+    ModelName,
+    PathLike,
+    Reading,
+    ReadingKeywords,
+    Rule,
+    Scope,
+    TableSource,
+    require_choice,
+    require_seed,
+)
 from burstcal.stats.arrays import require_share
 from burstcal.workflows import loading
 from burstcal.workflows.assembling import Job, assemble
@@ -20,7 +31,9 @@ from burstcal.workflows.gathering import gather, names_of, require_sample
 from burstcal.workflows.result import Result, saved
 from burstcal.workflows.workers import workers_for
 
-_DEFAULT_TARGETS = Targets(options.PRECISION, options.RECALL, options.EMPTY_RECALL, options.CONFIDENCE, "survey")
+_DEFAULT_TARGETS = Targets(
+    options.PRECISION, options.RECALL, options.EMPTY_RECALL, options.CONFIDENCE, "survey"
+)
 
 
 @dataclass(frozen=True)
@@ -72,7 +85,12 @@ def run(
 
 
 def calibrate(
-    scores: TableSource, labels: TableSource, plan: Plan, reading: Reading, *, simulated: bool = False
+    scores: TableSource,
+    labels: TableSource,
+    plan: Plan,
+    reading: Reading,
+    *,
+    simulated: bool = False,
 ) -> Result:
     sources = loading.score_sources(scores)
     files, label_inputs = loading.read_label_files(labels, reading)
@@ -81,10 +99,19 @@ def calibrate(
         gathered = gather(survey, files, plan.recipe.context, workers)
         labelled = require_sample(gathered, files)
         require_both_outcomes(labelled, names_of(files))
-        model, proof = fit_model(survey, labelled, plan.recipe, plan.targets, plan.holdout, plan.seed)
+        model, proof = fit_model(
+            survey, labelled, plan.recipe, plan.targets, plan.holdout, plan.seed
+        )
         model, notes = with_audit(model, gathered.block, gathered.labels, survey.classes)
-        warnings = [*survey.warnings, *gathered.warnings, *notes, *[CONTEXT_WARNING] * plan.recipe.context]
-        flags = flags_of({"labels": labels, **plan.settings}, Plan().settings) + reading_flags(reading)
+        warnings = [
+            *survey.warnings,
+            *gathered.warnings,
+            *notes,
+            *[CONTEXT_WARNING] * plan.recipe.context,
+        ]
+        flags = flags_of({"labels": labels, **plan.settings}, Plan().settings) + reading_flags(
+            reading
+        )
         words = ["burstcal", "run", *paths_of(scores), *flags] if paths_of(scores) else []
         job = Job("run", plan.settings, [*survey.inputs, *label_inputs], words, simulated)
         return assemble(job, survey, model, gathered, proof, workers, warnings)
@@ -92,16 +119,18 @@ def calibrate(
 
 def _check(plan: Plan) -> None:
     recipe, targets = plan.recipe, plan.targets
-    loading.require_choice("model", recipe.model, ModelName)
-    loading.require_choice("rule", recipe.rule, Rule)
-    loading.require_choice("holdout", plan.holdout, Holdout)
-    loading.require_choice("scope", targets.scope, Scope)
-    loading.require_seed(plan.seed)
+    require_choice("model", recipe.model, ModelName)
+    require_choice("rule", recipe.rule, Rule)
+    require_choice("holdout", plan.holdout, Holdout)
+    require_choice("scope", targets.scope, Scope)
+    require_seed(plan.seed)
     shares = ("precision", "recall", "empty_recall", "confidence")
     require_share(**{name: getattr(targets, name) for name in shares})
     if recipe.image_prior is not None:
         require_share(image_prior=recipe.image_prior)
     if recipe.context and recipe.model != "pooled":
-        raise InputError("--context needs the pooled model. Leave out one of --context and --model.")
+        raise InputError(
+            "--context needs the pooled model. Leave out one of --context and --model."
+        )
     if recipe.calibrate_images and recipe.model == "pooled":
         raise InputError("--calibrate-images goes with a rule. Add a --model other than pooled.")

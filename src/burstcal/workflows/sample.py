@@ -14,9 +14,17 @@ from burstcal.errors import InputError, announce, counted
 from burstcal.formats.result_folder import Record, reading_tables
 from burstcal.formats.sheet import About, publish_sheet, refuse_existing_sheet, sample_rows
 from burstcal.formats.source import Source
-from burstcal.options import SEED, PathLike, Reading, ReadingKeywords, TableSource
+from burstcal.options import (
+    SEED,
+    PathLike,
+    Reading,
+    ReadingKeywords,
+    TableSource,
+    require_seed,
+)
 from burstcal.sampling.audit import audit_rates, draw_audit
 from burstcal.sampling.design import LIKELY_FROM, Audit, Design, chances_for, draw, favoured_in
+from burstcal.survey.classes import spelled_as
 from burstcal.survey.labels import AUDIT, SAMPLE
 from burstcal.survey.names import SEPARATOR
 from burstcal.workflows import loading
@@ -65,20 +73,26 @@ def sample(
     proposed acceptances are to be tested; it needs no `scores`.
     """
     favour = (favour,) if isinstance(favour, str) else tuple(favour)
-    loading.require_seed(seed)
+    require_seed(seed)
     if n < 1:
-        raise InputError(f"-n is {n}. Ask for at least one sequence; `burstcal budget` says how many.")
+        raise InputError(
+            f"-n is {n}. Ask for at least one sequence; `burstcal budget` says how many."
+        )
     if output is not None:
         refuse_existing_sheet(Path(output))
     if audit is None:
-        rows, about, warnings = _random(scores, n, labels, favour, seed, loading.reading_from(reading))
+        rows, about, warnings = _random(
+            scores, n, labels, favour, seed, loading.reading_from(reading)
+        )
     elif favour:
         raise InputError("An audit cannot favour a class. Leave out --favour.")
     else:
         with reading_tables(audit):
             rows, about, warnings = _audit(record_of(audit), scores, n, seed)
     if len(rows) < n:
-        warnings.append(f"You asked for {n:,}, and there are only {len(rows):,} to draw. The sheet has them all.")
+        warnings.append(
+            f"You asked for {n:,}, and there are only {len(rows):,} to draw. The sheet has them all."
+        )
     if output is not None:
         publish_sheet(rows, about, Path(output))
     sheet = rows.with_columns(pl.col("images").list.join(SEPARATOR))
@@ -86,20 +100,33 @@ def sample(
 
 
 def _random(
-    scores: TableSource, n: int, labels: TableSource, favour: Sequence[str], seed: int, reading: Reading
+    scores: TableSource,
+    n: int,
+    labels: TableSource,
+    favour: Sequence[str],
+    seed: int,
+    reading: Reading,
 ) -> tuple[pl.DataFrame, About, list[str]]:
     sources = loading.score_sources([] if scores is None else scores)
     with workers_for(reading, sources) as workers:
         survey = loading.load_survey(sources, reading, workers)
-        names = tuple(sorted({_scored_class(name, survey) for name in favour}))
+        names = tuple(
+            sorted(
+                {spelled_as(survey.catalogue.find(name) or name, survey.classes) for name in favour}
+            )
+        )
         pool, last_round = _undrawn(survey, names, labels, reading, workers)
         size, warnings = min(n, int((~pool["known"]).sum())), list(survey.warnings)
         if not size:
             raise InputError("Every sequence is labelled already, so there is nothing to draw.")
         if names and not pool["favoured"].any():
-            warnings.append(f"No sequence scores {LIKELY_FROM} or more for {', '.join(names)}, so none is favoured.")
+            warnings.append(
+                f"No sequence scores {LIKELY_FROM} or more for {', '.join(names)}, so none is favoured."
+            )
         chances = chances_for(size, pool["favoured"].to_numpy())
-        design = Design(size, survey.profile.n_usable, seed, last_round + 1, chances, survey.gap, names)
+        design = Design(
+            size, survey.profile.n_usable, seed, last_round + 1, chances, survey.gap, names
+        )
         design, drawn = draw(design, pool)
         rows = sample_rows(drawn, survey.sequences, survey.images, SAMPLE, design)
     common = [survey.classes[k] for k in np.argsort(-survey.profile.confident, kind="stable")]
@@ -132,26 +159,24 @@ def _usable(stored: StoredBlock, *, columns: Sequence[int]) -> pl.DataFrame:
     return rows.filter(pl.col("n_failed") < pl.col("n_images")).select("sequence", "favoured")
 
 
-def _scored_class(name: str, survey: Survey) -> str:
-    found = survey.catalogue.find(name, ())
-    if found is None or found not in survey.classes:
-        near = survey.catalogue.suggestions(name, ()) or survey.classes[:10]
-        raise InputError(f"--favour {name}: the scores have no such class. They have {', '.join(near)}.")
-    return found
-
-
-def _audit(record: Record, scores: TableSource, n: int, seed: int) -> tuple[pl.DataFrame, About, list[str]]:
+def _audit(
+    record: Record, scores: TableSource, n: int, seed: int
+) -> tuple[pl.DataFrame, About, list[str]]:
     _require_same_scores(record, scores)
     model, used = record.model, record.tables["labels_used"].collect()
     seen = pl.Series([*used["sequence"], *(name for name, _ in model.fitted_on)], dtype=pl.String)
     pairs = record.tables["probabilities"].filter(pl.col("probability") >= 0.5)
     fresh = pairs.filter(~pl.col("sequence").is_in(seen.implode())).collect()
     if not len(fresh):
-        raise InputError("The model proposes no unlabelled sequence for acceptance, so there is nothing to audit.")
+        raise InputError(
+            "The model proposes no unlabelled sequence for acceptance, so there is nothing to audit."
+        )
     rates = audit_rates(fresh, n, model.policy.targets)
     number = max(used["round"].drop_nulls(), default=1) + 1
     among = record.summary["survey"]["sequences"]
-    design = Design(n, among, seed, number, (1, 1), model.gap, audit=Audit(model.fingerprint, rates))
+    design = Design(
+        n, among, seed, number, (1, 1), model.gap, audit=Audit(model.fingerprint, rates)
+    )
     drawn = draw_audit(design, fresh, rates)
     design = msgspec.structs.replace(design, size=len(drawn))
     rows = sample_rows(drawn, record.tables["sequences"], record.tables["images"], AUDIT, design)

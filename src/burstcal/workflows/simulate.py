@@ -9,9 +9,8 @@ import polars as pl
 from burstcal.errors import counted
 from burstcal.formats.csv_output import write_csv
 from burstcal.formats.result_folder import FORMAT_VERSION, publish_result
-from burstcal.options import SEED, Generator, PathLike
+from burstcal.options import SEED, Generator, PathLike, require_seed
 from burstcal.survey.simulator import survey_tables
-from burstcal.workflows.loading import require_seed
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,9 @@ class SimulationResult:
         return f"Simulated a survey of {' in '.join(sizes)}.{where}"
 
 
-def simulate(output: PathLike | None = None, *, seed: int = SEED, **generator: Any) -> SimulationResult:
+def simulate(
+    output: PathLike | None = None, *, seed: int = SEED, **generator: Any
+) -> SimulationResult:
     """Simulate a survey. The keywords are the flags of `burstcal simulate`, such as `s` and `pf`."""
     require_seed(seed)
     settings = Generator(**generator)
@@ -38,7 +39,7 @@ def simulate(output: PathLike | None = None, *, seed: int = SEED, **generator: A
     if output is not None:
         summary = {"format_version": FORMAT_VERSION, "command": "simulate", "simulated": True}
         summary["settings"] = asdict(settings) | {"seed": seed}
-        with publish_result(Path(output), summary, []) as staged:
+        with publish_result(Path(output), summary, [], "simulation.json") as staged:
             for name, table in tables.items():
                 write_csv(table, staged / f"{name}.csv")
     return SimulationResult(**tables, output=None if output is None else Path(output))

@@ -67,7 +67,9 @@ def array_as_labels(labels: ArrayLike) -> pl.DataFrame:
     if values.ndim == 1:
         return pl.DataFrame({"sequence": ids, "label": label})
     row, column = np.indices(values.shape).reshape(2, -1)
-    return pl.DataFrame({"image": ids[row] + "_" + row_ids(values.shape[1])[column], "label": label})
+    return pl.DataFrame(
+        {"image": ids[row] + "_" + row_ids(values.shape[1])[column], "label": label}
+    )
 
 
 def _sheet_labels(source: Source) -> LabelFile:
@@ -98,7 +100,9 @@ def _from_flags(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
     if title := table.find(*_PRESENT):
         names = {title: UNNAMED}
     else:
-        titles = [each for each in table.other_columns(*_NOT_CLASSES) if _holds_flags(table, (each,))]
+        titles = [
+            each for each in table.other_columns(*_NOT_CLASSES) if _holds_flags(table, (each,))
+        ]
         if not titles:
             read_table(table.source, [_KEY, (CLASS[0], _PRESENT[0])])  # names the missing column
         names = dict(zip(titles, unescaped(pl.Series(titles).str.strip_chars()), strict=True))

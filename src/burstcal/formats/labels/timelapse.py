@@ -43,7 +43,9 @@ def read(source: Source, reading: Reading) -> LabelFile:
         "otherwise the probabilities will be too high."
     )
     has_empty = EMPTY in map(name_key, rows["class"].unique())
-    return LabelFile(source.name, "timelapse", label_rows(rows), warnings=() if has_empty else (warning,))
+    return LabelFile(
+        source.name, "timelapse", label_rows(rows), warnings=() if has_empty else (warning,)
+    )
 
 
 def _species(table: Table, title: str) -> pl.Series:

@@ -40,7 +40,9 @@ def read(source: Source, reading: Reading) -> LabelFile:
         framed = rows.select("image", "event").unique().join(labels, "event")
         rows = pl.concat([rows.join(labels, "event", how="anti"), framed.select(rows.columns)])
     reviewed = rows.filter("reviewed").drop_nulls("class")
-    taxa = {name: taxonomy(text) for name, text in reviewed.select("class", "taxon").unique().rows()}
+    taxa = {
+        name: taxonomy(text) for name, text in reviewed.select("class", "taxon").unique().rows()
+    }
     left_out = len(rows) - len(reviewed)
     warning = f"{source.name}: left out {counted(left_out, 'row')} that no person has reviewed."
     return LabelFile(
@@ -63,7 +65,10 @@ def _identifications(table: Table) -> pl.DataFrame:
     name = pl.coalesce("common_name", scientific, "genus", "family", "order", "class")
     author = table.text("identified_by").str.to_lowercase()
     return ranks.select(
-        pl.when(name.str.contains("(?i)^human-")).then(pl.lit(PERSON)).otherwise(name).alias("class"),
+        pl.when(name.str.contains("(?i)^human-"))
+        .then(pl.lit(PERSON))
+        .otherwise(name)
+        .alias("class"),
         row=table.rows,
         # File names repeat between deployments, whose ids are often the folders' names.
         image=table.text("deployment_id") + "/" + table.text("filename"),

@@ -120,7 +120,11 @@ def _version_7(source: Source) -> Scores:
             "so the model's own `ai_` columns are read."
         )
     names = pl.DataFrame(
-        {"class": found["class"], "a": boxes.text("scientific_name"), "b": boxes.text("common_name")}
+        {
+            "class": found["class"],
+            "a": boxes.text("scientific_name"),
+            "b": boxes.text("common_name"),
+        }
     ).filter(boxes.text("classification_label") == found["class"])
     synonyms = {name: tuple(filter(None, others)) for name, *others in names.unique().iter_rows()}
     return scores_from_rows(

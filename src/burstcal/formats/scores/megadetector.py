@@ -107,9 +107,13 @@ class _Reader:
 
     def __init__(self, source: Source, parts: Outline, converted: bool) -> None:
         self.source, self.converted = source, converted
-        self.categories = {k: detector_class(v) for k, v in (parts.detection_categories or {}).items()}
+        self.categories = {
+            k: detector_class(v) for k, v in (parts.detection_categories or {}).items()
+        }
         self.species = parts.classification_categories or {}
-        self.classes = list(dict.fromkeys([*self.categories.values(), *self.species.values(), ANIMAL]))
+        self.classes = list(
+            dict.fromkeys([*self.categories.values(), *self.species.values(), ANIMAL])
+        )
         self.images = [pl.DataFrame(schema={"image": str, "time": str, "failed": bool})]
         self.scores = [pl.DataFrame(schema=SCORE_SCHEMA)]
         self.seen: Counter[str] = Counter()
@@ -144,7 +148,13 @@ class _Reader:
         for index in [i for i, box in enumerate(boxes) if box.prev_conf is not None]:
             self.seen["rewritten"] += 1
             if not lists[index]:
-                self._append([owner[index]], [index], [category[index]], [conf[index]], [boxes[index].prev_conf])
+                self._append(
+                    [owner[index]],
+                    [index],
+                    [category[index]],
+                    [conf[index]],
+                    [boxes[index].prev_conf],
+                )
             conf[index], category[index] = boxes[index].prev_conf, self.classes.index(ANIMAL)
         real = np.flatnonzero(conf >= 0)
         self._append(owner[real], real, category[real], conf[real], np.full(len(real), np.nan))

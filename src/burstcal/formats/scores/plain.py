@@ -89,7 +89,9 @@ def _scores(table: Table, names: tuple[str, ...], logits: bool) -> dict[str, pl.
 def _lengthened(table: Table, facts: pl.DataFrame, titles: list[str], logits: bool) -> pl.DataFrame:
     names = unescaped(pl.Series(titles).str.strip_chars())
     columns = (
-        facts.with_row_index().with_columns(pl.lit(name).alias("class"), **_scores(table, (title,), logits))
+        facts.with_row_index().with_columns(
+            pl.lit(name).alias("class"), **_scores(table, (title,), logits)
+        )
         for name, title in zip(names, titles, strict=True)
     )
     # The first class lists every image, and the first image every class.

@@ -1,0 +1,60 @@
+"""A label budget in plain words."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from burstcal.report.numbers import aligned, percent, whole
+
+Summary = Mapping[str, Any]
+
+_CLASSES_SHOWN = 15
+
+
+def budget_text(summary: Summary) -> str:
+    return "\n\n".join([*_answer(summary), *_tables(summary)])
+
+
+def _answer(summary: Summary) -> Iterator[str]:
+    if summary["labels"] is None:
+        yield "Not enough labels to estimate a budget: it takes 10 right and 10 wrong scores that overlap."
+    else:
+        interval = ""
+        if "labels_lower" in summary:
+            upper = whole(summary["labels_upper"]) if summary["labels_upper"] else "no limit"
+            interval = f" (95% interval {whole(summary['labels_lower'])} to {upper})"
+        yield (
+            f"Label about {summary['labels']:,} sequences in all{interval}.\nThat gives a chance of "
+            f"{percent(summary['chance'])} that a recalibration lands within {percent(summary['tolerance'])} of slope 1."
+        )
+    if "pilot" in summary:
+        yield f"From a pilot of {summary['pilot']['labels']:,} labelled sequences, out of {summary['pilot']['sequences']:,}."
+    else:
+        assumed = ", ".join(f"{name} = {value:g}" for name, value in summary["bursts"].items())
+        yield (
+            f"From simulated bursts of one class with {assumed}.\nYour classifier will differ: "
+            "label 100 sequences, and pass the result as a pilot."
+        )
+
+
+def _tables(summary: Summary) -> Iterator[str]:
+    tables = summary["tables"]
+    if "chances" in tables:
+        yield aligned(
+            [
+                ["Labels", "chance"],
+                *([whole(r["labels"]), f"{r['chance']:.2f}"] for r in tables["chances"]),
+            ]
+        )
+        rows = (
+            [row["criterion"], f"{row['width']:g}", whole(row["labels"])] for row in tables["riley"]
+        )
+        yield "To validate (Riley et al. 2021):\n" + aligned(
+            [["95% interval on", "width", "labels"], *rows]
+        )
+    lines = [
+        f"To accept at a precision of {percent(summary['precision'])}, with {percent(summary['confidence'])} confidence:"
+    ]
+    for row in tables["acceptance"][:_CLASSES_SHOWN]:
+        more = f" with about {row['more_labels']:,} more labels" if row["more_labels"] else ""
+        lines.append(f"- {row['class']}: {row['finding']}{more}.")
+    yield "\n".join(lines)

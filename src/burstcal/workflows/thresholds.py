@@ -1,0 +1,158 @@
+"""Per-class AUTO and REVIEW thresholds from a reviewed sample of a detector's candidates."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from burstcal.decisions.detections import ClassThresholds, Demands, class_thresholds
+from burstcal.errors import announce
+from burstcal.formats.folder import refuse_inputs
+from burstcal.formats.reviewed_detections import FILES, read_reviewed, write_calibration
+from burstcal.formats.source import Source
+from burstcal.options import ENCODING, SEED, PathLike, TableSource, ThresholdMethod, require_choice
+from burstcal.report import numbers, pages
+from burstcal.report.threshold_charts import chart_points
+from burstcal.stats.arrays import uniform_keys
+
+_NOTES = {
+    "wilson": "Scanning thresholds overstates the Wilson rule's confidence, and its REVIEW has no "
+    "bound at all. --method exact keeps the stated confidence.",
+    "exact": "Each threshold holds at the stated confidence on its own, exactly, for independent "
+    "rows. Do not top up the sample until it passes.",
+}
+_THINNED = "One random row of each group was used, so precision and recall weigh every group alike."
+_UNGROUPED = "Rows are taken as independent. If several come from one burst, pass --group-column."
+
+
+@dataclass(frozen=True)
+class ThresholdsResult:
+    """`calibration` is the content of `calibration.json`; `print` the result for a summary."""
+
+    calibration: dict[str, Any]
+    classes: pl.DataFrame  # its `classes`, with `advice` where a target is not supported
+    curve: pl.DataFrame
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+    output: Path | None
+
+    def __str__(self) -> str:
+        columns = ["class_name", "status", "samples", "auto_threshold", "review_threshold"]
+        rows = [
+            ["n/a" if cell is None else str(cell) for cell in row]
+            for row in self.classes.select(columns).rows()
+        ]
+        table = numbers.aligned([["class", "status", "rows", "AUTO", "REVIEW"], *rows])
+        advice = [
+            f"{name}: {text}"
+            for name, text in self.classes.select("class_name", "advice").rows()
+            if text
+        ]
+        files = (
+            [f"{key}={self.output.resolve() / name}" for key, name in FILES.items()]
+            if self.output
+            else []
+        )
+        return "\n\n".join(filter(None, [table, *map("\n".join, (advice, self.notes, files))]))
+
+
+def thresholds(
+    table: TableSource,
+    output: PathLike | None = None,
+    *,
+    class_column: str = "class_name",
+    confidence_column: str = "conf",
+    verdict_column: str = "verdict",
+    classes: str | Sequence[str] = (),
+    target_auto_precision: float = 0.98,
+    auto_confidence_level: float = 0.95,
+    target_review_recall: float = 0.95,
+    min_auto_samples: int = 20,
+    redact_paths: bool = False,
+    method: ThresholdMethod = "wilson",
+    group_column: str | None = None,
+    seed: int = SEED,
+    encoding: str = ENCODING,
+) -> ThresholdsResult:
+    """Find each class's thresholds. The keywords are the flags of `burstcal thresholds`."""
+    require_choice("method", method, ThresholdMethod)
+    demands = Demands(
+        target_auto_precision, auto_confidence_level, target_review_recall, min_auto_samples, method
+    )
+    source, wanted = (
+        Source(table, encoding=encoding),
+        [classes] if isinstance(classes, str) else classes,
+    )
+    rows = read_reviewed(
+        source, (class_column, confidence_column, verdict_column), group_column, wanted
+    )
+    parts = (_one_row_a_group(rows, seed) if group_column else rows).partition_by(
+        "class", as_dict=True
+    )
+    found = {
+        str(name): class_thresholds(part["score"].to_numpy(), part["correct"].to_numpy(), demands)
+        for (name,), part in sorted(parts.items())
+    }
+    warnings = [f"There is no row of the class {name}." for name in wanted if name not in found]
+    warnings += [f"{name}: {message}" for name, each in found.items() for message in each.warnings]
+    calibration = _calibration(found, demands, source, redact_paths)
+    curve = pl.concat(
+        each.curve.select(pl.lit(name).alias("class_name"), pl.all())
+        for name, each in found.items()
+    )
+    notes = (_NOTES[method], _THINNED if group_column else _UNGROUPED)
+    folder = None if output is None else Path(output)
+    if folder is not None:
+        refuse_inputs(
+            [folder / name for name in FILES.values()], [str(source.path and source.path.resolve())]
+        )
+        facts = {
+            "notes": notes,
+            "warnings": warnings,
+            "advice": {name: each.advice for name, each in found.items()},
+        }
+        charts = {name: chart_points(each.curve) for name, each in found.items()}
+        page = pages.render("thresholds.html", calibration | facts | {"charts": charts}, {})
+        write_calibration(folder, calibration, curve, page)
+    summary = [
+        {"class_name": name, **each.facts, "advice": " ".join(each.advice)}
+        for name, each in found.items()
+    ]
+    return ThresholdsResult(
+        calibration,
+        pl.DataFrame(summary, infer_schema_length=None),
+        curve,
+        notes,
+        announce(warnings),
+        folder,
+    )
+
+
+def _one_row_a_group(rows: pl.DataFrame, seed: int) -> pl.DataFrame:
+    """Of each class. The pick depends on neither the verdicts nor the order of the rows."""
+    groups = rows["group"].unique()
+    keys = rows.join(
+        groups.to_frame().with_columns(key=uniform_keys(groups, f"group {seed}")), "group"
+    )
+    place = pl.int_range(pl.len()) == (pl.col("key") * pl.len()).floor()
+    return keys.sort("score", "correct").filter(place.over("class", "group"))
+
+
+def _calibration(
+    found: dict[str, ClassThresholds], demands: Demands, source: Source, redact: bool
+) -> dict[str, Any]:
+    where = source.name if source.path is None else str(source.path.resolve())
+    return {
+        "schema_version": 1,
+        "generated_at": datetime.now(UTC).isoformat(timespec="microseconds"),
+        "source": f"<redacted>/{Path(where).name}" if redact else where,
+        # Under the default method the keys are exactly the original's.
+        "policy": {key: value for key, value in asdict(demands).items() if value != "wilson"},
+        "classes": {name: each.facts for name, each in found.items()},
+        "threshold_overrides": {
+            name: each.override and f"{name}:{each.override}" for name, each in found.items()
+        },
+    }
