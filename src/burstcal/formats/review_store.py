@@ -54,9 +54,9 @@ def is_store(path: Path) -> bool:
         return False
 
 
-def read_answers(path: Path) -> dict[tuple[str, str], Answer]:
-    """By sequence and first image."""
-    return {(row["sequence"], row["first_image"]): _answer(row) for row in _all_rows(path)}
+def read_answers(path: Path, sequence: str | None = None) -> dict[tuple[str, str], Answer]:
+    """By sequence and first image: all of them, or those of one sequence."""
+    return {(row["sequence"], row["first_image"]): _answer(row) for row in _rows(path, sequence)}
 
 
 def save_answer(path: Path, facts: Mapping[str, Any], answer: Answer) -> tuple[bool, Answer]:
@@ -86,7 +86,7 @@ def save_answer(path: Path, facts: Mapping[str, Any], answer: Answer) -> tuple[b
 def stored_labels(path: Path) -> pl.DataFrame:
     """The answers as label rows. Marked frames become image labels where there is one class."""
     records = []
-    for number, row in enumerate(_all_rows(path), start=1):
+    for number, row in enumerate(_rows(path), start=1):
         answer, facts = _answer(row), {name: row[name] for name in _FACTS} | {"row": number}
         facts["first_image"] = facts["first_image"] or None
         records += [facts | {"class": name} for name in answer.classes]
@@ -102,12 +102,13 @@ def _answer(row: sqlite3.Row) -> Answer:
     return Answer(json.loads(row["classes"]), json.loads(row["frames"]), row["revision"])
 
 
-def _all_rows(path: Path) -> list[sqlite3.Row]:
+def _rows(path: Path, sequence: str | None = None) -> list[sqlite3.Row]:
     if not path.exists():
         return []
     with _opened(path) as store:
-        query = 'SELECT * FROM answers ORDER BY "order", sequence'
-        return store.execute(query).fetchall() if _version(store) else []
+        chosen = "" if sequence is None else "WHERE sequence = :sequence"
+        query = f'SELECT * FROM answers {chosen} ORDER BY "order", sequence'
+        return store.execute(query, {"sequence": sequence}).fetchall() if _version(store) else []
 
 
 def _version(store: sqlite3.Connection) -> int:

@@ -1,6 +1,6 @@
 """The main job: group, fit, check on held-out labels, predict, decide, count, report."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Unpack
 
 from burstcal import options
@@ -38,7 +38,7 @@ _DEFAULT_TARGETS = Targets(
 
 @dataclass(frozen=True)
 class Plan:
-    recipe: Recipe = Recipe()
+    recipe: Recipe = field(default_factory=Recipe)
     targets: Targets = _DEFAULT_TARGETS
     holdout: Holdout = "sequence"
     seed: int = options.SEED

@@ -1,0 +1,25 @@
+"""Writers of other tools' formats. A new one is one module and one line in `WRITERS`."""
+
+from collections.abc import Callable
+
+from burstcal.formats.exports import (
+    camtrap_dp,
+    camtrapr,
+    detection_history,
+    megadetector,
+    parquet,
+    timelapse,
+)
+from burstcal.formats.exports.request import Request
+
+# Each writes `request.output`, and returns what the user should do with it.
+WRITERS: dict[str, Callable[[Request], str]] = {
+    "camtrap-dp": camtrap_dp.write,
+    "timelapse": timelapse.write,
+    "megadetector": megadetector.write,
+    "camtrapr": camtrapr.write,
+    "detection-history": detection_history.write,
+    "occupancy-queue": detection_history.write_queue,
+    "deployments-template": detection_history.write_template,
+    "parquet": parquet.write,
+}

@@ -1,0 +1,126 @@
+"""What every export works from, and where it may write."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from burstcal.errors import InputError, counted
+from burstcal.formats.deployments import Deployments, read_deployments
+from burstcal.formats.folder import publish_file, refuse_inputs
+from burstcal.formats.result_folder import FORMAT_VERSION, Input, Record, publish_result
+from burstcal.formats.source import Source
+from burstcal.options import Exporting
+from burstcal.survey.classes import spelled_as
+from burstcal.survey.paths import file_of
+
+
+@dataclass(frozen=True)
+class Request:
+    record: Record
+    format: str
+    output: Path
+    options: Exporting
+    own_files: list[Path]  # of the result folder
+    warnings: list[str] = field(default_factory=list)
+
+    def table(self, name: str) -> pl.DataFrame:
+        return self.record.tables[name].collect()
+
+    def pairs(self, decision: str) -> pl.DataFrame:
+        return self.record.tables["probabilities"].filter(decision=decision).collect()
+
+    def species(self) -> list[str]:
+        classes = self.table("counts")["class"].to_list()
+        return (
+            list(dict.fromkeys(spelled_as(name, classes) for name in self.options.species))
+            or classes
+        )
+
+    def files(self) -> pl.DataFrame:
+        """`images.csv` with a row for each file, whose `path` has `--root` cut off."""
+        images = self.table("images").with_columns(file=file_of(pl.col("image")))
+        files = images.unique(["file", "sequence"], keep="first", maintain_order=True)
+        path = files["file"].str.replace_all("\\", "/", literal=True).str.strip_prefix("./")
+        if self.options.root:
+            root = self.options.root.replace("\\", "/").rstrip("/") + "/"
+            if len(outside := path.filter(~path.str.to_lowercase().str.starts_with(root.lower()))):
+                raise InputError(
+                    f"The image {outside[0]!r} is not under --root {self.options.root}. Correct it."
+                )
+            path = path.str.slice(len(root))
+        return files.with_columns(path=path)
+
+    def distinct_files(self) -> pl.DataFrame:
+        files = self.files()
+        if len(twice := files.filter(pl.col("path").is_duplicated())):
+            raise InputError(
+                f"{twice['path'][0]!r} is in several sequences, and {self.format} has one entry for "
+                "each file. Run again on scores whose paths include their folders."
+            )
+        return files
+
+    def timed_sequences(self) -> pl.DataFrame:
+        sequences = self.table("sequences")
+        if len(untimed := sequences.filter(pl.col("start").is_null())):
+            raise InputError(
+                f"{self.format} needs capture times, and there is none for {counted(len(untimed), 'sequence')} "
+                f"such as {untimed['sequence'][0]!r}. Run again with --times or --images."
+            )
+        return sequences
+
+    def deployments_source(self) -> Source:
+        packages = [
+            each.path for each in self.record.inputs if each.format == "camtrap-dp" and each.path
+        ]
+        given = (
+            next(iter(packages), None)
+            if self.options.deployments is None
+            else self.options.deployments
+        )
+        if given is None:
+            raise InputError(
+                f"{self.format} needs --deployments, a table of when and where each camera ran. "
+                "`--to deployments-template` writes one to fill in."
+            )
+        return Source(
+            given,
+            name="the deployments",
+            encoding=self.options.encoding,
+            date_order=self.options.date_order,
+        )
+
+    def deployments(self) -> Deployments:
+        return read_deployments(self.deployments_source(), self.options.utc_offset)
+
+    @contextmanager
+    def to_file(self) -> Iterator[Path]:
+        if self.output.is_dir():
+            raise InputError(
+                f"{self.output} is a folder, and {self.format} is one file. Name the file."
+            )
+        refuse_inputs([self.output], [each.path for each in self._inputs()])
+        with publish_file(self.output) as draft:
+            yield draft
+
+    @contextmanager
+    def to_folder(self) -> Iterator[Path]:
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            "command": f"export {self.format}",
+            "warnings": self.warnings,
+        }
+        with publish_result(
+            self.output, manifest, self._inputs(), f"export-{self.format}.json"
+        ) as staged:
+            yield staged
+
+    def _inputs(self) -> list[Input]:
+        given = self.options.deployments
+        paths = [*self.own_files, *([Path(given)] if isinstance(given, str | Path) else [])]
+        return [
+            *self.record.inputs,
+            *(Input("export", str(path.resolve()), "plain", None) for path in paths),
+        ]

@@ -1,0 +1,54 @@
+"""A CSV that Timelapse imports into fields of our own, so that it overwrites none of the user's."""
+
+import polars as pl
+
+from burstcal.errors import InputError
+from burstcal.formats.csv_output import write_csv
+from burstcal.formats.exports.request import Request
+from burstcal.formats.source import Source
+from burstcal.formats.tables import has_columns
+from burstcal.survey.names import SEPARATOR
+from burstcal.survey.paths import folder_of
+
+
+def write(request: Request) -> str:
+    if (
+        request.output.is_file()
+        and request.output.stat().st_size
+        and not has_columns(Source(request.output), [["BurstcalSequence"]])
+    ):
+        raise InputError(
+            f"{request.output} exists and may hold someone's labels. Choose another output."
+        )
+    files = request.distinct_files()
+    if files["path"].str.contains(r"^(/|[A-Za-z]:)").any():
+        request.warnings.append(
+            "Timelapse silently skips paths that are not relative to its template's folder, and "
+            "these are absolute. Pass that folder as --root."
+        )
+    accepted = (
+        request.pairs("accept")
+        .group_by("sequence")
+        .agg(accepted=pl.col("class").str.join(SEPARATOR))
+    )
+    rows = files.join(request.table("sequences"), "sequence", maintain_order="left")
+    rows = rows.join(accepted, "sequence", how="left", maintain_order="left").select(
+        File=pl.col("path").str.extract("([^/]*)$"),
+        RelativePath=folder_of(pl.col("path"))
+        .str.replace_all("/", "\\", literal=True)
+        .replace("", None),
+        BurstcalSequence="sequence",
+        BurstcalDecision="decision",
+        BurstcalAccepted="accepted",
+        BurstcalTopClass="top_class",
+        BurstcalProbability=pl.col("top_probability").round(4).cast(pl.Decimal(5, 4)),
+        BurstcalReview=pl.col("decision") == "review",
+        BurstcalKeep="keep",
+    )
+    with request.to_file() as draft:
+        write_csv(rows, draft)
+    # One cell of the wrong type aborts the whole import, and a failed sequence has no number.
+    number = "Note" if rows["BurstcalProbability"].has_nulls() else "DecimalPositive"
+    kinds = {"BurstcalProbability": number, "BurstcalReview": "Flag", "BurstcalKeep": "Flag"}
+    fields = "\n".join(f"  {name} ({kinds.get(name, 'Note')})" for name in rows.columns[2:])
+    return f"Add fields with these data labels to your Timelapse template, or the import aborts:\n{fields}"
