@@ -34,7 +34,7 @@ def run(
         output: Folder for the result.
         model: `pooled` shares strength across species; the others repair --rule class by class.
         rule: How a sequence's scores are combined, for the models other than `pooled`.
-        image_prior: Share of positive images, for the `product` rule. The default is the mean score.
+        image_prior: Share of positive images, for `product`. The default is the mean score.
         calibrate_images: Fit Platt scaling to the image scores before the rule. Needs image labels.
         context: Use neighbouring sequences as evidence. Not for occupancy models.
         holdout: What cross-validation leaves out. `site` tests the model on new cameras.

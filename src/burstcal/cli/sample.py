@@ -28,7 +28,7 @@ def sample(
         output: CSV file for the sheet. An existing file is never replaced.
         labels: Earlier labels, whose sequences are left out. Repeatable.
         favour: A class whose likely sequences get a higher chance. Repeatable.
-        audit: A result folder. Draws among what its model proposes to accept, for an exact precision.
+        audit: A result folder. Draws among its proposed acceptances, for an exact precision.
         seed: Another seed gives another sample.
         reading: How to read the survey.
     """

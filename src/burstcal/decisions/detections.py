@@ -101,7 +101,8 @@ def _review_position(right: Counts, auto: int, demands: Demands) -> int | None:
 
 
 def _facts(curve: pl.DataFrame, auto: int | None, review: int | None) -> dict[str, Any]:
-    nothing = dict.fromkeys(curve.columns) | {"selected": 0, "true_positive": 0}
+    nothing: dict[str, Any] = dict.fromkeys(curve.columns)
+    nothing |= {"selected": 0, "true_positive": 0}
     whole = curve.row(-1, named=True)
     high, low = (nothing if at is None else curve.row(at, named=True) for at in (auto, review))
     unmet = {
@@ -156,9 +157,13 @@ def _advice(facts: dict[str, Any], selected: Counts, errors: Counts, demands: De
     if facts["auto_threshold"] is None:
         total = _rows_for_auto(selected, errors, demands)
         advice.append(
-            "No AUTO: no threshold's precision is above the target, so more rows are unlikely to help."
+            "No AUTO: no threshold's precision is above the target, so more rows are unlikely to "
+            "help."
             if total is None
-            else f"No AUTO yet: about {counted(max(1, total - rows), 'more reviewed row')} like these might support one."
+            else (
+                f"No AUTO yet: about {counted(max(1, total - rows), 'more reviewed row')} like "
+                "these might support one."
+            )
         )
     if facts["review_threshold"] is None and demands.target_review_recall == 1:
         advice.append("No REVIEW: no sample proves a recall of 1, so review everything.")
@@ -192,4 +197,4 @@ def _rows_for_auto(selected: Counts, errors: Counts, demands: Demands) -> int | 
     if level:
         enough = normal_quantile(level) ** 2 * target * (1 - target) / margin[hopeful] ** 2
         growth = np.maximum(growth, enough / selected[hopeful])
-    return math.ceil(rows * growth.min())
+    return math.ceil(rows * float(growth.min()))

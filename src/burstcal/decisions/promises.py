@@ -38,7 +38,7 @@ class Trial:
 
 def equal_chances(weights: Floats, keys: Floats) -> Flags:
     """Thin a sample so that every sequence had the smallest chance, as the exact rules need."""
-    return keys < weights / weights.max() + 1e-9
+    return np.asarray(keys < weights / weights.max() + 1e-9)
 
 
 def policy_from(trial: Trial, p_not_empty: Floats, not_empty: Flags, targets: Targets) -> Policy:

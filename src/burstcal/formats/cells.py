@@ -89,9 +89,10 @@ class Table:
             values = column.cast(pl.Float64)
             given = values.is_not_null()
         else:
-            values = column.cast(pl.Float64, strict=False) if column.dtype == pl.String else None
+            is_text = column.dtype == pl.String
+            values = column.cast(pl.Float64, strict=False) if is_text else column
             given = column.is_not_null()
-            if values is None or values.null_count() > column.null_count():
+            if not is_text or values.null_count() > column.null_count():
                 text = self.text(*names)
                 values, given = self._spelled_numbers(text, names), text.is_not_null()
         values = values.fill_nan(None)

@@ -39,8 +39,8 @@ class Deployments:
         if len(lost):
             raise InputError(
                 f"{name} has no row for {counted(len(lost), 'site')} of the result, such as "
-                f"{lost[0]!r}; it has sites like {self.rows['site'][0]!r}. `--to deployments-template` "
-                "writes a table with the right names."
+                f"{lost[0]!r}; it has sites like {self.rows['site'][0]!r}. `--to "
+                "deployments-template` writes a table with the right names."
             )
         return found
 
@@ -64,8 +64,8 @@ def read_deployments(source: Source, utc_offset: str | None) -> Deployments:
         table.text(*names, required=True)
     times = _times(table, columns, parse_offset(utc_offset))
     rows, *problems = (
-        _periods(table, *pair, names)
-        for *pair, names in zip(times[::2], times[1::2], columns[1::2], strict=True)
+        _periods(table, start, end, names)
+        for start, end, names in zip(times[::2], times[1::2], columns[1::2], strict=True)
     )
     # Only the days wholly inside a problem are known to be lost.
     start, end = pl.col("start"), pl.col("end")
@@ -103,6 +103,7 @@ def _times(
         text.str.contains(_ZONE),
     )
     frame = pl.DataFrame({"written": written, "instant": instant, "zoned": zoned})
+    own: pl.Expr
     time, own = pl.col("written"), pl.when("zoned").then(pl.col("written") - pl.col("instant"))
     if offset is not None:
         time, own = (

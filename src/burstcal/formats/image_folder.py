@@ -22,7 +22,7 @@ _CACHE = pl.Schema({"file": str, "size": int, "modified": int, "time": str})
 
 
 def find_files(images: pl.Series, folder: Path) -> pl.Series:
-    """For each image, its file relative to the folder, or null. Links to folders are not followed."""
+    """For each image, its file relative to the folder, or null. Folder links are not followed."""
     if not folder.is_dir():
         raise InputError(f"--images {folder} is not a folder. Check its name.")
     present = [

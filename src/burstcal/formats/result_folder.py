@@ -91,7 +91,7 @@ def write_result(
 def publish_result(
     folder: Path, summary: dict[str, Any], inputs: Sequence[Input], manifest: str = SUMMARY
 ) -> Iterator[Path]:
-    """Publish files with their summary in place of an earlier result of that kind, and of nothing else."""
+    """Publish files and their summary. They replace an earlier result of that kind only."""
     earlier: set[str] = set()
     with publish(folder, replaces=earlier) as staged:
         earlier |= _files_of(folder / manifest, summary["command"])
@@ -104,8 +104,8 @@ def publish_result(
         for name in files:
             if name not in earlier and (folder / name).is_file():
                 raise InputError(
-                    f"{folder / name} is not from an earlier call of this command, and burstcal never "
-                    "replaces other files. Move it, or choose another output folder."
+                    f"{folder / name} is not from an earlier call of this command, and burstcal "
+                    "never replaces other files. Move it, or choose another output folder."
                 )
 
 

@@ -23,7 +23,7 @@ _REJECTED = ["0", "reject", "rejected", "negative", "false", "fp", "no"]
 def read_reviewed(
     source: Source, titles: Sequence[str], group: str | None, classes: Sequence[str]
 ) -> pl.DataFrame:
-    """`titles` name the class, confidence and verdict. Rows of other `classes` may hold anything."""
+    """`titles` name the class, confidence and verdict. Rows of other classes are not checked."""
     name, confidence, verdict = titles
     table = read_table(source, [[title] for title in (*titles, group) if title])
     table = replace(table, missing=("",))

@@ -118,7 +118,7 @@ class Source:
     def member(self, name: str) -> "Source":
         """A file of a bundle, or one beside this file. It cannot lie outside that folder."""
         relative = PurePosixPath(name.replace("\\", "/"))
-        escapes = relative.is_absolute() or ".." in relative.parts or {":", "\0"} & set(name)
+        escapes = relative.is_absolute() or ".." in relative.parts or ":" in name or "\0" in name
         if not escapes and not self._is_zip:
             folder = self._folder.resolve()
             escapes = not (folder / relative).resolve().is_relative_to(folder)

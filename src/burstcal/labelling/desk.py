@@ -66,11 +66,12 @@ class Desk:
         """A sample or an audit is labelled blind, so its rows carry no hint."""
         row = self._rows.row(index, named=True)
         answer = self._standing(row, review_store.read_answers(self._store, row["sequence"]))
+        files = self._files_of(index)
         frames = [
             {"name": name, "kind": kind_of(name), "found": self._files[name] is not None}
-            for name in self._files_of(index)
+            for name in files
         ]
-        marked = [at for at, frame in enumerate(frames) if answer.frames.get(frame["name"])]
+        marked = [at for at, name in enumerate(files) if answer.frames.get(name)]
         hint = {"suggestion": row["suggestion"]} if row["origin"] == QUEUE else {}
         return {
             "sequence": row["sequence"],
@@ -118,7 +119,7 @@ class Desk:
 
     def _files_of(self, index: int) -> list[str]:
         """The frames of a video, and the windows of a recording, are one file."""
-        images = self._rows["images"][index].to_frame("image")
+        images: pl.DataFrame = self._rows["images"][index].to_frame("image")
         return (
             images.select(file_of(pl.col("image")).unique(maintain_order=True))
             .to_series()

@@ -74,7 +74,7 @@ class Judge:
         return [
             {"class": self.classes[k]}
             | scores_of(Column.of_logits(truth[:, k], logits[:, k], weights))
-            for k in np.flatnonzero(wanted)
+            for k in np.flatnonzero(wanted).tolist()
         ]
 
 
@@ -101,7 +101,9 @@ def assess(
 ) -> Assessment:
     """`before` names the one of `others` that the reliability diagrams show."""
     labelled, models = judge.labelled, {FITTED: held.logits, **others}
-    comparison = [{"model": name} | judge.overall(logits) for name, logits in models.items()]
+    comparison: list[Row] = [
+        {"model": name} | judge.overall(logits) for name, logits in models.items()
+    ]
     by_class = [
         {"model": name} | row
         for name, logits in models.items()

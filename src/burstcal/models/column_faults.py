@@ -13,15 +13,14 @@ def faults(metrics: Row, bins: pl.DataFrame) -> list[str]:
     messages = {
         "These rows look like the model's own training data: they fit better than new rows would. "
         "Any fit looks calibrated on its own rows, so check it on others.": _too_good(metrics),
-        f"The null band is too wide for a pass to mean much: with {metrics['n']:,} rows, chance alone "
-        f"gives an ECE of up to {metrics['ece_null_95']:.3f}. Use more rows.": metrics[
-            "ece_null_95"
-        ]
-        > _WIDEST_NULL,
-        "The outcome does not rise steadily with the probability, and no repair can mend that. Check "
-        "that the columns are the right way round, or improve the model.": _does_not_rise(
-            metrics, bins
-        ),
+        (
+            f"The null band is too wide for a pass to mean much: with {metrics['n']:,} rows, "
+            f"chance alone gives an ECE of up to {metrics['ece_null_95']:.3f}. Use more rows."
+        ): metrics["ece_null_95"] > _WIDEST_NULL,
+        (
+            "The outcome does not rise steadily with the probability, and no repair can mend "
+            "that. Check that the columns are the right way round, or improve the model."
+        ): _does_not_rise(metrics, bins),
         "Every outcome is the same, so the slope and the AUC are not estimable.": metrics["auc"]
         is None,
     }

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -76,8 +77,9 @@ def score_bins(scores: Floats) -> Counts:
 
 
 def combined(profiles: Sequence[Profile]) -> Profile:
-    sums = {
+    sums: dict[str, Any] = {
         name: sum(getattr(profile, name) for profile in profiles)
         for name in Profile.__dataclass_fields__
     }
-    return Profile(**sums | {"smallest_score": min(each.smallest_score for each in profiles)})
+    sums["smallest_score"] = min(each.smallest_score for each in profiles)
+    return Profile(**sums)

@@ -16,18 +16,25 @@ def budget_text(summary: Summary) -> str:
 
 def _answer(summary: Summary) -> Iterator[str]:
     if summary["labels"] is None:
-        yield "Not enough labels to estimate a budget: it takes 10 right and 10 wrong scores that overlap."
+        yield (
+            "Not enough labels to estimate a budget: it takes 10 right and 10 wrong scores that "
+            "overlap."
+        )
     else:
         interval = ""
         if "labels_lower" in summary:
             upper = whole(summary["labels_upper"]) if summary["labels_upper"] else "no limit"
             interval = f" (95% interval {whole(summary['labels_lower'])} to {upper})"
         yield (
-            f"Label about {summary['labels']:,} sequences in all{interval}.\nThat gives a chance of "
-            f"{percent(summary['chance'])} that a recalibration lands within {percent(summary['tolerance'])} of slope 1."
+            f"Label about {summary['labels']:,} sequences in all{interval}.\n"
+            f"That gives a chance of {percent(summary['chance'])} that a recalibration lands "
+            f"within {percent(summary['tolerance'])} of slope 1."
         )
     if "pilot" in summary:
-        yield f"From a pilot of {summary['pilot']['labels']:,} labelled sequences, out of {summary['pilot']['sequences']:,}."
+        yield (
+            f"From a pilot of {summary['pilot']['labels']:,} labelled sequences, out of "
+            f"{summary['pilot']['sequences']:,}."
+        )
     else:
         assumed = ", ".join(f"{name} = {value:g}" for name, value in summary["bursts"].items())
         yield (
@@ -52,7 +59,10 @@ def _tables(summary: Summary) -> Iterator[str]:
             [["95% interval on", "width", "labels"], *rows]
         )
     lines = [
-        f"To accept at a precision of {percent(summary['precision'])}, with {percent(summary['confidence'])} confidence:"
+        (
+            f"To accept at a precision of {percent(summary['precision'])}, with "
+            f"{percent(summary['confidence'])} confidence:"
+        )
     ]
     for row in tables["acceptance"][:_CLASSES_SHOWN]:
         more = f" with about {row['more_labels']:,} more labels" if row["more_labels"] else ""

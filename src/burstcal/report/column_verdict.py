@@ -29,10 +29,11 @@ def of_column(summary: Summary) -> Verdict:
 def methods_paragraph(summary: Summary) -> str:
     metrics = summary["metrics"]
     text = (
-        f"Calibration was checked with burstcal {summary['burstcal']} on {counted(metrics['n'], 'row')}; "
-        f"the unit is the row. Calibration slope (Cox 1958): {estimate(metrics, 'slope')}. Calibration in "
-        f"the large (Van Calster et al. 2019): {estimate(metrics, 'in_the_large')}. Brier score (Brier "
-        f"1950): {estimate(metrics, 'brier', 3)}. AUC: {estimate(metrics, 'auc', 3)}. Intervals are 95%."
+        f"Calibration was checked with burstcal {summary['burstcal']} on "
+        f"{counted(metrics['n'], 'row')}; the unit is the row. Calibration slope (Cox 1958): "
+        f"{estimate(metrics, 'slope')}. Calibration in the large (Van Calster et al. 2019): "
+        f"{estimate(metrics, 'in_the_large')}. Brier score (Brier 1950): "
+        f"{estimate(metrics, 'brier', 3)}. AUC: {estimate(metrics, 'auc', 3)}. Intervals are 95%."
     )
     repair = summary.get("repair")
     if repair and repair["method"] != "none":
@@ -51,8 +52,9 @@ def _trust(summary: Summary) -> Iterator[str]:
         f"ideally 0: {estimate(metrics, 'in_the_large')}."
     )
     yield (
-        f"The mean gap (ECE) over {counted(metrics['bins'], 'bin')} is {metrics['ece']:.4f}. Chance alone "
-        f"gives {metrics['ece_null_median']:.4f}, and up to {metrics['ece_null_95']:.4f}."
+        f"The mean gap (ECE) over {counted(metrics['bins'], 'bin')} is {metrics['ece']:.4f}. "
+        f"Chance alone gives {metrics['ece_null_median']:.4f}, and up to "
+        f"{metrics['ece_null_95']:.4f}."
     )
     yield f"Brier score: {estimate(metrics, 'brier', 4)}. AUC: {estimate(metrics, 'auc', 3)}."
     if summary["warnings"]:
@@ -81,7 +83,10 @@ def _next_steps(summary: Summary) -> Iterator[str]:
             if repair["gain"] > 0
             else "It does not help here."
         )
-        yield f"Repaired by {_REPAIRS[repair['method']]}, {_how(repair)}. Held-out gain in Brier score: {gain}. {advice}"
+        yield (
+            f"Repaired by {_REPAIRS[repair['method']]}, {_how(repair)}. Held-out gain in Brier "
+            f"score: {gain}. {advice}"
+        )
 
 
 def _how(repair: Summary) -> str:

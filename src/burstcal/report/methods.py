@@ -9,9 +9,14 @@ from burstcal.report.numbers import estimate, percent
 Summary = Mapping[str, Any]
 
 _MODELS = {
-    "pooled": "a penalised logistic regression shared across classes, on the level, spread and number of each sequence's scores",
+    "pooled": (
+        "a penalised logistic regression shared across classes, on the level, spread and number "
+        "of each sequence's scores"
+    ),
     "platt": "the {rule} rule followed by Platt scaling for each class (Platt 1999)",
-    "isotonic": "the {rule} rule followed by isotonic regression for each class (Zadrozny and Elkan 2002)",
+    "isotonic": (
+        "the {rule} rule followed by isotonic regression for each class (Zadrozny and Elkan 2002)"
+    ),
     "intercept": "the {rule} rule followed by a shift of the logit for each class",
     "none": "the {rule} rule, without recalibration",
 }
@@ -45,7 +50,10 @@ def _fit(summary: Summary) -> Iterator[str]:
     )
     if labels["sample"]:
         weighted = ", weighted by their inverse chances of selection" * labels["weighted"]
-        yield f"Labels of {counted(labels['sample'], 'sequence')} were taken as a random sample{weighted}."
+        yield (
+            f"Labels of {counted(labels['sample'], 'sequence')} were taken as a random "
+            f"sample{weighted}."
+        )
 
 
 def _checks(summary: Summary) -> Iterator[str]:
@@ -61,11 +69,12 @@ def _checks(summary: Summary) -> Iterator[str]:
         yield "They were too few to estimate a calibration slope."
     else:
         yield (
-            f"{how}, over {metrics['n']:,} scored sequence-class pairs, the calibration slope (Cox 1958) was "
-            f"{estimate(metrics, 'slope')}, calibration in the large (Van Calster et al. 2019) "
-            f"{estimate(metrics, 'in_the_large')} and the AUC {estimate(metrics, 'auc', 3)}. The Brier "
-            f"score (Brier 1950), summed over classes, was {estimate(metrics, 'brier', 3)} per sequence. "
-            "These 95% intervals are clustered by sequence."
+            f"{how}, over {metrics['n']:,} scored sequence-class pairs, the calibration slope "
+            f"(Cox 1958) was {estimate(metrics, 'slope')}, calibration in the large (Van Calster "
+            f"et al. 2019) {estimate(metrics, 'in_the_large')} and the AUC "
+            f"{estimate(metrics, 'auc', 3)}. The Brier score (Brier 1950), summed over classes, "
+            f"was {estimate(metrics, 'brier', 3)} per sequence. These 95% intervals are clustered "
+            "by sequence."
         )
     yield (
         "Totals are summed probabilities plus weighted held-out residuals (prediction-powered "
@@ -84,13 +93,14 @@ def _policy(summary: Summary) -> Iterator[str]:
     )
     if evidence:
         yield (
-            f"Where a scan of binomial tests supported a precision of {percent(targets['precision'])} "
-            f"{scope}, {level}, pairs were accepted without review ({' or '.join(evidence)} thresholds)."
+            "Where a scan of binomial tests supported a precision of "
+            f"{percent(targets['precision'])} {scope}, {level}, pairs were accepted without "
+            f"review ({' or '.join(evidence)} thresholds)."
         )
     if any(each["threshold"] is not None for each in policy["review"]):
         yield (
-            f"Where labels allowed, pairs were rejected below a cross-validated order statistic that "
-            f"keeps a recall of {percent(targets['recall'])} {scope}, {level}."
+            "Where labels allowed, pairs were rejected below a cross-validated order statistic "
+            f"that keeps a recall of {percent(targets['recall'])} {scope}, {level}."
         )
     if any(each["threshold"] is None for each in policy["review"]):
         yield "Without a recall bound, pairs were rejected below a probability of 0.01."

@@ -73,7 +73,10 @@ def _trust(summary: Summary) -> Iterator[str]:
         )
         return
     metrics = summary["metrics"]
-    yield f"{ANSWERS[metrics['calibration']]} in {counted(metrics['n_sequences'], 'held-out labelled sequence')}."
+    yield (
+        f"{ANSWERS[metrics['calibration']]} in "
+        f"{counted(metrics['n_sequences'], 'held-out labelled sequence')}."
+    )
     if metrics["slope"] is not None:
         yield (
             f"Calibration slope {estimate(metrics, 'slope')}, ideally 1. Calibration in the large "
@@ -93,7 +96,10 @@ def _trust(summary: Summary) -> Iterator[str]:
 
 def _update(update: Summary, metrics: Summary) -> str:
     shift, slope = (f"{estimate(update, name, 4)}" for name in ("gain_of_shift", "gain_of_slope"))
-    gains = f"Held out, a shift lowers the Brier score by {shift}, and a new slope by a further {slope}."
+    gains = (
+        f"Held out, a shift lowers the Brier score by {shift}, and a new slope by a further "
+        f"{slope}."
+    )
     if metrics["calibration"] == TOO_FEW:
         return "There are not enough labels to tell whether a shift alone is enough."
     if (update["gain_of_slope_lower"] or 0) > 0:
@@ -162,8 +168,8 @@ def _class_promises(summary: Summary) -> Iterator[str]:
             r["class"] for r in rows if r["accept_from"] is not None and r["evidence"] == evidence
         ]:
             yield (
-                f"At least {percent(targets['precision'])} of the accepted pairs are right, {level} "
-                f"({_strength(evidence)}): {listed(names)}."
+                f"At least {percent(targets['precision'])} of the accepted pairs are right, "
+                f"{level} ({_strength(evidence)}): {listed(names)}."
             )
     reasons: dict[str, list[str]] = {}
     for row in sorted(rows, key=lambda row: -row["to_review"]):
@@ -175,18 +181,24 @@ def _class_promises(summary: Summary) -> Iterator[str]:
         yield f"Never accepted unseen ({reason}): {listed(names)}."
     if names := [row["class"] for row in rows if not row["no_recall_promise"]]:
         yield (
-            f"At least {percent(targets['recall'])} of the true pairs are accepted or queued, {level} "
-            f"({_strength('cross-validated')}): {listed(names)}."
+            f"At least {percent(targets['recall'])} of the true pairs are accepted or queued, "
+            f"{level} ({_strength('cross-validated')}): {listed(names)}."
         )
     if len(names) < len(rows):
-        yield f"There is no recall promise for {counted(len(rows) - len(names), 'class', 'classes')}. {_lost(summary)}"
+        yield (
+            "There is no recall promise for "
+            f"{counted(len(rows) - len(names), 'class', 'classes')}. {_lost(summary)}"
+        )
 
 
 def _lost(summary: Summary) -> str:
     lost = sum(
         row["expected_lost"] for row in summary["tables"]["decisions"] if row["no_recall_promise"]
     )
-    return f"Pairs from probability 0.01 up go to review; the model expects {lost:,.1f} true pairs below that."
+    return (
+        f"Pairs from probability 0.01 up go to review; the model expects {lost:,.1f} true pairs "
+        "below that."
+    )
 
 
 def _skipping(summary: Summary) -> str:

@@ -136,7 +136,7 @@ def to_accept(
     confidence: float,
     population: int | None,
 ) -> Row:
-    """Labels with which these pairs would probably pass the exact scan. No `population`: none are labelled yet."""
+    """Labels with which such pairs would probably pass. Simulated pairs have no `population`."""
     likely = probability >= CANDIDATE_FROM
     probability, correct = probability[likely], correct[likely]
     row: Row = {"likely_pairs": len(correct) if population else None, "more_labels": None}
@@ -161,7 +161,10 @@ def to_accept(
     total = math.ceil(rows * n_sequences / len(correct))
     if population and total > population:
         return row | {
-            "finding": "this classifier cannot get there: it would take more labels than there are sequences"
+            "finding": (
+                "this classifier cannot get there: it would take more labels than there are "
+                "sequences"
+            )
         }
     return row | {
         "more_labels": total - (n_sequences if population else 0),

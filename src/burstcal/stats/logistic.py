@@ -53,7 +53,7 @@ def fit_logistic(
         loss = weights @ (softplus(logits) - outcome * logits) + penalty @ excess**2 / 2
         gradient = design.T @ (weights * (outcome - fitted)) - penalty * excess
         curvature = _information(design, fitted, weights) + np.diag(penalty + 1e-12)
-        return float(loss), np.linalg.lstsq(curvature, gradient)[0]
+        return float(loss), np.asarray(np.linalg.lstsq(curvature, gradient)[0], dtype=np.float64)
 
     return newton(np.zeros(size) + prior_mean, step_at)
 

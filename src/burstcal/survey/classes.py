@@ -123,7 +123,7 @@ def with_class_map(scores: Scores, class_map: ClassMap) -> Scores:
 
 
 def _added_up(rows: pl.DataFrame, exclusive: bool | None) -> pl.DataFrame:
-    output = ["image_index", "box_index", pl.col("box").is_null()]
+    output = [pl.col("image_index"), pl.col("box_index"), pl.col("box").is_null()]
     # A class that is listed twice for one output is one box seen twice, or two boxes.
     rows = rows.sort("score").filter(pl.struct(*output, "old").is_last_distinct())
     if exclusive is None:

@@ -224,8 +224,9 @@ def _unscored_warnings(
     more = f" and {len(unscored) - 25:,} more" if len(unscored) > 25 else ""
     animal = ", and species count as `animal`" if ANIMAL in map(name_key, classes) else ""
     return [
-        f"Labelled but never scored by the classifier: {', '.join(entries)}{more}. Their sequences "
-        f"are not empty{animal}. If one is another name for a scored class, say so with --class-map."
+        f"Labelled but never scored by the classifier: {', '.join(entries)}{more}. Their "
+        f"sequences are not empty{animal}. If one is another name for a scored class, say so with "
+        "--class-map."
     ]
 
 

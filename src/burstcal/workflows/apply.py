@@ -148,7 +148,10 @@ def _is_fresh(sample: Labelled, model: Model, update: Update | None, warnings: l
     seen = set(model.fitted_on) & set(
         sample.block.sequences.select("sequence", "first_image").rows()
     )
-    fault = f"The model was fitted on {counted(len(seen), 'sequence')} of these labels, so they cannot check it."
+    fault = (
+        f"The model was fitted on {counted(len(seen), 'sequence')} of these labels, so they "
+        "cannot check it."
+    )
     if seen and update:
         raise InputError(f"{fault} Pass new labels only, or refit on all with `burstcal run`.")
     if seen:

@@ -82,7 +82,7 @@ def budget(
     seed: int = SEED,
     **reading: Unpack[ReadingKeywords],
 ) -> BudgetResult:
-    """Plan the labelling, from a `pilot` (a result, or scores with `labels`) or from the burst model.
+    """Plan the labelling, from a `pilot` (a result, or scores with `labels`) or by simulation.
 
     The keywords are the flags of `burstcal budget`.
     """
@@ -161,7 +161,8 @@ def _record(pilot: TableSource, labels: TableSource, seed: int, reading: Reading
     if isinstance(pilot, Result) or (len(paths) == 1 and (Path(paths[0]) / MODEL).exists()):
         return record_of(pilot if isinstance(pilot, Result) else paths[0])
     raise InputError(
-        "A pilot is a result folder, or scores with --labels. With no labels yet, give --s and --pf alone."
+        "A pilot is a result folder, or scores with --labels. With no labels yet, give --s and "
+        "--pf alone."
     )
 
 

@@ -188,7 +188,8 @@ def _repaired(
     warnings += other.warnings if other else []
     if repair.separated:
         warnings.append(
-            "The probabilities separate the calibration outcomes, so the repair was fitted to smoothed ones."
+            "The probabilities separate the calibration outcomes, so the repair was fitted to "
+            "smoothed ones."
         )
     table = given.with_column(REPAIRED, values)
     facts = {"method": repair.method, "column": table.columns[-1], "separated": repair.separated}
@@ -243,13 +244,13 @@ def _warnings(summary: Row, tables: dict[str, pl.DataFrame]) -> list[str]:
         before, after = metrics["auc"], summary["repaired"]["auc"]
         if before - after > 1e-4:
             warnings.append(
-                f"Isotonic repair makes ties, which cost AUC: {before:.4f} falls to {after:.4f}. If "
-                "the ranking matters, use --repair platt."
+                f"Isotonic repair makes ties, which cost AUC: {before:.4f} falls to {after:.4f}. "
+                "If the ranking matters, use --repair platt."
             )
     if "groups" in tables:
         warnings += [
-            f"The group {row['group']} {row['finding']}: its slope is {row['slope']:.2f}. Repair it "
-            "on its own rows with --repair platt."
+            f"The group {row['group']} {row['finding']}: its slope is {row['slope']:.2f}. Repair "
+            "it on its own rows with --repair platt."
             for row in tables["groups"].filter(finding=column_faults.NEW_SLOPE).to_dicts()
         ]
     return warnings

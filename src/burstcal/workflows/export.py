@@ -27,7 +27,7 @@ class ExportResult:
 def export(
     result: Result | PathLike, output: PathLike, *, to: ExportFormat, **options: Any
 ) -> ExportResult:
-    """Write a result, or a result folder, for another tool. The keywords are the flags of `burstcal export`."""
+    """Write a result, or its folder, for another tool. The keywords are the command's flags."""
     require_choice("to", to, ExportFormat)
     for name in ("species", "contributor"):
         if isinstance(options.get(name), str):

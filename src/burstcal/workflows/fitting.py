@@ -55,7 +55,7 @@ def fit_model(
         classes=survey.classes,
         classifier=survey.classifier,
         gap=survey.gap,
-        class_map=survey.class_map,
+        class_map=dict(survey.class_map),
         score_mix=mix_of(survey.profile),
         calibrator=calibrator,
         policy=held_out_policy(labelled, fitter.evidence, held, targets, seed),

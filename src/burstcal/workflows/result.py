@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Result:
-    """A calibrated survey. Each table is that of the file of the same name; `print` it for a summary.
+    """A calibrated survey. Each table is that of the file of its name; `print` it for a summary.
 
     Only `burstcal.run`, `apply` and `demo` make one.
     """

@@ -25,7 +25,9 @@ def counts(
     found = known.pairs.filter("present").join(known.sequences, "sequence")
     confirmed = sum_by(found["column"].to_numpy(), np.ones(len(found)), size)
     partly = sum_by(found["column"].to_numpy(), ~found["complete"].to_numpy(), size)
-    possible = confirmed - partly + survey.profile.n_sequences - known.sequences["complete"].sum()
+    possible = (
+        confirmed - partly + survey.profile.n_sequences - int(known.sequences["complete"].sum())
+    )
     elsewhere, blank = np.pad(elsewhere, extra), np.full(size, np.nan)
     estimate, lower, upper = elsewhere.clip(confirmed, possible), blank, blank
     bases = "the model's expectation", "confirmed only"

@@ -50,8 +50,10 @@ class SampleResult:
         if self.output is None:
             return drew
         return (
-            f"{drew}\nLabel them from the top: burstcal review {self.output} --images FOLDER\n"
-            f"Or fill in the `class` column in Excel (`empty` for nothing, `{SEPARATOR}` between classes).\n"
+            f"{drew}\n"
+            f"Label them from the top: burstcal review {self.output} --images FOLDER\n"
+            f"Or fill in the `class` column in Excel (`empty` for nothing, `{SEPARATOR}` between "
+            "classes).\n"
             f"Then add to burstcal run: --labels {self.output}"
         )
 
@@ -91,7 +93,8 @@ def sample(
             rows, about, warnings = _audit(record_of(audit), scores, n, seed)
     if len(rows) < n:
         warnings.append(
-            f"You asked for {n:,}, and there are only {len(rows):,} to draw. The sheet has them all."
+            f"You asked for {n:,}, and there are only {len(rows):,} to draw. The sheet has them "
+            "all."
         )
     if output is not None:
         publish_sheet(rows, about, Path(output))
@@ -121,7 +124,8 @@ def _random(
             raise InputError("Every sequence is labelled already, so there is nothing to draw.")
         if names and not pool["favoured"].any():
             warnings.append(
-                f"No sequence scores {LIKELY_FROM} or more for {', '.join(names)}, so none is favoured."
+                f"No sequence scores {LIKELY_FROM} or more for {', '.join(names)}, so none is "
+                "favoured."
             )
         chances = chances_for(size, pool["favoured"].to_numpy())
         design = Design(
@@ -169,7 +173,8 @@ def _audit(
     fresh = pairs.filter(~pl.col("sequence").is_in(seen.implode())).collect()
     if not len(fresh):
         raise InputError(
-            "The model proposes no unlabelled sequence for acceptance, so there is nothing to audit."
+            "The model proposes no unlabelled sequence for acceptance, so there is nothing to "
+            "audit."
         )
     rates = audit_rates(fresh, n, model.policy.targets)
     number = max(used["round"].drop_nulls(), default=1) + 1
@@ -190,5 +195,6 @@ def _require_same_scores(record: Record, scores: TableSource) -> None:
         if None not in known and isinstance(given, Path) and Source(given).checksum() not in known:
             raise InputError(
                 f"{given} is not among the scores of the result to audit. An audit is drawn from "
-                "the result alone: leave the scores out, or `burstcal apply` the model to them first."
+                "the result alone: leave the scores out, or `burstcal apply` the model to them "
+                "first."
             )

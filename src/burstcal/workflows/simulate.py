@@ -32,7 +32,7 @@ class SimulationResult:
 def simulate(
     output: PathLike | None = None, *, seed: int = SEED, **generator: Any
 ) -> SimulationResult:
-    """Simulate a survey. The keywords are the flags of `burstcal simulate`, such as `s` and `pf`."""
+    """Simulate a survey. The keywords are the command's flags, such as `s` and `pf`."""
     require_seed(seed)
     settings = Generator(**generator)
     tables = survey_tables(settings, seed)

@@ -94,7 +94,8 @@ def _deployments(deployments: Deployments) -> pl.DataFrame:
     )
     if rows["offset"].has_nulls():
         raise InputError(
-            "Camtrap DP needs the time zone of the cameras' clocks. Pass --utc-offset, such as +02:00."
+            "Camtrap DP needs the time zone of the cameras' clocks. Pass --utc-offset, such as "
+            "+02:00."
         )
     known = {name: table.text(name) for name in _COLUMNS["deployments"].split()}
     for name in _NUMBERS:
@@ -118,7 +119,8 @@ def _media(request: Request, sequences: pl.DataFrame) -> pl.DataFrame:
     files = request.files().drop("site").join(sequences, "sequence", maintain_order="left")
     if len(untimed := files.filter(pl.col("timestamp").is_null())):
         raise InputError(
-            f"Camtrap DP needs a time for each image, and {untimed['image'][0]!r} has none. Run again with --times or --images."
+            f"Camtrap DP needs a time for each image, and {untimed['image'][0]!r} has none. Run "
+            "again with --times or --images."
         )
     suffix = files["path"].str.extract(r"(\.\w+)$").str.to_lowercase().fill_null("")
     kinds = {each: mimetypes.guess_type(f"a{each}")[0] or "" for each in suffix.unique()}
@@ -155,8 +157,8 @@ def _observations(request: Request, sequences: pl.DataFrame) -> pl.DataFrame:
         name for name in species if name not in scientific and not name[0].isupper()
     ):
         request.warnings.append(
-            f"Class names such as {unsure[0]!r} stand as scientificName. To publish, run again with "
-            "a --class-map to scientific names."
+            f"Class names such as {unsure[0]!r} stand as scientificName. To publish, run again "
+            "with a --class-map to scientific names."
         )
     name, by_person = pl.col("class"), pl.col("label").is_not_null()
     # `animal` beside a labelled species is the same animal.
@@ -211,7 +213,7 @@ def _descriptor(
         )
     people = [{"title": name, "role": "contributor"} for name in options.contributor]
     points = sites.select("longitude", "latitude").rows()
-    resources = [
+    resources: list[dict[str, Any]] = [
         {
             "name": name,
             "path": f"{name}.csv",

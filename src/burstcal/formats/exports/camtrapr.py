@@ -39,11 +39,15 @@ def write(request: Request) -> str:
     )
     if waiting := len(request.pairs("review").filter(wanted)):
         request.warnings.append(
-            f"Left out {counted(waiting, 'pair')} still under review, so a missing record is not an absence."
+            f"Left out {counted(waiting, 'pair')} still under review, so a missing record is not "
+            "an absence."
         )
     with request.to_file() as draft:
         write_csv(records, draft, time_layout="%Y-%m-%d %H:%M:%S")
-    return f"It has {counted(len(records), 'record')}, at least {minutes:g} minutes apart for each site and species."
+    return (
+        f"It has {counted(len(records), 'record')}, at least {minutes:g} minutes apart for each "
+        "site and species."
+    )
 
 
 def _independent(rows: pl.DataFrame, seconds: float) -> list[bool]:

@@ -73,8 +73,9 @@ def write(request: Request) -> str:
     ]
     if unknown:
         request.warnings.append(
-            f"Of {len(survey.effort):,} surveyed cells, these are NA since a pair is still under review and there is "
-            f"no detection: {', '.join(unknown)}. That biases occupancy. `--to occupancy-queue` lists what settles them."
+            f"Of {len(survey.effort):,} surveyed cells, these are NA since a pair is still under "
+            f"review and there is no detection: {', '.join(unknown)}. That biases occupancy. "
+            "`--to occupancy-queue` lists what settles them."
         )
     with request.to_folder() as staged:
         write_csv(survey.matrix(survey.effort, "effort"), staged / "effort.csv", null_value="NA")
@@ -84,9 +85,11 @@ def write(request: Request) -> str:
                     survey.matrix(cells, column), staged / f"{stem}_{suffix}.csv", null_value="NA"
                 )
     return (
-        f"It has {counted(len(survey.occasions.sites), 'site')} by {counted(survey.occasions.count, 'occasion')}. "
-        "Fit occupancy models to the *_history.csv files, never to the probabilities.\nOne false "
-        "detection makes a site occupied: check the cells whose probability is not near 1."
+        f"It has {counted(len(survey.occasions.sites), 'site')} by "
+        f"{counted(survey.occasions.count, 'occasion')}. Fit occupancy models to the "
+        "*_history.csv files, never to the probabilities.\n"
+        "One false detection makes a site occupied: check the cells whose probability is not "
+        "near 1."
     )
 
 
@@ -117,9 +120,10 @@ def write_queue(request: Request) -> str:
     publish_sheet(queue, about, request.output)
     cells = pairs.select("class", *_CELL).n_unique()
     return (
-        f"{counted(len(queue), 'sequence')} can settle {counted(cells, 'cell')}. Label them with `burstcal review`, "
-        f"and add the file to `burstcal run` as --labels.\nOne find settles a cell, so after the first {cells:,} "
-        "rows a new run gives a shorter queue."
+        f"{counted(len(queue), 'sequence')} can settle {counted(cells, 'cell')}. Label them with "
+        "`burstcal review`, and add the file to `burstcal run` as --labels.\n"
+        f"One find settles a cell, so after the first {cells:,} rows a new run gives a shorter "
+        "queue."
     )
 
 
@@ -151,7 +155,8 @@ def write_template(request: Request) -> str:
             for_excel=True,
         )
     return (
-        "Fill in each camera's start and end from your field notes; the image times are only a hint.\n"
+        "Fill in each camera's start and end from your field notes; the image times are only a "
+        "hint.\n"
         "Add a row for each camera that took no image. Only camtrap-dp needs the coordinates."
     )
 
@@ -173,7 +178,8 @@ def _survey(request: Request) -> _Survey:
         )
     if outside := len(sequences) - len(placed):
         request.warnings.append(
-            f"Left out {counted(outside, 'sequence')} from outside the deployment's dates or inside a problem period."
+            f"Left out {counted(outside, 'sequence')} from outside the deployment's dates or "
+            "inside a problem period."
         )
     unsure = request.table("labels_used").filter(pl.col("class") == CANNOT_TELL)["sequence"]
     failed = pl.col("top_probability").is_null()
@@ -216,8 +222,9 @@ def _refusal(request: Request, name: str, cells: pl.DataFrame) -> str | None:
         else "has no pair above the accept threshold"
     )
     return (
-        f"{name} {lack}, so its {counted(int(cells['open'].sum()), 'open cell')} would be NA and occupancy "
-        f"far too low. Review them first: `--to occupancy-queue --species {name}` writes their queue."
+        f"{name} {lack}, so its {counted(int(cells['open'].sum()), 'open cell')} would be NA and "
+        f"occupancy far too low. Review them first: `--to occupancy-queue --species {name}` "
+        "writes their queue."
     )
 
 

@@ -74,7 +74,10 @@ def write(request: Request) -> str:
             },
         }
         file.write(b"\n]," + msgspec.json.encode(rest)[1:] + b"\n")
-    return "A box's classes are its sequence's calibrated probabilities. Its `conf` is the detector's own."
+    return (
+        "A box's classes are its sequence's calibrated probabilities. Its `conf` is the "
+        "detector's own."
+    )
 
 
 def _category(key: str) -> str:
@@ -119,8 +122,8 @@ def _entries(request: Request, files: pl.DataFrame, classes: _Classes) -> Iterat
             yield entry | {"file": path}
     if left:
         request.warnings.append(
-            f"burstcal has no boxes for {len(left):,} of the images. Each gets one box around the whole "
-            "frame, whose `conf` is the probability that its sequence is not empty."
+            f"burstcal has no boxes for {len(left):,} of the images. Each gets one box around the "
+            "whole frame, whose `conf` is the probability that its sequence is not empty."
         )
     for path, sequence, top, p_not_empty in left.values():
         if p_not_empty is None:

@@ -57,8 +57,8 @@ class Request:
         files = self.files()
         if len(twice := files.filter(pl.col("path").is_duplicated())):
             raise InputError(
-                f"{twice['path'][0]!r} is in several sequences, and {self.format} has one entry for "
-                "each file. Run again on scores whose paths include their folders."
+                f"{twice['path'][0]!r} is in several sequences, and {self.format} has one entry "
+                "for each file. Run again on scores whose paths include their folders."
             )
         return files
 
@@ -66,8 +66,9 @@ class Request:
         sequences = self.table("sequences")
         if len(untimed := sequences.filter(pl.col("start").is_null())):
             raise InputError(
-                f"{self.format} needs capture times, and there is none for {counted(len(untimed), 'sequence')} "
-                f"such as {untimed['sequence'][0]!r}. Run again with --times or --images."
+                f"{self.format} needs capture times, and there is none for "
+                f"{counted(len(untimed), 'sequence')} such as {untimed['sequence'][0]!r}. Run "
+                "again with --times or --images."
             )
         return sequences
 

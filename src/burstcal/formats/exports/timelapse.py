@@ -51,4 +51,7 @@ def write(request: Request) -> str:
     number = "Note" if rows["BurstcalProbability"].has_nulls() else "DecimalPositive"
     kinds = {"BurstcalProbability": number, "BurstcalReview": "Flag", "BurstcalKeep": "Flag"}
     fields = "\n".join(f"  {name} ({kinds.get(name, 'Note')})" for name in rows.columns[2:])
-    return f"Add fields with these data labels to your Timelapse template, or the import aborts:\n{fields}"
+    return (
+        "Add fields with these data labels to your Timelapse template, or the import aborts:\n"
+        f"{fields}"
+    )

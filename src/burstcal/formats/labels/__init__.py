@@ -10,7 +10,7 @@ from burstcal.formats.source import Source
 from burstcal.options import Reading
 from burstcal.survey.label_file import LabelFile
 
-# Each has `recognises(source)` and `read(source, reading)`. The first to recognise a source reads it.
+# Each has `recognises(source)` and `read(source, reading)`. They are asked in this order.
 READERS: dict[str, ModuleType] = {
     "coco": coco,
     "camtrap-dp": camtrap_dp,
@@ -25,8 +25,8 @@ def read_labels(source: Source, reading: Reading) -> LabelFile:
         return plain.read_store(source.path)
     recognised = (name for name, reader in READERS.items() if reader.recognises(source))
     # A sheet of ours is itself, whatever the other label files are.
-    name = "plain" if is_sheet(source) else reading.labels_format or next(recognised, None)
-    if name is None:
+    name = "plain" if is_sheet(source) else reading.labels_format or next(recognised, "")
+    if not name:
         raise InputError(
             f"{source.name} holds no labels that burstcal knows. It reads these formats: "
             f"{', '.join(READERS)}."

@@ -17,7 +17,7 @@ from burstcal.formats.source import Source
 from burstcal.options import Reading
 from burstcal.survey.scores import Scores
 
-# Each has `recognises(source)` and `read(source, reading)`. The first to recognise a source reads it.
+# Each has `recognises(source)` and `read(source, reading)`. They are asked in this order.
 READERS: dict[str, ModuleType] = {
     "megadetector": megadetector,
     "speciesnet": speciesnet,
@@ -31,8 +31,8 @@ READERS: dict[str, ModuleType] = {
 
 def read_scores(source: Source, reading: Reading) -> Scores:
     recognised = (name for name, reader in READERS.items() if reader.recognises(source))
-    name = reading.scores_format or next(recognised, None)
-    if name is None:
+    name = reading.scores_format or next(recognised, "")
+    if not name:
         raise InputError(f"{source.name} {_what_else(source)}")
     scores: Scores = READERS[name].read(source, reading)
     if not len(scores.images):
