@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from surveys import simulated_survey
 
+import burstcal
 from burstcal.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -58,3 +60,19 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=executable)
         yield chromium
         chromium.close()
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
+@pytest.fixture(scope="session")
+def survey(tmp_path_factory):
+    return simulated_survey(tmp_path_factory.mktemp("survey"))
+
+
+@pytest.fixture(scope="session")
+def result(survey):
+    """The default run on `survey`, also saved in `survey.folder / "result"`. Do not change it."""
+    return burstcal.run(survey.scores_path, survey.labels_path, survey.folder / "result")

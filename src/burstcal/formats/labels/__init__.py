@@ -25,7 +25,7 @@ def read_labels(source: Source, reading: Reading) -> LabelFile:
         return plain.read_store(source.path)
     recognised = (name for name, reader in READERS.items() if reader.recognises(source))
     # A sheet of ours is itself, whatever the other label files are.
-    name = "plain" if is_sheet(source) else reading.labels_format or next(recognised, "")
+    name = "plain" if is_sheet(source) else reading.labels_format or str(next(recognised, ""))
     if not name:
         raise InputError(
             f"{source.name} holds no labels that burstcal knows. It reads these formats: "

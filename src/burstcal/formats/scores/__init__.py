@@ -31,7 +31,7 @@ READERS: dict[str, ModuleType] = {
 
 def read_scores(source: Source, reading: Reading) -> Scores:
     recognised = (name for name, reader in READERS.items() if reader.recognises(source))
-    name = reading.scores_format or next(recognised, "")
+    name = reading.scores_format or str(next(recognised, ""))
     if not name:
         raise InputError(f"{source.name} {_what_else(source)}")
     scores: Scores = READERS[name].read(source, reading)

@@ -1,0 +1,80 @@
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from surveys import SETTINGS, some
+
+import burstcal
+
+
+def test_a_sequence_gets_one_probability_whatever_the_batch(result, survey):
+    whole = burstcal.apply(survey.folder / "result/model.json", survey.scores)
+    for count in (1, 30):
+        part = burstcal.apply(result, some(survey.scores, count)).probabilities
+        assert_frame_equal(
+            part, whole.probabilities.join(part, "sequence", how="semi", maintain_order="left")
+        )
+    assert whole.warnings == ()
+    assert whole.counts["lower"].is_null().all()
+    assert "only for data like that of the fit" in " ".join(str(whole).split())
+
+
+def test_a_batch_with_no_score_at_all(result):
+    blank = pl.DataFrame({"image": ["a.jpg"], "sequence": "a", "class": None, "score": None})
+    assert burstcal.apply(result, blank).sequences["decision"].item() == "reject"
+
+
+def test_other_classes_and_other_scores_are_warned_of(result, survey):
+    renamed = burstcal.apply(
+        result, survey.scores.with_columns(pl.col("class").replace("deer", "elk"))
+    )
+    assert "not fitted with elk" in renamed.warnings[0]
+    assert "scored for deer" in renamed.warnings[1]
+    assert "accept" not in renamed.probabilities.filter(pl.col("class") == "elk")["decision"]
+    weaker = burstcal.apply(result, survey.scores.with_columns(pl.col("score") * 0.6))
+    assert any("scored unlike" in warning for warning in weaker.warnings)
+
+
+def test_the_model_remembers_its_gap_and_class_map(survey):
+    timed = survey.scores.drop("sequence")
+    labels = survey.labels.join(
+        survey.scores.select("sequence", "image").unique(), "sequence"
+    ).drop("sequence")
+    fitted = burstcal.run(
+        timed, labels, gap=30, class_map=pl.DataFrame({"from": ["fox"], "to": ["boar"]})
+    )
+    applied = burstcal.apply(fitted, timed)
+    assert (applied.summary["survey"]["gap"], applied.counts["class"].to_list()) == (
+        30,
+        ["boar", "deer"],
+    )
+    with pytest.raises(burstcal.InputError, match="--gap 30"):
+        burstcal.apply(fitted, timed, gap=60)
+
+
+@pytest.mark.parametrize(
+    ("change", "enough"), [({"prevalence": 0.15}, True), ({"signal_error": 3.0, "s": 0.9}, False)]
+)
+def test_an_update_shows_whether_a_shift_is_enough(result, tmp_path, change, enough):
+    region = burstcal.simulate(seed=5, **SETTINGS | {"sequences": 3000} | change)
+    scores = region.scores.with_columns(image="new/" + pl.col("image"))
+    if enough:  # the classifier of the fit, which does not know that animals are rarer here
+        odds = pl.col("score") / (1 - pl.col("score")) * 6
+        scores = scores.with_columns(score=odds / (1 + odds))
+    moved = burstcal.apply(
+        result, scores, tmp_path, labels=some(region.labels, 800), update="intercept"
+    )
+    assert (
+        "not enough" not in " ".join(moved.summary["verdict"]["Can I use these numbers?"])
+    ) == enough
+    assert moved.summary["metrics"]["in_the_large"] == pytest.approx(0, abs=0.15)
+    again = burstcal.apply(tmp_path, scores).probabilities
+    expected = moved.probabilities.filter(pl.col("label").is_null())
+    assert_frame_equal(
+        again.join(expected, "sequence", how="semi", maintain_order="left"), expected
+    )
+
+
+def test_the_labels_of_the_fit_cannot_check_the_model(result, survey):
+    assert "metrics" not in burstcal.apply(result, survey.scores, labels=survey.labels).summary
+    with pytest.raises(burstcal.InputError, match="new labels only"):
+        burstcal.apply(result, survey.scores, labels=survey.labels, update="platt")
