@@ -1,11 +1,16 @@
 """Simulated surveys for the tests."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
 import burstcal
+from burstcal.options import Reading
+from burstcal.stats.arrays import expit
+from burstcal.workflows import loading
+from burstcal.workflows.workers import Workers
 
 SETTINGS = {"sequences": 1500, "length": 3, "vary_length": True, "prevalence": 0.7, "signal": 5.0}
 SETTINGS |= {"species": 3, "sites": 6, "cutoff": 0.01}
@@ -51,3 +56,24 @@ def simulated_survey(folder, seed=0, **changes):
 
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.glob("[!.]*") if path.is_file()}
+
+
+def loaded(scores, **reading):
+    return loading.load_survey(loading.score_sources(scores), Reading(**reading), Workers())
+
+
+def pairs_of(survey):
+    """The score of each image and class, as the models get it."""
+    block = survey.blocks[0].load()
+    rows = block.scores.filter(pl.col("class_index") < len(survey.classes))
+    return {
+        (block.images["image"][image], survey.classes[column]): float(expit(value))
+        for image, column, value in rows.select("image_index", "class_index", "logit").rows()
+    }
+
+
+def megadetector_file(path, images, info=None):
+    categories = {"detection_categories": {"1": "animal", "2": "person"}}
+    categories["classification_categories"] = {"0": "deer", "7": "fox", "8": "boar"}
+    path.write_text(json.dumps({"images": images, "info": info or {}} | categories))
+    return path

@@ -66,7 +66,7 @@ def test_an_update_shows_whether_a_shift_is_enough(result, tmp_path, change, eno
     assert (
         "not enough" not in " ".join(moved.summary["verdict"]["Can I use these numbers?"])
     ) == enough
-    assert moved.summary["metrics"]["in_the_large"] == pytest.approx(0, abs=0.15)
+    assert (moved.summary["metrics"]["calibration"] == "holds") == enough
     again = burstcal.apply(tmp_path, scores).probabilities
     expected = moved.probabilities.filter(pl.col("label").is_null())
     assert_frame_equal(

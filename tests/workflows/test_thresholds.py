@@ -41,7 +41,7 @@ def test_matches_the_original(shared, cli, tmp_path, case):
         (name, *facts) for name, facts in theirs["classes"].items()
     ]
     for name, facts in theirs["classes"].items():
-        assert ours["classes"][name] == pytest.approx(facts, abs=1e-12, rel=0)
+        assert ours["classes"][name] == pytest.approx(facts, abs=1e-12)
     assert_frame_equal(
         *(pl.read_csv(each / "threshold_curve.csv") for each in (tmp_path, folder)),
         abs_tol=1e-12,

@@ -46,10 +46,10 @@ def _mixed(samples: list[tuple[Flags, Floats]], population: int) -> Floats:
     for rows, given in samples:
         if rows.any():
             weights[rows] = given[rows] / given[rows].mean()
-    if not weights.any():
-        return weights
+    used = weights > 0
     # Each sequence stands at least for itself.
-    return np.where(weights > 0, np.maximum(1, weights * population / weights.sum()), 0)
+    weights[used] = np.maximum(1, population * weights[used] / weights[used].sum())
+    return weights
 
 
 def _columns(design: Design, classes: Sequence[str]) -> list[int]:

@@ -1,0 +1,54 @@
+import polars as pl
+import pytest
+
+import burstcal
+
+HOSTILE = "<script>alert(1)</script>"
+
+
+@pytest.fixture(scope="module")
+def pages(survey, tmp_path_factory):
+    folder, rename = tmp_path_factory.mktemp("pages"), pl.col("class").replace("deer", HOSTILE)
+    found = burstcal.run(
+        survey.scores.with_columns(rename),
+        survey.labels.with_columns(rename),
+        folder / "run",
+        scope="class",
+    )
+    pairs = found.probabilities.drop_nulls("label")
+    burstcal.check(
+        pairs,
+        folder / "check",
+        probability="probability",
+        outcome="label",
+        by="class",
+        repair="platt",
+    )
+    burstcal.thresholds(
+        pairs,
+        folder / "thresholds",
+        class_column="class",
+        confidence_column="probability",
+        verdict_column="label",
+    )
+    return folder
+
+
+@pytest.mark.parametrize(
+    "name", ["run/report.html", "check/report.html", "thresholds/calibration.html"]
+)
+def test_a_page_stands_alone_and_shows_names_as_text(browser, pages, name):
+    page, events = browser.new_page(), []
+    page.on("console", lambda message: events.append(message.text))
+    page.on("pageerror", lambda error: events.append(error.message))
+    page.on(
+        "request", lambda request: request.url.startswith("data:") or events.append(request.url)
+    )
+    page.goto((pages / name).as_uri())
+    assert events == [(pages / name).as_uri()]
+    assert HOSTILE in page.inner_text("body")
+    assert page.locator("script").count() == 0
+    assert page.locator("figure").count() >= 3
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth && image.alt)")
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    page.close()

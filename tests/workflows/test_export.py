@@ -1,0 +1,253 @@
+import json
+import shutil
+from datetime import datetime, timedelta
+
+import frictionless
+import jsonschema
+import polars as pl
+import pytest
+from surveys import megadetector_file, some
+
+import burstcal
+from burstcal import InputError
+
+SITES = [f"site{n:02}" for n in range(1, 8)]
+DEPLOYMENTS = pl.DataFrame(
+    {
+        "deploymentID": SITES,
+        "latitude": -13.5,
+        "longitude": 34.0,
+        "deploymentStart": "2024-05-01T00:00:00+02:00",
+        "deploymentEnd": "2024-08-01T00:00:00+02:00",
+    }
+)
+
+
+@pytest.fixture(scope="module")
+def package(result, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("package")
+    burstcal.export(
+        result, folder, to="camtrap-dp", deployments=DEPLOYMENTS, sampling_design="targeted"
+    )
+    return folder
+
+
+def test_camtrap_dp_is_valid_by_the_official_schemas(shared, package, tmp_path):
+    official, folder = shared / "formats/camtrap-dp", shutil.copytree(package, tmp_path / "p")
+    descriptor = json.loads((folder / "datapackage.json").read_text())
+    # The profile refers to two remote schemas. frictionless checks the first by itself.
+    profile = json.loads(
+        (official / "camtrap-dp-profile.json").read_text(),
+        object_hook=lambda part: {} if str(part.get("$ref")).startswith("http") else part,
+    )
+    jsonschema.validate(descriptor, profile)
+    for resource in descriptor["resources"][:3]:
+        resource["schema"] = json.loads((official / resource["schema"].rsplit("/")[-1]).read_text())
+    del descriptor["profile"]
+    report = frictionless.Package(descriptor, basepath=str(folder)).validate()
+    assert (report.flatten(["note"]), len(report.tasks)) == ([], 4)
+
+
+def test_camtrap_dp_has_one_event_for_each_accepted_pair_and_reads_back(result, survey, package):
+    rows = pl.read_csv(package / "observations.csv").filter(observationType="animal")
+    accepted = result.probabilities.filter(decision="accept")
+    assert sorted(rows.select("eventID", "scientificName").rows()) == sorted(
+        accepted.select("sequence", "class").rows()
+    )
+    assert (rows["classificationMethod"] == "human").sum() == accepted["label"].count()
+    assert burstcal.run(survey.scores, package).probabilities.equals(result.probabilities)
+
+
+@pytest.mark.parametrize(
+    ("deployments", "words"),
+    [
+        (None, "needs --deployments"),
+        (DEPLOYMENTS.drop("latitude"), "not a coordinate"),
+        (DEPLOYMENTS.with_columns(pl.col("deploymentStart").str.head(19)), "--utc-offset"),
+        (DEPLOYMENTS.tail(3), "no row for 4 sites"),
+        (DEPLOYMENTS, "--sampling-design"),
+    ],
+)
+def test_camtrap_dp_invents_nothing(result, tmp_path, deployments, words):
+    with pytest.raises(InputError, match=words):
+        burstcal.export(result, tmp_path, to="camtrap-dp", deployments=deployments)
+
+
+def test_timelapse_writes_only_its_own_fields(cli, result, survey, tmp_path):
+    done = cli("export", survey.folder / "result", "--to", "timelapse", "-o", tmp_path / "t.csv")
+    rows = pl.read_csv(tmp_path / "t.csv", infer_schema=False)
+    assert rows.row(0)[:2] == ("sim0001_01.jpg", "site01")
+    assert all(name.startswith("Burstcal") and name in done.out for name in rows.columns[2:])
+    assert set(rows["BurstcalKeep"]) == {"true", "false"}
+    assert rows["BurstcalProbability"].str.contains(r"^\d\.\d{4}$").all()
+    (tmp_path / "mine.csv").write_text("File,RelativePath,Species\n")
+    for form, path in (
+        ("timelapse", tmp_path / "mine.csv"),
+        ("camtrapr", survey.labels_path),
+        ("camtrapr", survey.folder / "result/counts.csv"),
+    ):
+        assert (
+            "another output"
+            in cli("export", survey.folder / "result", "--to", form, "-o", path).err
+        )
+
+
+def test_megadetector_keeps_the_boxes_and_carries_the_probabilities(survey, tmp_path):
+    ids = {"deer": "0", "fox": "7", "boar": "8"}
+    images = [
+        {
+            "file": name,
+            "detections": [
+                {
+                    "category": "1",
+                    "conf": 1,
+                    "bbox": [0.1, 0.2, 0.3, 0.4],
+                    "classifications": [[ids[c], s]],
+                }
+                for c, s in rows
+                if c
+            ],
+        }
+        for name, rows in survey.scores.select("image", "class", "score")
+        .rows_by_key("image")
+        .items()
+    ]
+    path = megadetector_file(
+        tmp_path / "md.json", [*images, {"file": "bad.jpg", "failure": "unreadable"}]
+    )
+    found = burstcal.run(
+        path, survey.labels, times=survey.scores.select("image", "sequence").unique()
+    )
+    burstcal.export(found, tmp_path / "out.json", to="megadetector")
+    written = json.loads((tmp_path / "out.json").read_text())
+    assert written["images"][-1] == {"file": "bad.jpg", "failure": "unreadable", "detections": None}
+    entry = next(each for each in written["images"] if each["detections"])
+    (box, *_), pairs = (
+        entry["detections"],
+        found.probabilities.join(found.images.filter(image=entry["file"]), "sequence"),
+    )
+    assert (box["bbox"], repr(box["conf"])) == ([0.1, 0.2, 0.3, 0.4], "1.0")
+    number, value = box["classifications"][0]
+    assert dict(pairs.select("class", "probability").rows())[
+        written["classification_categories"][number]
+    ] == pytest.approx(value, abs=1e-6)
+    path.write_text(path.read_text() + " ")
+    with pytest.raises(InputError, match="has changed"):
+        burstcal.export(found, tmp_path / "out.json", to="megadetector")
+
+
+def test_parquet(result, survey, tmp_path):
+    burstcal.export(survey.folder / "result", tmp_path, to="parquet")
+    assert pl.read_parquet(tmp_path / "probabilities.parquet").rows() == result.probabilities.rows()
+
+
+def visits(result, *rows):
+    """A result of single images of deer: the site, hours from 2 April 2009, and the score."""
+    scores = pl.DataFrame(
+        [
+            (
+                f"{n}.jpg",
+                f"v{n}",
+                site,
+                datetime(2009, 4, 2) + timedelta(hours=hours),
+                "deer",
+                score,
+            )
+            for n, (site, hours, score) in enumerate(rows)
+        ],
+        ["image", "sequence", "site", "timestamp", "class", "score"],
+        orient="row",
+    )
+    return burstcal.apply(result, scores)
+
+
+SURE, DOUBTFUL = 0.9999, 0.5
+
+
+def test_camtrapr_counts_from_the_last_record_kept(result, tmp_path):
+    found = visits(
+        result,
+        ("A", 0, SURE),
+        ("A", 0.4, SURE),
+        ("A", 0.75, SURE),
+        ("B", 0.1, SURE),
+        ("B", 9, DOUBTFUL),
+    )
+    done = burstcal.export(found, tmp_path / "r.csv", to="camtrapr", independence_minutes=30)
+    rows = (
+        pl.read_csv(tmp_path / "r.csv")
+        .select("Station", "DateTimeOriginal", "delta.time.mins")
+        .rows()
+    )
+    assert rows == [
+        ("A", "2009-04-02 00:00:00", 0),
+        ("A", "2009-04-02 00:45:00", 45),
+        ("B", "2009-04-02 00:06:00", 0),
+    ]
+    assert "1 pair still under review" in done.warnings[0]
+
+
+STATIONS = pl.DataFrame(
+    {
+        "Station": list("ABC"),
+        "Setup_date": "02/04/2009",
+        "Retrieval_date": ["22/04/2009", "22/04/2009", "10/04/2009"],
+        "Problem1_from": [None, "08/04/2009", None],
+        "Problem1_to": [None, "17/04/2009", None],
+    }
+)
+
+
+def matrix(path):
+    return [list(row[1:]) for row in pl.read_csv(path, null_values="NA").rows()]
+
+
+def test_a_detection_history_by_hand(result, tmp_path):
+    found = visits(
+        result,
+        ("A", 7 * 24, SURE),
+        ("A", 9, DOUBTFUL),
+        ("A", 200, DOUBTFUL),
+        ("A", 210, 0.4),
+        ("B", 250, SURE),
+        ("B", 0, SURE),
+    )
+    done = burstcal.export(
+        found, tmp_path, to="detection-history", deployments=STATIONS, species="deer"
+    )
+    assert matrix(tmp_path / "effort.csv") == [[6.5, 7, 6.5], [6, None, 5], [6.5, 1.5, None]]
+    assert matrix(tmp_path / "deer_history.csv") == [[1, None, 0], [1, None, 0], [0, 0, None]]
+    open_pairs = found.probabilities.filter(
+        pl.col("sequence").is_in(["v2", "v3"]), pl.col("class") == "deer"
+    )
+    assert matrix(tmp_path / "deer_probability.csv")[0][1] == pytest.approx(
+        1 - (1 - open_pairs["probability"]).product()
+    )
+    assert ["1 sequence from outside" in done.warnings[0], "deer 1" in done.warnings[1]] == [
+        True,
+        True,
+    ]
+    burstcal.export(
+        found, tmp_path / "q.csv", to="occupancy-queue", deployments=STATIONS, species="deer"
+    )
+    assert pl.read_csv(tmp_path / "q.csv")["sequence"].to_list() == ["v2", "v3"]
+
+
+def test_a_species_without_a_threshold_waits_for_its_queue(survey, tmp_path):
+    labels, options = some(survey.labels, 60), {"deployments": DEPLOYMENTS, "species": "fox"}
+    found = burstcal.run(survey.scores, labels)
+    with pytest.raises(InputError, match=r"fox has no accept threshold \(not enough labels"):
+        burstcal.export(found, tmp_path, to="detection-history", **options)
+    burstcal.export(found, tmp_path / "q.csv", to="occupancy-queue", **options)
+    answered = burstcal.run(survey.scores, [labels, survey.filled(tmp_path / "q.csv")])
+    assert burstcal.export(answered, tmp_path, to="detection-history", **options).warnings == ()
+    assert matrix(tmp_path / "fox_history.csv")[-1] == [0] * 14
+
+
+def test_the_template_leaves_the_dates_to_the_user(result, tmp_path):
+    burstcal.export(result, tmp_path / "d.csv", to="deployments-template")
+    assert pl.read_csv(tmp_path / "d.csv")["deploymentID"].to_list() == SITES[:6]
+    with pytest.raises(InputError, match=r"row 2: `deploymentStart` is empty"):
+        burstcal.export(
+            result, tmp_path / "h", to="detection-history", deployments=tmp_path / "d.csv"
+        )
