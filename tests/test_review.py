@@ -69,7 +69,8 @@ def test_label_by_keyboard_kill_resume_and_run(browser, cli, tmp_path):
             press(page, "01"[row % 2], then=row + 1 if row < 39 else "done")
         command = shlex.split(page.inner_text("#command"))
     assert page.faults == []
-    assert "39 held-out labelled" in cli(*command[1:-1], tmp_path / "result").out
+    assert cli(*command[1:-1], tmp_path / "result").status == 0
+    assert json.loads((tmp_path / "result/summary.json").read_text())["labels"]["sample"] == 39
 
 
 @pytest.fixture(scope="module")

@@ -120,7 +120,8 @@ def package(tmp_path):
         f"m{n},{name[8]},2024-05-01T1{n}:00:00+02:00,{name[8:]}" for n, name in enumerate(IMAGES)
     ]
     table(folder, "media.csv", "mediaID,deploymentID,timestamp,filePath", *media)
-    head = "observationID,deploymentID,mediaID,eventStart,eventEnd,observationLevel,observationType,scientificName,classificationMethod"
+    head = "observationID,deploymentID,mediaID,eventStart,eventEnd,"
+    head += "observationLevel,observationType,scientificName,classificationMethod"
     rows = [
         "1,A,,2024-05-01T08:00:00Z,2024-05-01T08:00:00Z,event,animal,fox,human",
         "2,A,m1,,,media,animal,deer,machine",

@@ -166,7 +166,8 @@ def test_addaxai_7_keeps_the_models_own_class(tmp_path):
         "1,e,a/1.jpg,2024-05-01T10:00:00+02:00,animal\n"
         "2,e,a/2.jpg,,blank\n"
     )
-    head = "detection_id,file_id,detection_category,detection_confidence,classification_label,classification_confidence"
+    head = "detection_id,file_id,detection_category,detection_confidence,"
+    head += "classification_label,classification_confidence"
     written(tmp_path / "addaxai-files.csv", files)
     boxes = (
         f"{head},ai_classification_label,ai_classification_confidence,classification_method\n"

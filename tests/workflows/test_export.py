@@ -208,7 +208,7 @@ def test_a_detection_history_by_hand(result, tmp_path):
         ("A", 7 * 24, SURE),
         ("A", 9, DOUBTFUL),
         ("A", 200, DOUBTFUL),
-        ("A", 210, 0.4),
+        ("A", 210, DOUBTFUL - 0.01),
         ("B", 250, SURE),
         ("B", 0, SURE),
     )

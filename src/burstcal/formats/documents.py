@@ -53,7 +53,7 @@ def decode(source: Source, kind: type[Item]) -> Item:
         except msgspec.DecodeError as error:
             if "invalid character" not in str(error):
                 raise
-            return msgspec.json.decode(_NOT_A_NUMBER.sub(rb"\1null", data), type=kind)
+            return msgspec.json.decode(_NOT_A_NUMBER.sub(rb"\1null", bytes(data)), type=kind)
     except RecursionError as error:
         raise InputError(f"{source.name} is nested too deeply. Export it again.") from error
     except msgspec.ValidationError as error:

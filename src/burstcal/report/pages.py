@@ -2,6 +2,7 @@
 
 import base64
 import io
+import threading
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,8 @@ from burstcal.report import numbers
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_DRAWING = threading.Lock()
 
 
 def render(template: str, facts: Mapping[str, Any], figures: Mapping[str, "Figure"]) -> str:
@@ -31,7 +34,8 @@ def _as_address(figure: "Figure") -> str:
     from matplotlib import rc_context
 
     svg = io.BytesIO()
-    with rc_context({"svg.hashsalt": "burstcal"}):  # so that the same result gives the same bytes
+    # The salt makes the same result give the same bytes. It is global, hence the lock.
+    with _DRAWING, rc_context({"svg.hashsalt": "burstcal"}):
         figure.savefig(
             svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Type", "Format"])
         )
