@@ -36,10 +36,10 @@ def test_a_pilot_has_an_interval_around_the_simulated_answer():
 
 def test_a_result_folder_is_a_pilot(cli, result, survey):
     more = dict(burstcal.budget(result).tables["acceptance"].select("class", "more_labels").rows())
-    assert more["deer"] == 0 < more["fox"]
+    assert more["deer"] == 0 < more["boar"]
     assert (
-        f"fox: can probably be accepted with about {more['fox']:,}"
-        in cli("budget", survey.folder / "result", "--species", "FOX").out
+        f"boar: can probably be accepted with about {more['boar']:,}"
+        in cli("budget", survey.folder / "result", "--species", "BOAR").out
     )
 
 

@@ -1,10 +1,8 @@
 """The `burstcal` command: one small module per command, each a shell over a Python function."""
 
 import sys
-from collections.abc import Sequence
-from importlib.metadata import version
-
-from cyclopts import App, CycloptsError, Parameter
+from collections.abc import Callable, Sequence
+from inspect import BoundArguments
 
 from burstcal.errors import InputError
 
@@ -22,24 +20,18 @@ COMMANDS = {
     "simulate": "Write a simulated survey with known truth.",
 }
 
-app = App(
-    name="burstcal",
-    help="Calibrated probabilities, decisions and totals for camera-trap sequences.",
-    help_format="plaintext",
-    version=lambda: version("burstcal"),
-    default_parameter=Parameter(negative=()),
-    result_action="return_value",
-)
-for position, (name, summary) in enumerate(COMMANDS.items()):
-    app.command(f"burstcal.cli.{name}:{name}", name=name, help=summary, sort_key=position)
+_ABOUT = "Calibrated probabilities, decisions and totals for camera-trap sequences."
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Exit status: 0 done, 1 bad input, 2 bad usage, 130 interrupted."""
-    try:
-        command, bound, _ = app.parse_args(arguments, exit_on_error=False, print_error=True)
-    except CycloptsError:
-        sys.exit(2)
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if words in ([], ["--help"], ["-h"]):  # loading the parser takes longer than all of this
+        listed = "\n".join(f"  {name:<12}{summary}" for name, summary in COMMANDS.items())
+        print(f"Usage: burstcal COMMAND\n\n{_ABOUT}\n\n{listed}\n")
+        print("`burstcal COMMAND --help` lists its options, and `burstcal --version` the version.")
+        return
+    command, bound = _parsed(words)
     from burstcal.cli.terminal import attached_terminal
 
     try:
@@ -51,3 +43,24 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         sys.exit(130)
+
+
+def _parsed(words: list[str]) -> tuple[Callable[..., object], BoundArguments]:
+    from importlib.metadata import version
+
+    from cyclopts import App, CycloptsError, Parameter
+
+    app = App(
+        name="burstcal",
+        help=_ABOUT,
+        help_format="plaintext",
+        version=lambda: version("burstcal"),
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+    )
+    for position, (name, summary) in enumerate(COMMANDS.items()):
+        app.command(f"burstcal.cli.{name}:{name}", name=name, help=summary, sort_key=position)
+    try:
+        return app.parse_args(words, exit_on_error=False, print_error=True)[:2]
+    except CycloptsError:
+        sys.exit(2)

@@ -161,10 +161,7 @@ def to_accept(
     total = math.ceil(rows * n_sequences / len(correct))
     if population and total > population:
         return row | {
-            "finding": (
-                "this classifier cannot get there: it would take more labels than there are "
-                "sequences"
-            )
+            "finding": ("out of reach: it would take more labels than there are sequences")
         }
     return row | {
         "more_labels": total - (n_sequences if population else 0),
