@@ -12,7 +12,8 @@ from benchmarks.replay import DATA
 VALIDATE = """
 import sys
 from megadetector.postprocessing.validate_batch_results import validate_batch_results
-errors = {path: validate_batch_results(path)["validation_results"]["errors"] for path in sys.argv[1:]}
+reports = {path: validate_batch_results(path) for path in sys.argv[1:]}
+errors = {path: report["validation_results"]["errors"] for path, report in reports.items()}
 print(*(f"{path}: {found or 'valid'}" for path, found in errors.items()), sep="\\n")
 sys.exit(any(errors.values()))
 """

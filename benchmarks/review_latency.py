@@ -18,7 +18,8 @@ WATCH = """() => {
   window.waits = [];
   addEventListener("keydown", (event) => {
     const before = document.body.dataset.row;
-    const look = () => document.body.dataset.row !== before && document.querySelector("#stage img").naturalWidth
+    const moved = () => document.body.dataset.row !== before;
+    const look = () => moved() && document.querySelector("#stage img").naturalWidth
       ? requestAnimationFrame(() => waits.push(performance.now() - event.timeStamp))
       : requestAnimationFrame(look);
     requestAnimationFrame(look);

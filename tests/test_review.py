@@ -115,7 +115,7 @@ def test_a_queue_two_tabs_and_images_that_cannot_be_shown(browser, queue):
     press(first, "PageDown", then=2)
     expect(first.locator("#stage audio")).to_have_js_property("duration", 1)
     press(first, "PageDown", then=3)
-    assert first.locator("#strip button").count() == 40
+    expect(first.locator("#strip button")).to_have_count(40)
     assert first.faults == []
 
 

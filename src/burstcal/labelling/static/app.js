@@ -1,6 +1,6 @@
 // Moving through the sheet. The page never moves on before an answer is committed.
 import * as api from "./api.js";
-import { byId, element } from "./dom.js";
+import { afterPaint, byId, element } from "./dom.js";
 import * as typeahead from "./typeahead.js";
 import * as viewer from "./viewer.js";
 
@@ -54,7 +54,7 @@ async function go(wanted) {
   drawAnswer();
   drawProgress();
   shownAt = performance.now();
-  api.prefetch(index, unanswered(index + 1, 3)).catch(() => {});
+  afterPaint(() => api.prefetch(index, unanswered(index + 1, 3)).catch(() => {}));
 }
 
 async function commit(classes) {

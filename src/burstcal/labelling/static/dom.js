@@ -6,3 +6,6 @@ export function element(tag, properties = {}, ...children) {
   node.append(...children);
   return node;
 }
+
+// For work that would otherwise keep the next burst off the screen a little longer.
+export const afterPaint = (work) => requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(work)));

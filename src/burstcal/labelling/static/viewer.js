@@ -1,6 +1,6 @@
 // One sequence's frames: flipping in place, the strip, zoom and brightness.
 import { EAGER_FRAMES, mediaAddress, picture } from "./api.js";
-import { byId, element } from "./dom.js";
+import { afterPaint, byId, element } from "./dom.js";
 
 const FLIP_MILLISECONDS = 350;
 const STRIP_FRAMES = 40;
@@ -22,9 +22,9 @@ export async function open(next) {
   marked.clear();
   next.marked.forEach((frame) => marked.add(frame));
   applyZoom(1);
+  strip.replaceChildren();
   if (next.frames.length) return show(0);
   stage.replaceChildren(element("p", { className: "fault" }, "This row lists no image."));
-  strip.replaceChildren();
 }
 
 export function close() {
@@ -46,7 +46,7 @@ async function show(wanted) {
   if (frame.image && zoom > 1) frame.image.src = mediaAddress(row, at, "zoom");
   stage.replaceChildren(frame.fault ? fault(frame) : (frame.image ?? player(frame)));
   byId("frame").textContent = `${at + 1} of ${row.frames.length}: ${frame.name}`;
-  drawStrip();
+  afterPaint(() => row?.frames.length && drawStrip());
   picture(row, (at + 1) % row.frames.length);
   // A runaway sequence would fill the memory.
   const far = row.frames[at - STRIP_FRAMES];
@@ -132,7 +132,7 @@ export function pan(right, down) {
 export function brighten(by) {
   const slider = byId("brightness");
   slider.valueAsNumber += by;
-  document.body.style.setProperty("--brightness", slider.value);
+  document.body.style.setProperty("--filter", slider.valueAsNumber === 1 ? "none" : `brightness(${slider.value})`);
 }
 
 byId("brightness").oninput = () => brighten(0);
