@@ -2,13 +2,19 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-oldest lint
 
 demo: $(VENV)/has-package
 	$(BIN)/burstcal demo -o burstcal-demo
 
 test: $(VENV)/has-test
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+test-oldest: | $(BIN)/python
+	$(BIN)/python -m pip install -q uv
+	$(BIN)/uv venv -q --clear --python $(BIN)/python build/oldest
+	$(BIN)/uv pip install -q --python build/oldest --resolution lowest-direct -e ".[test]"
+	build/oldest/bin/python -m pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/has-test $(VENV)/has-lint
 	$(BIN)/ruff check .

@@ -1,0 +1,70 @@
+"""What programs may rely on. Lines of `stored/surface.txt` may be added, and never changed."""
+
+import inspect
+from dataclasses import fields, is_dataclass
+from importlib import import_module
+from pathlib import Path
+
+from cyclopts import App
+
+import burstcal
+from burstcal.cli import COMMANDS
+from burstcal.options import Exporting, Generator, Reading
+
+PINNED = Path(__file__).with_name("stored") / "surface.txt"
+KEYWORDS = {"reading": Reading, "generator": Generator, "options": Exporting}
+
+
+def of_function(name, function):
+    for position, each in enumerate(inspect.signature(function).parameters.values()):
+        if each.kind is each.VAR_KEYWORD:
+            yield from (
+                f"{name}(*, {field.name}={field.default!r})"
+                for field in fields(KEYWORDS[each.name])
+            )
+        else:
+            default = "" if each.default is each.empty else f"={each.default!r}"
+            yield (
+                f"{name}({'*' if each.kind is each.KEYWORD_ONLY else position}, "
+                f"{each.name}{default})"
+            )
+
+
+def of_module(module):
+    for name in module.__all__:
+        item, full = getattr(module, name), f"{module.__name__}.{name}"
+        yield full
+        if inspect.isfunction(item):
+            yield from of_function(full, item)
+        elif inspect.isclass(item):
+            members = [
+                *vars(item),
+                *(field.name for field in (fields(item) if is_dataclass(item) else ())),
+            ]
+            yield from (f"{full}.{member}" for member in members if not member.startswith("_"))
+
+
+def of_command(name):
+    app = App(default_command=getattr(import_module(f"burstcal.cli.{name}"), name))
+    for argument in app.assemble_argument_collection():
+        if not argument.children:
+            yield from (f"burstcal {name} {flag}" for flag in argument.parameter.name)
+
+
+def surface():
+    lines = [*of_module(burstcal), *of_module(burstcal.stats)]
+    return {*lines, *(line for name in COMMANDS for line in of_command(name))}
+
+
+def test_nothing_is_removed_and_nothing_added_by_accident():
+    pinned = set(PINNED.read_text(encoding="utf-8").splitlines())
+    assert sorted(pinned - surface()) == [], "this would break users' programs"
+    assert sorted(surface() - pinned) == [], "pin these, if they are meant to be public for good"
+
+
+def test_every_command_has_help(cli):
+    overview = cli("--help").out
+    for name in COMMANDS:
+        assert f"  {name} " in overview
+        assert f"Usage: burstcal {name}" in cli(name, "--help").out
+    assert cli("--version").out.strip() == burstcal.__version__
