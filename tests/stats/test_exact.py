@@ -74,7 +74,6 @@ def test_scan_equals_a_plain_loop_with_ties_kept_together(rows):
 def test_no_rows_and_a_target_of_one_give_no_threshold():
     assert exact.exact_scan([], [], **TARGETS).threshold is None
     assert exact.exact_scan([1] * 500, [1] * 500, precision=1, confidence=0.95).threshold is None
-    assert exact.rows_needed([], [], **TARGETS) is None
 
 
 def test_lower_bound_matches_scipy():
@@ -94,10 +93,16 @@ def test_positives_needed_is_the_first_count_with_a_rank(recall, confidence):
     assert exact.recall_rank(needed - 1, recall=recall, confidence=confidence) == 0
 
 
-def test_rows_needed_is_where_copies_of_the_sample_begin_to_pass():
+def test_rows_to_accept_is_where_copies_of_the_sample_begin_to_pass():
     scores, correct = [0.9] * 40 + [0.1] * 10, [1] * 39 + [0] * 11
-    copies = (exact.rows_needed(scores, correct, **TARGETS) + 50) / 50
-    enough, too_few = int(copies) + 1, int(copies) - 1
-    assert exact.rows_needed(scores * enough, correct * enough, **TARGETS) == 0
-    assert exact.rows_needed(scores * too_few, correct * too_few, **TARGETS) > 0
-    assert exact.rows_needed([0.9] * 40, [1, 0] * 20, **TARGETS) is None
+    copies = exact.rows_to_accept(*exact.tally(scores, correct)[1:], **TARGETS, at_least=51) // 50
+    assert (
+        exact.exact_scan(scores * (copies + 1), correct * (copies + 1), **TARGETS).threshold == 0.9
+    )
+    assert (
+        exact.exact_scan(scores * (copies - 1), correct * (copies - 1), **TARGETS).threshold is None
+    )
+    assert (
+        exact.rows_to_accept(*exact.tally([0.9] * 40, [1, 0] * 20)[1:], **TARGETS, at_least=41)
+        is None
+    )

@@ -6,6 +6,7 @@ from surveys import simulated_survey
 
 import burstcal
 from burstcal import InputError
+from burstcal.sampling.design import Design, chances_for, draw
 from burstcal.workflows.result import record_of
 
 
@@ -48,6 +49,16 @@ def test_half_a_sheet_is_a_sample_also_after_excel(survey, tmp_path):
     assert weights(plain).mean() == pytest.approx(15, rel=0.1)
     picked = survey.filled(tmp_path / "sheet.csv").gather_every(2)
     assert "passed over" in burstcal.run(survey.scores, picked).warnings[0]
+
+
+def test_ids_that_excel_changed_are_recovered_and_shuffled_ones_refused(survey):
+    scores = survey.scores.with_columns(pl.col("sequence").str.strip_prefix("sim"))
+    sheet = survey.filled(burstcal.sample(survey.scores, 40).sheet)
+    sheet = sheet.with_columns(pl.col("sequence").str.strip_prefix("sim"))
+    found = burstcal.run(scores, sheet.with_columns(pl.col("sequence").cast(int)))
+    assert set(found.probabilities.drop_nulls("label")["sequence"]) == set(sheet["sequence"])
+    with pytest.raises(InputError, match="one column sorted"):
+        burstcal.run(scores, sheet.with_columns(pl.col("sequence").sort()))
 
 
 def test_a_sheet_of_another_gap_is_refused(survey):
@@ -126,8 +137,6 @@ def test_audits_that_overlap_fail_or_are_stale(result, survey):
 
 
 def test_each_sequence_is_drawn_as_often_as_its_weight_says():
-    from burstcal.sampling.design import Design, chances_for, draw
-
     pool = pl.DataFrame(
         {"sequence": np.arange(500).astype(str), "favoured": np.arange(500) < 25, "known": False}
     )

@@ -17,7 +17,9 @@ def export(
     *,
     to: ExportFormat,
     output: Output,
-    options: Annotated[Exporting, Parameter(name="*", group="For some formats")] = _DEFAULTS,
+    options: Annotated[
+        Exporting, Parameter(name="*", allow_leading_hyphen=True, group="For some formats")
+    ] = _DEFAULTS,
 ) -> None:
     """Write a result in another tool's format.
 

@@ -21,7 +21,7 @@ PRIORS = {
     "abundance": (1.2, 0.5),
     "mean": (1.3, 0.7),
     "largest": (1.3, 0.7),
-    "spread": (1.0, 1.5),
+    "spread": (1.0, 3.0),
     "rival": (-1.0, 0.5),
     "abundance_if_scored": (-0.7, 0.5),
     "sureness": (0.5, 0.5),

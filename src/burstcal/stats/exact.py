@@ -165,26 +165,14 @@ def positives_needed(*, recall: float, confidence: float) -> int:
     return count
 
 
-def rows_needed(
-    scores: ArrayLike, correct: ArrayLike, *, precision: float, confidence: float
-) -> int | None:
-    """How many more rows might support a threshold, if new rows behave just like these.
-
-    The estimate follows the most promising threshold, so it leans low. It is 0 where the scan
-    passes already, and None where no threshold's observed precision is above the target.
-    """
-    if exact_scan(scores, correct, precision=precision, confidence=confidence).selected:
-        return 0
-    _, selected, errors = tally(scores, correct)
-    n_rows = int(selected[-1]) if selected.size else 0
-    total = rows_to_accept(selected, errors, precision, confidence, at_least=n_rows + 1)
-    return None if total is None else total - n_rows
-
-
 def rows_to_accept(
     selected: Counts, errors: Counts | Floats, precision: float, confidence: float, *, at_least: int
 ) -> int | None:
-    """The rows with which a scan would pass, if its tally kept these proportions."""
+    """The rows with which a scan would pass, if its tally kept these proportions.
+
+    It follows the most promising threshold, so it leans low. It is None where no threshold's
+    precision is above the target.
+    """
     last_at_its_errors = np.diff(errors, append=np.inf) > 0
     hopeful = last_at_its_errors & (selected - errors > precision * selected)
     if not hopeful.any():

@@ -56,6 +56,13 @@ def _by_id(
         )
         for column, table, key in (("sequence", known, "ours"), ("first_image", sole, "first"))
     )
+    shortened = by_name.str.strip_chars_start("0") == by_id
+    for row in rows.filter(by_name != by_id, ~shortened).head(1).to_dicts():
+        raise InputError(
+            f"{where}, row {row['row']}: its images are not those of the sequence "
+            f"{row['sequence']!r}. Was one column sorted or changed without the others? Put it "
+            "back."
+        )
     rows = rows.with_columns(ours=pl.coalesce(by_name, by_id)).join(known, "ours", how="left")
     astray = rows.filter(pl.col("ours").is_null())["first_image"].drop_nulls()
     if len(astray):

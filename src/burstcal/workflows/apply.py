@@ -29,7 +29,7 @@ from burstcal.options import (
 from burstcal.workflows import loading
 from burstcal.workflows.assembling import Job, assemble
 from burstcal.workflows.auditing import with_audit
-from burstcal.workflows.command_line import flags_of, paths_of, reading_flags
+from burstcal.workflows.command_line import command_line, flags_of
 from burstcal.workflows.fitting import move_model
 from burstcal.workflows.gathering import gather, names_of, require_sample
 from burstcal.workflows.loading import Survey
@@ -67,6 +67,9 @@ def apply(
     files, label_inputs = (
         loading.read_label_files(labels, asked) if labels is not None else ([], [])
     )
+    settings = {"update": update, "holdout": holdout, "seed": seed}
+    flags = flags_of({"labels": labels, **settings}, {"holdout": "sequence", "seed": SEED})
+    words = command_line("apply", [model, scores], flags, asked)
     with workers_for(asked, sources) as workers:
         survey = loading.load_survey(
             sources, _as_at_the_fit(asked, fitted), workers, fitted.classes
@@ -81,22 +84,7 @@ def apply(
                 fitted, proof = move_model(fitted, survey, gathered.sample, update, holdout, seed)
             fitted, notes = with_audit(fitted, gathered.block, gathered.labels, survey.classes)
             warnings += [*gathered.warnings, *notes]
-        settings = {"update": update, "holdout": holdout, "seed": seed}
-        flags = flags_of({"labels": labels, **settings}, {"holdout": "sequence", "seed": SEED})
-        words = [
-            "burstcal",
-            "apply",
-            *paths_of(model),
-            *paths_of(scores),
-            *flags,
-            *reading_flags(asked),
-        ]
-        job = Job(
-            "apply",
-            settings,
-            [*inputs, *survey.inputs, *label_inputs],
-            words if inputs and paths_of(scores) else [],
-        )
+        job = Job("apply", settings, [*inputs, *survey.inputs, *label_inputs], words)
         return saved(assemble(job, survey, fitted, gathered, proof, workers, warnings), output)
 
 

@@ -1,7 +1,7 @@
 """Diagnosing and repairing any one column of probabilities."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from burstcal.errors import InputError, announce
 from burstcal.formats.csv_output import write_csv
 from burstcal.formats.probability_table import ProbabilityTable, Titles, read_probabilities
-from burstcal.formats.result_folder import FORMAT_VERSION, REPORT, publish_result
+from burstcal.formats.result_folder import FORMAT_VERSION, REPORT, Input, publish_result
 from burstcal.formats.source import Source
 from burstcal.models import column_faults, column_repair, diagnosis
 from burstcal.models.diagnosis import Column, Row
@@ -81,63 +81,45 @@ def check(
     require_seed(seed)
     if calibration is not None and repair is None:
         raise InputError("--calibration holds the rows for a repair. Add --repair auto.")
-    if not isinstance(probability, str) or not isinstance(outcome, str):
-        table, probability, outcome = (
-            _as_table(table, probability, outcome),
-            "probability",
-            "outcome",
-        )
+    if table is None or not isinstance(probability, str) or not isinstance(outcome, str):
+        table = _as_table(table, probability, outcome)
+        probability, outcome = table.columns
     titles = Titles(probability, outcome, weight, cluster, by)
     sources = [Source(each, encoding=encoding) for each in (table, calibration) if each is not None]
-    if table is None:
-        raise InputError("Give a table with those columns, or give two arrays.")
     given = read_probabilities(sources[0], titles)
-    columns, warnings, repaired = {GIVEN: given.column}, list(given.warnings), None
-    summary: Row = {
-        "format_version": FORMAT_VERSION,
-        "burstcal": version("burstcal"),
-        "command": "check",
-    }
-    summary["settings"] = vars(titles) | {"bins": bins, "repair": repair, "seed": seed}
-    extra = {}
+    columns, warnings, repaired, curve = {GIVEN: given.column}, list(given.warnings), None, None
+    summary: Row = {"settings": vars(titles) | {"bins": bins, "repair": repair, "seed": seed}}
     if repair is not None:
-        other = (
-            read_probabilities(sources[1], Titles(probability, outcome, weight, cluster))
-            if sources[1:]
-            else None
-        )
+        other = read_probabilities(sources[1], replace(titles, by=None)) if sources[1:] else None
         columns[REPAIRED], repaired, summary["repair"] = _repaired(
             given, other, repair, seed, warnings
         )
         curve = column_repair.gain_curve(given.column, other.column if other else None, seed)
-        extra = {} if curve is None else {"repair_curve": curve}
     metrics, tables = _diagnosed(columns, bins, np.atleast_1d(threshold).tolist(), seed)
-    tables |= extra | ({"groups": _groups(given)} if by else {})
+    tables |= {"groups": _groups(given)} if by else {}
+    tables |= {} if curve is None else {"repair_curve": curve}
     summary |= dict(zip(("metrics", "repaired"), metrics, strict=False))
-    summary["warnings"] = warnings + _warnings(summary, tables)
     inputs = [input_of(each, "table", "plain", each.checksum()) for each in sources]
-    summary |= {
-        "inputs": inputs,
-        "tables": {name: each.to_dicts() for name, each in tables.items()},
-    }
-    summary = msgspec.to_builtins(summary)
-    summary |= {
-        "verdict": column_verdict.of_column(summary),
-        "methods": column_verdict.methods_paragraph(summary),
-    }
-    if output is not None:
+    summary = _completed(summary, tables, inputs, warnings)
+    folder = None if output is None else Path(output)
+    if folder is not None:
         report = pages.render("check.html", summary, figures.reliability_figures(tables))
-        with publish_result(Path(output), summary, inputs) as staged:
+        with publish_result(folder, summary, inputs) as staged:
             (staged / REPORT).write_text(report, encoding="utf-8")
             if repaired is not None:
                 write_csv(repaired, staged / "repaired.csv")
-    return CheckResult(
-        summary,
-        tables,
-        repaired,
-        announce(summary["warnings"]),
-        None if output is None else Path(output),
-    )
+    return CheckResult(summary, tables, repaired, announce(summary["warnings"]), folder)
+
+
+def _completed(
+    found: Row, tables: dict[str, pl.DataFrame], inputs: list[Input], warnings: list[str]
+) -> Row:
+    summary: Row = {"format_version": FORMAT_VERSION, "burstcal": version("burstcal")}
+    summary |= {"command": "check", "inputs": msgspec.to_builtins(inputs), **found}
+    summary["tables"] = {name: each.to_dicts() for name, each in tables.items()}
+    summary["warnings"] = warnings + _warnings(found, tables)
+    summary["verdict"] = column_verdict.of_column(summary)
+    return summary | {"methods": column_verdict.methods_paragraph(summary)}
 
 
 def _as_table(

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
 from burstcal.options import Reading, TableSource
@@ -28,5 +29,10 @@ def flags_of(options: Mapping[str, Any], defaults: Mapping[str, Any]) -> list[st
     return words
 
 
-def reading_flags(reading: Reading) -> list[str]:
-    return flags_of(vars(reading), vars(Reading()))
+def command_line(
+    name: str, arguments: list[TableSource], flags: list[str], reading: Reading
+) -> list[str]:
+    """Empty where an argument came from Python, and has no path."""
+    paths = [paths_of(each) for each in arguments]
+    flags = [*flags, *flags_of(vars(reading), vars(Reading()))]
+    return ["burstcal", name, *chain.from_iterable(paths), *flags] if all(paths) else []

@@ -25,7 +25,7 @@ from burstcal.stats.arrays import require_share
 from burstcal.workflows import loading
 from burstcal.workflows.assembling import Job, assemble
 from burstcal.workflows.auditing import with_audit
-from burstcal.workflows.command_line import flags_of, paths_of, reading_flags
+from burstcal.workflows.command_line import command_line, flags_of
 from burstcal.workflows.fitting import fit_model
 from burstcal.workflows.gathering import gather, names_of, require_sample
 from burstcal.workflows.result import Result, saved
@@ -109,10 +109,8 @@ def calibrate(
             *notes,
             *[CONTEXT_WARNING] * plan.recipe.context,
         ]
-        flags = flags_of({"labels": labels, **plan.settings}, Plan().settings) + reading_flags(
-            reading
-        )
-        words = ["burstcal", "run", *paths_of(scores), *flags] if paths_of(scores) else []
+        flags = flags_of({"labels": labels, **plan.settings}, Plan().settings)
+        words = command_line("run", [scores], flags, reading)
         job = Job("run", plan.settings, [*survey.inputs, *label_inputs], words, simulated)
         return assemble(job, survey, model, gathered, proof, workers, warnings)
 

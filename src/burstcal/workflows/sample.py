@@ -28,7 +28,7 @@ from burstcal.survey.classes import spelled_as
 from burstcal.survey.labels import AUDIT, SAMPLE
 from burstcal.survey.names import SEPARATOR
 from burstcal.workflows import loading
-from burstcal.workflows.command_line import flags_of, paths_of, reading_flags
+from burstcal.workflows.command_line import command_line, flags_of, paths_of
 from burstcal.workflows.gathering import require_same_gap
 from burstcal.workflows.loading import Survey
 from burstcal.workflows.result import Result, record_of
@@ -134,8 +134,8 @@ def _random(
         design, drawn = draw(design, pool)
         rows = sample_rows(drawn, survey.sequences, survey.images, SAMPLE, design)
     common = [survey.classes[k] for k in np.argsort(-survey.profile.confident, kind="stable")]
-    words = [*paths_of(scores), *flags_of({"labels": labels}, {}), *reading_flags(reading)]
-    return rows, About(common, ["burstcal", "run", *words] if paths_of(scores) else []), warnings
+    words = command_line("run", [scores], flags_of({"labels": labels}, {}), reading)
+    return rows, About(common, words), warnings
 
 
 def _undrawn(

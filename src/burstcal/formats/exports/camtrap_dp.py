@@ -13,6 +13,7 @@ from burstcal.formats.deployments import Deployments
 from burstcal.formats.documents import decode
 from burstcal.formats.exports.request import Request
 from burstcal.formats.model_file import write_json
+from burstcal.options import Exporting
 from burstcal.survey.classes import is_species
 from burstcal.survey.names import ANIMAL, EMPTY, PERSON, VEHICLE, name_key
 
@@ -192,67 +193,52 @@ def _observations(request: Request, sequences: pl.DataFrame) -> pl.DataFrame:
 def _descriptor(
     request: Request, deployments: Deployments, tables: dict[str, pl.DataFrame]
 ) -> dict[str, Any]:
-    source, options, sites = request.deployments_source(), request.options, tables["deployments"]
-    theirs = (
-        decode(data_package.descriptor(source)[0], dict[str, Any])
-        if source.kind in ("json", "bundle")
-        else {}
-    )
-    project = {"title": "Camera-trap survey", "captureMethod": ["activityDetection"]} | theirs.get(
-        "project", {}
-    )
-    project |= {
-        key: value
-        for key, value in (("title", options.title), ("samplingDesign", options.sampling_design))
-        if value
+    source, theirs = request.deployments_source(), {}
+    if source.kind in ("json", "bundle"):
+        theirs = decode(data_package.descriptor(source)[0], dict[str, Any])
+    people = [{"title": name, "role": "contributor"} for name in request.options.contributor]
+    people = people or theirs.get("contributors") or [{"title": "burstcal", "role": "contributor"}]
+    points, dates = tables["deployments"].select("longitude", "latitude").rows(), deployments.rows
+    taxa = tables["observations"].select("scientificName").drop_nulls().unique().sort(pl.all())
+    return {
+        "profile": f"{_STANDARD}/camtrap-dp-profile.json",
+        "created": datetime.now(UTC).strftime(f"{TIME_LAYOUT}Z"),
+        "description": request.record.summary["methods"],
+        "contributors": people,
+        **{key: theirs[key] for key in ("licenses", "sources") if key in theirs},
+        "project": _project(theirs.get("project"), request.options),
+        "spatial": {"type": "MultiPoint", "coordinates": points},
+        "temporal": {"start": min(dates["start"]).date(), "end": max(dates["end"]).date()},
+        "taxonomic": taxa.to_dicts(),
+        "resources": _resources(),
     }
+
+
+def _project(theirs: object, options: Exporting) -> dict[str, Any]:
+    project: dict[str, Any] = {
+        "title": "Camera-trap survey",
+        "captureMethod": ["activityDetection"],
+    }
+    project |= theirs if isinstance(theirs, dict) else {}
+    flags = {"title": options.title, "samplingDesign": options.sampling_design}
+    project |= {key: value for key, value in flags.items() if value}
     if "samplingDesign" not in project:
         raise InputError(
             "Camtrap DP must say how the sites were chosen. Pass --sampling-design: simpleRandom, "
             "systematicRandom, clusteredRandom, experimental, targeted or opportunistic."
         )
-    people = [{"title": name, "role": "contributor"} for name in options.contributor]
-    points = sites.select("longitude", "latitude").rows()
-    resources: list[dict[str, Any]] = [
-        {
-            "name": name,
-            "path": f"{name}.csv",
-            "profile": "tabular-data-resource",
-            "format": "csv",
-            "encoding": "utf-8",
-        }
-        | {"schema": f"{_STANDARD}/{name}-table-schema.json"}
-        for name in _COLUMNS
+    return project | {"individualAnimals": False, "observationLevel": ["event"]}
+
+
+def _resources() -> list[dict[str, Any]]:
+    schemas: dict[str, Any] = {name: f"{_STANDARD}/{name}-table-schema.json" for name in _COLUMNS}
+    kinds = {"probability": "number", "label": "integer"}
+    names = ("eventID", "class", "probability", "label", "decision")
+    schemas["probabilities"] = {
+        "fields": [{"name": n, "type": kinds.get(n, "string")} for n in names]
+    }
+    common = {"profile": "tabular-data-resource", "format": "csv", "encoding": "utf-8"}
+    return [
+        {"name": name, "path": f"{name}.csv", "schema": schema, **common}
+        for name, schema in schemas.items()
     ]
-    kinds = {
-        "eventID": "string",
-        "class": "string",
-        "probability": "number",
-        "label": "integer",
-        "decision": "string",
-    }
-    fields = [{"name": name, "type": kind} for name, kind in kinds.items()]
-    resources.append(
-        resources[0]
-        | {"name": "probabilities", "path": "probabilities.csv", "schema": {"fields": fields}}
-    )
-    return {
-        "profile": f"{_STANDARD}/camtrap-dp-profile.json",
-        "created": datetime.now(UTC).strftime(f"{TIME_LAYOUT}Z"),
-        "description": request.record.summary["methods"],
-        "contributors": people
-        or theirs.get("contributors")
-        or [{"title": "burstcal", "role": "contributor"}],
-        **{key: theirs[key] for key in ("licenses", "sources") if key in theirs},
-        "project": project | {"individualAnimals": False, "observationLevel": ["event"]},
-        "spatial": {"type": "MultiPoint", "coordinates": points},
-        "temporal": {
-            "start": min(deployments.rows["start"]).date(),
-            "end": max(deployments.rows["end"]).date(),
-        },
-        "taxonomic": [
-            {"scientificName": name}
-            for name in tables["observations"]["scientificName"].drop_nulls().unique().sort()
-        ],
-        "resources": resources,
-    }
