@@ -77,6 +77,19 @@ def test_ctrl_c_or_a_full_disk_while_writing(other, folder, monkeypatch, fault, 
     assert [path.name for path in folder.iterdir() if path.is_dir()] == []
 
 
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("form", ["parquet", "timelapse"])
+def test_a_full_disk_under_polars(result, tmp_path, monkeypatch, form):
+    def opened(path, mode="r", *arguments, original=Path.open, **options):
+        if mode == "wb":
+            return original(Path("/dev/full"), mode, 0)
+        return original(path, mode, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", opened)
+    with pytest.raises(burstcal.InputError, match=r"No space left.*Free some disk space"):
+        burstcal.export(result, tmp_path / "out", to=form)
+
+
 def test_a_result_file_that_excel_holds(other, folder, monkeypatch):
     def replace(path, target, original=Path.replace):
         if path == folder / "sequences.csv":

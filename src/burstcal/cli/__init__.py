@@ -31,10 +31,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         print(f"Usage: burstcal COMMAND\n\n{_ABOUT}\n\n{listed}\n")
         print("`burstcal COMMAND --help` lists its options, and `burstcal --version` the version.")
         return
-    command, bound = _parsed(words)
-    from burstcal.cli.terminal import attached_terminal
-
     try:
+        from burstcal.cli.terminal import attached_terminal
+
+        command, bound = _parsed(words)
         with attached_terminal():
             command(*bound.args, **bound.kwargs)
     except InputError as error:

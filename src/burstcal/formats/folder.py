@@ -14,6 +14,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import polars as pl
 from filelock import FileLock
 
 from burstcal.errors import InputError
@@ -144,10 +145,13 @@ def _explained(target: Path) -> Iterator[None]:
             f"Cannot write to {target}: a file stands where a folder is needed. "
             "Choose another output."
         ) from error
-    except OSError as error:
+    except (OSError, pl.exceptions.ComputeError) as error:
+        # polars wraps the errors of its Parquet writer.
+        if not isinstance(error, OSError) and "IO error" not in str(error):
+            raise
         raise InputError(
-            f"Cannot write to {target}: {error.strerror or error}. Free some disk space or "
-            "choose another output. Nothing was changed."
+            f"Cannot write to {target}: {getattr(error, 'strerror', None) or error}. Free some "
+            "disk space or choose another output. Nothing was changed."
         ) from error
 
 
