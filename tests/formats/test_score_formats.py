@@ -247,6 +247,13 @@ def test_sequences_by_site_and_gap_have_stable_ids():
         )
 
 
+def test_a_site_in_two_spellings_and_a_class_without_a_score_are_warned_of():
+    scores = timed(("North/1.jpg", "10:00:00"), ("NORTH/2.jpg", "10:00:01"))
+    assert "count as two sites" in loaded(scores).warnings[0]
+    scores = scores.with_columns(pl.lit("fox").alias("class"), score=pl.Series([0.5, None]))
+    assert "row 2, name a class and no score" in loaded(scores).warnings[0]
+
+
 def test_clock_resets_and_runaway_sequences_are_warned_of():
     reset = timed(*((f"A/{n}.jpg", f"10:0{n}:00") for n in range(5)))
     reset[4, "timestamp"] = "2017-01-01 00:00:00"

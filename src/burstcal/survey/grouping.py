@@ -158,8 +158,8 @@ def _best_rows(block: Block, position: Counts) -> pl.DataFrame:
 
 def id_at_two_sites(sequence: str) -> InputError:
     return InputError(
-        f"The sequence id {sequence!r} is used at two sites. Make the ids unique, for instance "
-        "by putting the site in front, in the scores and in the labels."
+        f"The sequence id {sequence!r} is used at two sites. Spell its site one way, or make the "
+        "ids unique, for instance by putting the site in front, in the scores and in the labels."
     )
 
 

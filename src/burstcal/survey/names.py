@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 EMPTY = "empty"
 ANIMAL = "animal"
@@ -31,5 +32,20 @@ def name_key(name: str) -> str:
     >>> name_key(" Red_Deer"), name_key("Blank")
     ('red deer', 'empty')
     """
-    key = re.sub(r"[\s_]+", " ", unicodedata.normalize("NFC", name)).strip().casefold()
+    key = _folded(name)
     return _SYNONYMS.get(key, key)
+
+
+def lookalike_warnings(names: Iterable[str], kind: str) -> list[str]:
+    """For names that count as distinct, though only letter case or spacing tells them apart."""
+    seen: dict[str, str] = {}
+    for name in sorted(set(names)):
+        if (first := seen.setdefault(_folded(name), name)) != name:
+            return [
+                f"{first!r} and {name!r} count as two {kind}. If they are one, spell it one way."
+            ]
+    return []
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()

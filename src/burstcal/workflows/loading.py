@@ -32,7 +32,7 @@ from burstcal.survey import clocks, grouping
 from burstcal.survey.classes import Catalogue, ClassMap, target_classes
 from burstcal.survey.label_file import LabelFile
 from burstcal.survey.labels import Labels, match_labels
-from burstcal.survey.names import ANIMAL, EMPTY, name_key
+from burstcal.survey.names import ANIMAL, EMPTY, lookalike_warnings, name_key
 from burstcal.workflows import pieces
 from burstcal.workflows.storage import StoredBlock, store
 from burstcal.workflows.workers import Workers
@@ -108,6 +108,7 @@ def load_survey(
     warnings = [warning for part in parts for warning in part.warnings]
     gap = GAP if reading.gap is None else reading.gap
     warnings += _untimed_warnings(parts, gap)
+    warnings += lookalike_warnings((name for p in parts for name in p.cameras["camera"]), "sites")
     catalogue = Catalogue.merged([Catalogue(tuple(known), {}, {}), *(p.catalogue for p in parts)])
     classes = _classes(parts, catalogue, known)
     by_time = any(part.needs_grouping for part in parts)
@@ -117,12 +118,7 @@ def load_survey(
     grouped = workers.map(group, _plan_blocks(parts, classes), "Grouping images")
     warnings += [warning for each in grouped for warning in each.warnings]
     warnings += clocks.fault_warnings([fault for each in grouped for fault in each.faults])
-    classifiers = sorted({part.classifier for part in parts if part.classifier})
-    if len(classifiers) > 1:
-        warnings.append(
-            f"The scores come from different classifiers: {'; '.join(classifiers)}. One "
-            "calibration may not suit them all, so run each on its own."
-        )
+    classifier = _classifier(parts, warnings)
     spelled = {name_key(name): name for name in classes}
     survey = Survey(
         blocks=[each.block for each in grouped],
@@ -132,7 +128,7 @@ def load_survey(
         ),
         class_map=sides.class_map,
         profile=combined([each.profile for each in grouped]),
-        classifier="; ".join(classifiers) or None,
+        classifier=classifier,
         gap=gap if by_time else None,
         inputs=[*(part.input for part in parts), *inputs],
         warnings=warnings,
@@ -180,6 +176,16 @@ def _untimed_warnings(parts: Sequence[pieces.Piece], gap: float) -> list[str]:
         max(part.untimed_example for part in parts),
         each_alone=gap == 0,
     )
+
+
+def _classifier(parts: Sequence[pieces.Piece], warnings: list[str]) -> str | None:
+    names = sorted({part.classifier for part in parts if part.classifier})
+    if len(names) > 1:
+        warnings.append(
+            f"The scores come from different classifiers: {'; '.join(names)}. One "
+            "calibration may not suit them all, so run each on its own."
+        )
+    return "; ".join(names) or None
 
 
 def _classes(

@@ -17,6 +17,7 @@ from burstcal.options import ENCODING, SEED, PathLike, TableSource, ThresholdMet
 from burstcal.report import numbers, pages
 from burstcal.report.threshold_charts import chart_points
 from burstcal.stats.arrays import uniform_keys
+from burstcal.survey.names import lookalike_warnings
 
 _NOTES = {
     "wilson": "Scanning thresholds overstates the Wilson rule's confidence, and its REVIEW has no "
@@ -98,6 +99,7 @@ def thresholds(
     }
     warnings = [f"There is no row of the class {name}." for name in wanted if name not in found]
     warnings += [f"{name}: {message}" for name, each in found.items() for message in each.warnings]
+    warnings += lookalike_warnings(found, "classes")
     calibration = _calibration(found, demands, source, redact_paths)
     curve = pl.concat(
         each.curve.select(pl.lit(name).alias("class_name"), pl.all())

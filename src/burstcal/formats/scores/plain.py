@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from burstcal.errors import InputError
+from burstcal.errors import InputError, counted
 from burstcal.formats.cells import Table
 from burstcal.formats.columns import CLASS, IMAGE, SEQUENCE, SITE, TIMESTAMP, image_facts
 from burstcal.formats.csv_output import unescaped
@@ -36,6 +36,15 @@ def read(source: Source, reading: Reading) -> Scores:
         rows = facts.with_columns(names.alias("class"), **scores)
         unnamed = rows["class"].is_null() & rows["score"].is_not_null()
         table.refuse(unnamed, _CLASS, "is empty beside a score", "Name the class.")
+        if table.find(*_CLASS) and len(
+            blank := table.rows.filter(rows["score"].is_null() & rows["class"].is_not_null())
+        ):
+            warnings = [
+                (
+                    f"{source.name}: {counted(len(blank), 'row')}, such as row {blank[0]}, name a "
+                    "class and no score. That counts as cut off."
+                )
+            ]
         if table.find(*_BOX):
             rows = rows.with_columns(box_index=pl.col("box").rank("dense"))
     else:
