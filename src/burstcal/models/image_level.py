@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from burstcal.models.labelled import Labelled
-from burstcal.stats.arrays import Counts, Floats, expit, logit
+from burstcal.stats.arrays import Counts, Floats, expit, logit, sum_by
 from burstcal.stats.bursts import estimate_pf, estimate_s
 from burstcal.stats.metrics import Estimate
 from burstcal.stats.repair import CLIP, fit_repair
@@ -49,15 +49,17 @@ def image_rows(labelled: Labelled) -> ImageRows:
 
 
 def shared_noise(labelled: Labelled) -> Estimate:
-    """s, from the largest score of each image of the sequences labelled empty."""
+    """s, from the sequences labelled empty, for the class that scores most in them."""
     block, sequence = labelled.block, labelled.block.sequence_of_images()
     rows = block.scores.filter(pl.col("class_index") < labelled.truth.shape[1])
-    largest = np.full(len(block.images), -np.inf)
-    np.maximum.at(largest, rows["image_index"].to_numpy(), rows["logit"].to_numpy())
+    image, column, values = (rows[n].to_numpy() for n in ("image_index", "class_index", "logit"))
     used = ~labelled.not_empty[sequence] & ~block.images["failed"].to_numpy()
     if len(np.unique(sequence[used])) < _FEWEST_SEQUENCES:
         return Estimate(None, note=f"not enough labels: needs {_FEWEST_SEQUENCES} empty sequences")
-    return estimate_s(largest[used], sequence[used])
+    own = column == sum_by(column, used[image] * expit(values), 1).argmax()
+    logits = np.full(len(block.images), -np.inf)
+    logits[image[own]] = values[own]
+    return estimate_s(logits[used], sequence[used])
 
 
 def frame_share(labelled: Labelled) -> Estimate:

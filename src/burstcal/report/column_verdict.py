@@ -57,6 +57,8 @@ def _trust(summary: Summary) -> Iterator[str]:
         f"{metrics['ece_null_95']:.4f}."
     )
     yield f"Brier score: {estimate(metrics, 'brier', 4)}. AUC: {estimate(metrics, 'auc', 3)}."
+    if metrics["slope"] is not None and metrics["slope_note"]:
+        yield f"For the slope and the level: {metrics['slope_note']}."
     if summary["warnings"]:
         yield "Read the warnings before you rely on them."
 
@@ -75,7 +77,8 @@ def _next_steps(summary: Summary) -> Iterator[str]:
         steps = {HOLDS: "No repair is called for.", OFF: "Try --repair auto."}
         yield steps.get(judged, "Label more rows, drawn at random.")
     elif repair["method"] == "none":
-        yield "Leave the probabilities as they are: no repair showed a clear held-out gain."
+        advice = "Get more rows, or a better model" if judged == OFF else "Leave them as they are"
+        yield f"{advice}: no repair showed a clear held-out gain."
     else:
         gain = estimate(repair, "gain", 4)
         advice = (

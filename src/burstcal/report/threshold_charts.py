@@ -10,8 +10,8 @@ LINES = ("precision", "precision_lower_bound", "recall")
 def chart_points(curve: pl.DataFrame) -> dict[str, str]:
     """SVG points on a square of 200 units, from one class's curve."""
     thresholds = curve["threshold"].to_numpy()
-    rows = np.searchsorted(thresholds, np.linspace(0, 1, _STEPS + 1))
-    shown = curve[np.unique(rows.clip(max=len(curve) - 1))]
+    grid = np.linspace(0, thresholds[-1], _STEPS + 1)
+    shown = curve[np.searchsorted(thresholds, grid)].with_columns(threshold=grid)
     return {
         name: " ".join(
             f"{_STEPS * x:.1f},{_STEPS * (1 - y):.1f}"

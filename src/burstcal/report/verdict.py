@@ -126,12 +126,14 @@ def _species(summary: Summary) -> Iterator[str]:
 def _decisions(summary: Summary) -> Iterator[str]:
     work, policy, total = summary["work"], summary["policy"], summary["survey"]["sequences"]
     decided, unlabelled = work["accepted"] + work["rejected"], total - work["labelled"]
-    if unlabelled:
-        yield (
-            f"Of {counted(unlabelled, 'unlabelled sequence')}, {work['accepted']:,} are accepted, "
-            f"{work['rejected']:,} rejected and {work['to_review']:,} left to review. That saves "
-            f"{decided / unlabelled:.0%} of the work."
-        )
+    if not unlabelled:
+        yield "Every sequence is labelled, so the labels decide."
+        return
+    yield (
+        f"Of {counted(unlabelled, 'unlabelled sequence')}, {work['accepted']:,} are accepted, "
+        f"{work['rejected']:,} rejected and {work['to_review']:,} left to review. That saves "
+        f"{decided / unlabelled:.0%} of the work."
+    )
     yield from (_survey_promises if policy["targets"]["scope"] == "survey" else _class_promises)(
         summary
     )
@@ -145,7 +147,7 @@ def _survey_promises(summary: Summary) -> Iterator[str]:
     (accept,), (review,) = summary["policy"]["accept"], summary["policy"]["review"]
     level = percent(targets["confidence"])
     if accept["threshold"] is None:
-        yield f"Nothing is accepted unseen ({accept['evidence']}): {accept['reason']}."
+        yield f"Nothing is accepted unseen, with {accept['reason']}."
     else:
         yield (
             f"At least {percent(targets['precision'])} of the accepted pairs are right, at {level} "
@@ -206,11 +208,12 @@ def _skipping(summary: Summary) -> str:
     if policy["keep"]["threshold"] is None:
         return f"No unlabelled image is skipped as empty: {policy['keep']['reason']}."
     losses = [row for row in summary["tables"].get("losses", ()) if row["lost"]]
-    shown = listed([f"{row['class']} {row['lost']} of {row['labelled']}" for row in losses], 5)
+    shown = listed([f"{row['class']} ({row['lost']} of {row['labelled']})" for row in losses], 5)
+    lost = f" In the sample, skipping would have lost sequences of {shown}." if losses else ""
     return (
         f"{counted(work['skipped_images'], 'image')} can be skipped as empty, keeping at least "
         f"{percent(policy['targets']['empty_recall'])} of the sequences that are not empty "
-        f"(cross-validated).{f' Among the labels that would have lost {shown}.' if losses else ''}"
+        f"(cross-validated).{lost}"
     )
 
 
@@ -219,6 +222,9 @@ def _strength(evidence: str) -> str:
 
 
 def _next_steps(summary: Summary) -> Iterator[str]:
+    if summary["work"]["labelled"] == summary["survey"]["sequences"]:
+        yield "Use the model on new images with `burstcal apply`."
+        return
     judged = summary.get("metrics", {}).get("calibration")
     accept = summary["policy"]["accept"]
     promised = [each for each in accept if each["threshold"] is not None]
