@@ -4,5 +4,7 @@ for (path in commandArgs(trailingOnly = TRUE)) {
   y <- as.matrix(read.csv(path, row.names = 1))
   effort <- as.matrix(read.csv(file.path(dirname(path), "effort.csv"), row.names = 1))
   frame <- unmarkedFrameOccu(y, obsCovs = list(effort = effort))
-  cat(plogis(coef(suppressWarnings(occu(~1 ~1, frame, se = FALSE)), "state")), "\n")
+  # From the default start the optimiser can stall at an occupancy of 1.
+  fit <- suppressWarnings(occu(~1 ~1, frame, starts = c(0, qlogis(mean(y, na.rm = TRUE))), se = FALSE))
+  cat(plogis(coef(fit, "state")), "\n")
 }

@@ -16,7 +16,6 @@ SURVEY = Generator(
     pf=0.85,
     signal=5.0,
     signal_error=1.0,
-    cutoff=0.002,
     species=4,
     sites=12,
     site_spread=0.5,
