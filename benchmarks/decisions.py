@@ -117,14 +117,13 @@ def main():
         rows.append({"labels": "300 + audit of 700", "scope": scope} | summarised(outcomes))
     show(f"malawi-large, {options.draws} draws", rows)
     known, rows = public_survey("malawi-megadetector", data=options.data), []
+    draws = 5 * options.draws  # they are quick, and vary widely
     for size in (300, 500, 1000):
-        skipped, missed = np.mean(
-            repeat(partial(skipping, known, size, options.seed), options.draws), 0
-        )
+        skipped, missed = np.mean(repeat(partial(skipping, known, size, options.seed), draws), 0)
         rows.append(
             {"labels": size, "blanks skipped": skipped, "draws that missed the recall": missed}
         )
-    show(f"malawi-megadetector, {options.draws} draws", rows)
+    show(f"malawi-megadetector, {draws} draws", rows)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,10 @@ from burstcal.errors import counted
 from burstcal.stats.arrays import Counts, Flags, Floats, sum_by
 from burstcal.stats.exact import exact_scan, positives_needed, recall_rank
 
+# A class gets a recall promise mostly when its sample was lucky, with few unscored positives. At
+# the whole risk, those promises fell short slightly more often than stated.
+_CLASS_RISK_SHARE = 0.6
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -46,8 +50,9 @@ def policy_from(trial: Trial, p_not_empty: Floats, not_empty: Flags, targets: Ta
     sequence, column = np.nonzero(trial.truth)
     # To find the animal of an unscored pair takes nearly the whole survey, so it counts as lost.
     reach = np.where(trial.scored[sequence, column], trial.probability[sequence, column], -np.inf)
+    risk = (1 - targets.confidence) * (_CLASS_RISK_SHARE if targets.scope == "class" else 1)
     review = [
-        _recall_promise(reach[rows], sequence[rows], targets.recall, targets.confidence)
+        _recall_promise(reach[rows], sequence[rows], targets.recall, 1 - risk)
         for rows in _promised(column, n_classes, targets)
     ]
     animals = np.flatnonzero(not_empty)

@@ -18,7 +18,7 @@ from burstcal.survey.block import Block
 LIKELY_FROM = 0.2
 # No chance falls below this share of the random rate. At 0.8, the other classes' totals are 15%
 # wider.
-_LEAST_SHARE = 0.88
+_LEAST_SHARE = 0.9
 
 
 class Audit(msgspec.Struct, frozen=True, omit_defaults=True):
