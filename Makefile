@@ -1,6 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# The test processes use every core already, and idle BLAS threads would spin.
+PYTEST := -m pytest -q -n auto --maxprocesses 4 --dist loadfile
+test test-oldest: export OPENBLAS_NUM_THREADS = 1
 
 .PHONY: demo test test-oldest lint
 
@@ -8,13 +11,13 @@ demo: $(VENV)/has-package
 	$(BIN)/burstcal demo -o burstcal-demo
 
 test: $(VENV)/has-test
-	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/python $(PYTEST)
 
 test-oldest: | $(BIN)/python
 	$(BIN)/python -m pip install -q uv
 	$(BIN)/uv venv -q --clear --python $(BIN)/python build/oldest
 	$(BIN)/uv pip install -q --python build/oldest --resolution lowest-direct -e ".[test]"
-	build/oldest/bin/python -m pytest -q -n auto --maxprocesses 4 --dist loadfile
+	build/oldest/bin/python $(PYTEST)
 
 lint: $(VENV)/has-test $(VENV)/has-lint
 	$(BIN)/ruff check .
