@@ -181,7 +181,9 @@ def rows_to_accept(
     total = at_least
     # More rows lower gamma, which asks for a few more rows again.
     while total < _MOST_ROWS:
-        gamma = scan_level(total, precision=precision, confidence=confidence)
+        # gamma changes slowly and is costly for many rows, so there a round number serves.
+        step = 1 if total < 1000 else 10 ** int(math.log10(total))
+        gamma = scan_level(-(-total // step) * step, precision=precision, confidence=confidence)
         enough = _rows_to_pass(right, wrong, precision, gamma, at_least=total)
         if enough == total:
             return total
