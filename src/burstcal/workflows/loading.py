@@ -104,7 +104,7 @@ def load_survey(
         several=len(sources) > 1,
         folder=workers.folder,
     )
-    parts = workers.map(read, sources, "Reading scores", in_threads=False)
+    parts = workers.map(read, sources, "Reading scores")
     warnings = [warning for part in parts for warning in part.warnings]
     gap = GAP if reading.gap is None else reading.gap
     warnings += _untimed_warnings(parts, gap)

@@ -31,23 +31,16 @@ class Workers:
         return self.scratch.folder if self.scratch else None
 
     def map(
-        self,
-        function: Callable[[Item], Outcome],
-        items: Sequence[Item],
-        task: str,
-        *,
-        in_threads: bool = True,
+        self, function: Callable[[Item], Outcome], items: Sequence[Item], task: str
     ) -> list[Outcome]:
-        """Work on blocks is mostly outside the interpreter, so one job takes two at a time."""
         outcomes: Iterator[Outcome]
         if self.client is not None:
             futures = [self.client.submit(function, item, pure=False) for item in items]
             outcomes = (future.result() for future in futures)
-        elif (self.jobs > 1 or in_threads) and len(items) > 1:
+        elif self.jobs > 1 and len(items) > 1:
             from joblib import Parallel, delayed
 
-            kind = "processes" if self.jobs > 1 else "threads"
-            parallel = Parallel(max(2, self.jobs), prefer=kind, return_as="generator", batch_size=1)
+            parallel = Parallel(self.jobs, return_as="generator", batch_size=1)
             outcomes = parallel(delayed(function)(item) for item in items)
         else:
             outcomes = map(function, items)
