@@ -98,6 +98,8 @@ def _longest_shared_ends(wanted: pl.DataFrame, known: pl.DataFrame) -> pl.DataFr
         )
         found.append(wanted_ends.join(ends, on="end").with_columns(depth=depth))
         wanted = wanted.join(found[-1], on="wanted", how="anti")
+        if not len(wanted):
+            break
     return pl.concat(found).sort("wanted") if found else pl.DataFrame()
 
 
