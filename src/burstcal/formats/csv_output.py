@@ -6,7 +6,7 @@ import polars as pl
 
 # A spreadsheet runs a cell that begins so. An apostrophe in front stops that, and text that
 # already begins with apostrophes gets one more, so that reading can undo it exactly.
-_FORMULA = r"^('*[=+\-@\t\r])"
+_FORMULA = r"'*[=+\-@\t\r]"
 TIME_LAYOUT = "%Y-%m-%dT%H:%M:%S"
 
 
@@ -20,14 +20,12 @@ def write_csv(
     line_end: str = "\n",
 ) -> None:
     """Write a table; `for_excel` adds the mark without which Excel garbles accents."""
-    lazy = table.lazy()
-    titles = lazy.collect_schema().names()
-    safe_titles = escaped(pl.Series(titles, dtype=pl.String))
+    titles = table.collect_schema().names()
+    safe_titles = pl.DataFrame({"title": titles}).select(_escaped(pl.col("title"))).to_series()
     text = pl.selectors.string() | pl.selectors.enum() | pl.selectors.categorical()
+    safe = table.lazy().with_columns(_escaped(text.cast(pl.String)).name.keep())
     with path.open("wb") as file:
-        lazy.with_columns(text.cast(pl.String).str.replace(_FORMULA, "'$1")).rename(
-            dict(zip(titles, safe_titles, strict=True))
-        ).sink_csv(
+        safe.rename(dict(zip(titles, safe_titles, strict=True))).sink_csv(
             file,
             include_bom=for_excel,
             null_value=null_value,
@@ -36,11 +34,12 @@ def write_csv(
         )
 
 
-def escaped(text: pl.Series) -> pl.Series:
-    return text.str.replace(_FORMULA, "'$1")
+def _escaped(text: pl.Expr) -> pl.Expr:
+    # Several times faster than a replacement, where few cells match.
+    return pl.when(text.str.contains(f"^{_FORMULA}")).then("'" + text).otherwise(text)
 
 
 def unescaped(text: pl.Series) -> pl.Series:
     if not text.str.starts_with("'").any():
         return text
-    return text.str.replace("^'" + _FORMULA[1:], "$1")
+    return text.str.replace(f"^'({_FORMULA})", "$1")

@@ -2,7 +2,7 @@
 
 import itertools
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,11 +60,16 @@ class Record:
     def inputs(self) -> list[Input]:
         return msgspec.convert(self.summary["inputs"], list[Input])
 
+    @property
+    def commonest_classes(self) -> list[str]:
+        ranked = self.tables["counts"].sort("estimate", "class", descending=[True, False])
+        return ranked.collect()["class"].to_list()
+
 
 def write_result(
-    folder: Path, record: Record, queue: pl.LazyFrame, about: About, report: str
+    folder: Path, record: Record, queue: pl.LazyFrame, about: About, report: Callable[[], str]
 ) -> list[str]:
-    """Returns warnings."""
+    """Returns warnings. `report` is called last, so that it can be drawn in the meantime."""
     # What these two hold goes into the new result, so they may be inputs.
     inputs = [
         each
@@ -76,8 +81,8 @@ def write_result(
             write_csv(table, staged / f"{name}.csv")
         write_sheet(queue, about, staged / QUEUE)
         write_json(record.model, staged / MODEL)
-        (staged / REPORT).write_text(report, encoding="utf-8")
         _keep_typed_answers(folder)
+        (staged / REPORT).write_text(report(), encoding="utf-8")
     given = {each.path for each in record.inputs}
     return [
         f"Answers typed into an earlier review queue are kept in {path}. Pass that file as "

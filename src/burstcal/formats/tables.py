@@ -103,7 +103,11 @@ def _delimited(source: Source, required: Required) -> Table | None:
     if len(header) > MOST_COLUMNS:
         raise InputError(f"{source.name} has over {MOST_COLUMNS:,} columns. Use the long layout.")
     body = "".join(_lines(source).split("\n", index + 1)[index + 1 :])
-    cells, rows = _records(source, body, delimiter, len(header), first_row=index + 2)
+    # One column more than the header has, for any surplus.
+    cells = _well_formed_cells(body, delimiter, len(header))
+    if cells is None:
+        cells = _any_cells(source, body, delimiter, len(header), first_row=index + 2)
+    rows = pl.int_range(index + 2, index + 2 + len(cells), eager=True)
     surplus = cells.select(pl.last().str.strip_chars() != "").to_series().fill_null(False)
     if surplus.any():
         raise InputError(
@@ -114,28 +118,22 @@ def _delimited(source: Source, required: Required) -> Table | None:
     return Table(source, header, cells.drop(cells.columns[-1]), rows, delimiter)
 
 
-def _records(
+def _well_formed_cells(body: str, delimiter: str, width: int) -> pl.DataFrame | None:
+    """polars is fast, but passes over broken quoting in silence and cannot name a bad row."""
+    cell = f'(?:"(?:[^"\n]|"")*"|[^"\n{delimiter}]*)'
+    if '"' in body and not pl.Series([body]).str.contains(f"^{cell}(?:[\n{delimiter}]{cell})*$")[0]:
+        return None
+    header = delimiter.join(map(str, range(width + 1)))
+    try:
+        return pl.read_csv(f"{header}\n{body}".encode(), separator=delimiter, infer_schema=False)
+    except pl.exceptions.ComputeError:
+        return None
+
+
+def _any_cells(
     source: Source, body: str, delimiter: str, width: int, *, first_row: int
-) -> tuple[pl.DataFrame, pl.Series]:
-    """The cells, with one column more than the header for any surplus, and their row numbers."""
+) -> pl.DataFrame:
     schema = {str(number): pl.String for number in range(width + 1)}
-    lines = pl.Series([body]).str.split("\n").explode(empty_as_null=False)
-    # polars splits plain lines fast, but passes over broken quoting in silence.
-    cell = f'(?:"[^"{delimiter}]*"|[^"{delimiter}]*)'
-    plain = f"^{cell}(?:[{delimiter}]{cell}){{0,{min(width - 1, 200)}}}$"
-    if '"' not in body:
-        is_plain = (lines.str.count_matches(delimiter, literal=True) < width).all()
-    else:
-        is_plain = lines.str.contains(plain).all()
-    if is_plain:
-        cells = (
-            lines.str.split_exact(delimiter, width)
-            .struct.rename_fields(list(schema))
-            .struct.unnest()
-        )
-        if '"' in body:
-            cells = cells.select(pl.all().str.strip_chars('"'))
-        return cells, pl.int_range(first_row, first_row + len(cells), eager=True)
     reader = csv.reader(io.StringIO(body), delimiter=delimiter, skipinitialspace=True, strict=True)
     parts, done = [pl.DataFrame(schema=schema)], 0
     while True:
@@ -148,7 +146,7 @@ def _records(
                 f"closed, or a cell is too long ({error}). Correct that row."
             ) from error
         if not batch:
-            return pl.concat(parts), pl.int_range(first_row, first_row + done, eager=True)
+            return pl.concat(parts)
         even = [[*row[:width], *[""] * (width - len(row)), "".join(row[width:])] for row in batch]
         parts.append(pl.DataFrame(even, schema=schema, orient="row"))
         done += len(batch)

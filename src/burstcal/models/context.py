@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from burstcal.stats.arrays import expit
-from burstcal.survey.block import Block, run_starts
+from burstcal.stats.arrays import expit, run_starts
+from burstcal.survey.block import Block
 
 CONTEXT_COLUMNS = ("site", "nearby")
 CONTEXT_WARNING = (

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from burstcal.models.profile import FAINTEST
-from burstcal.stats.arrays import Counts, Flags, Floats, expit, logit, sum_by
-from burstcal.survey.block import Block, run_starts
+from burstcal.stats.arrays import Counts, Flags, Floats, expit, logit, run_starts, sum_by
+from burstcal.survey.block import Block
 
 _CEILING = float(logit(1 - FAINTEST))
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from burstcal.stats.arrays import Counts, Floats, expit, logit, sum_by
-from burstcal.survey.block import Block, run_starts
+from burstcal.stats.arrays import Counts, Floats, expit, logit, run_starts, sum_by
+from burstcal.survey.block import Block
 
 # Scores are clipped to [FAINTEST, 1 - FAINTEST], and one at or under it counts as cut off.
 FAINTEST = 1e-4

@@ -45,6 +45,22 @@ def sum_by(groups: NDArray[Any], values: ArrayLike, size: int = 0) -> Floats:
     return np.bincount(groups, weights=weights, minlength=size).astype(np.float64)
 
 
+def run_starts(*keys: NDArray[Any]) -> Counts:
+    """Where each run of equal keys begins."""
+    changed = np.zeros(len(keys[0]), dtype=bool)
+    changed[:1] = True
+    for key in keys:
+        changed[1:] |= key[1:] != key[:-1]
+    return np.flatnonzero(changed)
+
+
+def distinct_levels(values: Floats) -> tuple[Floats, Counts]:
+    """The sorted distinct values, and which of them each row has. Runs of ties cost no sorting."""
+    starts = run_starts(values)
+    distinct, level = np.unique(values[starts], return_inverse=True)
+    return distinct, np.repeat(level, np.diff(starts, append=len(values)))
+
+
 def vector(values: ArrayLike, name: str) -> Floats:
     try:
         array = np.asarray(values, dtype=np.float64)

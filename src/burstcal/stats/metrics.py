@@ -13,6 +13,7 @@ from burstcal.stats import logistic
 from burstcal.stats.arrays import (
     Counts,
     Floats,
+    distinct_levels,
     expit,
     group_numbers,
     logit,
@@ -20,6 +21,8 @@ from burstcal.stats.arrays import (
     rows,
     sum_by,
 )
+
+Term = Literal["slope", "intercept"]
 
 _ONE_OUTCOME = "not estimable: every outcome is the same"
 
@@ -109,7 +112,7 @@ def auc(
     0.875
     """
     y, p, w = rows(outcome, probability, weights, scale)
-    level = np.unique(p, return_inverse=True)[1]
+    level = distinct_levels(p)[1]
     ones, zeros = sum_by(level, w * y), sum_by(level, w * (1 - y))
     if not ones.any() or not zeros.any():
         return Estimate(None, note=_ONE_OUTCOME)
@@ -194,7 +197,7 @@ def binomial_interval(hits: int, trials: int, confidence: float) -> tuple[float,
 
 
 def _cox(
-    term: Literal["slope", "intercept"],
+    term: Term,
     y: Floats,
     p: Floats,
     w: Floats,
@@ -217,16 +220,26 @@ def _cox(
         return Estimate(None, note="not estimable: every probability is the same")
     if term == "slope" and logistic.separated(y, logits):
         return Estimate(None, note="not estimable: the probabilities separate the outcomes")
-    design = logistic.with_intercept(logits) if term == "slope" else np.ones((len(y), 1))
-    offset = 0.0 if term == "slope" else logits
-    coefficients = logistic.fit_logistic(design, y, w / w.mean(), offset=offset)
+    # Most of a class's rows are unscored, and tie. The fit needs only their sums.
+    distinct, level = distinct_levels(logits)
+    mass, (design, offset) = sum_by(level, w), _cox_design(term, distinct)
+    coefficients = logistic.fit_logistic(
+        design, sum_by(level, w * y) / mass, mass / w.mean(), offset=offset
+    )
     left_out = int((~finite).sum())
     note = f"{counted(left_out, 'row')} at exactly 0 or 1 left out" if left_out else ""
     if groups is not None and groups.max() == 0:
         return Estimate(float(coefficients[-1]), note="no interval from a single cluster")
-    fitted = expit(design @ coefficients + offset)
-    error = logistic.standard_errors(design, y, fitted, w, groups)[-1]
+    fitted = expit(design @ coefficients + offset)[level]
+    error = logistic.standard_errors(design[level], y, fitted, w, groups)[-1]
     return _wald(float(coefficients[-1]), float(error), confidence, note)
+
+
+def _cox_design(term: Term, logits: Floats) -> tuple[Floats, Floats | float]:
+    """The design and the offset."""
+    if term == "slope":
+        return logistic.with_intercept(logits), 0.0
+    return np.ones((len(logits), 1)), logits
 
 
 def _wald(value: float, error: float, confidence: float, note: str = "") -> Estimate:

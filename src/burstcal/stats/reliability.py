@@ -7,7 +7,15 @@ from numpy.typing import ArrayLike
 
 from burstcal.errors import InputError
 from burstcal.options import BINS, SEED
-from burstcal.stats.arrays import Counts, Floats, probabilities, rows, sum_by, vector
+from burstcal.stats.arrays import (
+    Counts,
+    Floats,
+    distinct_levels,
+    probabilities,
+    rows,
+    sum_by,
+    vector,
+)
 from burstcal.stats.repair import isotonic_steps
 
 _MOST_BINS = 1000
@@ -77,7 +85,7 @@ def equal_count_bins(
         raise InputError(f"bins is {bins}. Give a number from 1 to {_MOST_BINS:,}.")
     p = probabilities(probability)
     w = rows(np.zeros_like(p), p, weights)[2]
-    level = np.unique(p, return_inverse=True)[1]
+    level = distinct_levels(p)[1]
     mass = sum_by(level, w if (w == np.round(w)).all() else w / w[w > 0].min())
     minimum_rank = np.cumsum(mass) - mass + 1
     numbers = -(-minimum_rank * bins // mass.sum())

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from burstcal.errors import InputError
 from burstcal.options import RepairMethod
-from burstcal.stats.arrays import Floats, expit, logit, probabilities, rows, sum_by
+from burstcal.stats.arrays import Floats, distinct_levels, expit, logit, probabilities, rows, sum_by
 from burstcal.stats.logistic import fit_logistic, separated, with_intercept
 
 CLIP = 1e-6
@@ -83,7 +83,7 @@ def isotonic_steps(outcome: Floats, predictor: Floats, weights: Floats) -> tuple
     from scipy.optimize import isotonic_regression  # slow to import
 
     used = weights > 0
-    values, level = np.unique(predictor[used], return_inverse=True)
+    values, level = distinct_levels(predictor[used])
     mass = sum_by(level, weights[used])
     fit = isotonic_regression(sum_by(level, (weights * outcome)[used]) / mass, weights=mass)
     fitted = np.clip(fit.x, 0, 1)

@@ -50,12 +50,3 @@ class Block:
             pl.concat(block.images for block in blocks),
             pl.concat(scores),
         )
-
-
-def run_starts(*keys: np.ndarray) -> Counts:
-    """Where each run of equal keys begins."""
-    changed = np.zeros(len(keys[0]), dtype=bool)
-    changed[:1] = True
-    for key in keys:
-        changed[1:] |= key[1:] != key[:-1]
-    return np.flatnonzero(changed)

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from burstcal.errors import InputError, counted
-from burstcal.stats.arrays import Counts, logit
-from burstcal.survey.block import Block, run_starts
+from burstcal.stats.arrays import Counts, logit, run_starts
+from burstcal.survey.block import Block
 from burstcal.survey.names import EMPTY, name_key
 from burstcal.survey.paths import file_of, sites_of
 from burstcal.survey.scores import Scores

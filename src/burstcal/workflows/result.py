@@ -1,5 +1,6 @@
 """What `run`, `apply` and `demo` return."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -78,11 +79,14 @@ class Result:
 
     def save(self, output: PathLike) -> None:
         """Write the result folder, whole or not at all."""
-        report = pages.render("survey.html", self.summary, figures.reliability_figures(self.tables))
-        common = self.counts.sort("estimate", "class", descending=[True, False])["class"]
-        queue, about = queue_rows(self._queue), About(common.to_list())
-        announce(write_result(Path(output), self._record, queue, about, report))
+        queue, about = queue_rows(self._queue), About(self._record.commonest_classes)
+        with ThreadPoolExecutor(1) as pool:
+            report = pool.submit(self._report)
+            announce(write_result(Path(output), self._record, queue, about, report.result))
         self._folder = Path(output)
+
+    def _report(self) -> str:
+        return pages.render("survey.html", self.summary, figures.reliability_figures(self.tables))
 
     def __str__(self) -> str:
         saved = [f"Report: {self._folder / REPORT}"] if self._folder else []

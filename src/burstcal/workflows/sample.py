@@ -185,8 +185,7 @@ def _audit(
     drawn = draw_audit(design, fresh, rates)
     design = msgspec.structs.replace(design, size=len(drawn))
     rows = sample_rows(drawn, record.tables["sequences"], record.tables["images"], AUDIT, design)
-    common = record.tables["counts"].sort("estimate", "class", descending=[True, False]).collect()
-    return rows, About(common["class"].to_list(), record.summary["command_line"]), []
+    return rows, About(record.commonest_classes, record.summary["command_line"]), []
 
 
 def _require_same_scores(record: Record, scores: TableSource) -> None:

@@ -114,7 +114,7 @@ def write_queue(request: Request) -> str:
         .join(images, "sequence")
     )
     queue = queue_rows(rows).collect()
-    common = request.table("counts").sort("estimate", descending=True)["class"]
+    common = request.record.commonest_classes
     first = species if request.options.species else []
     about = About(list(dict.fromkeys([*first, *common])), request.record.summary["command_line"])
     publish_sheet(queue, about, request.output)

@@ -28,14 +28,18 @@ from burstcal.survey.scores import IMAGE_SCHEMA, SCORE_SCHEMA, Scores
 # Single-precision softmax can round a hair above 1.
 Share = Annotated[float, Meta(ge=0, le=1.0001)]
 Id = Annotated[int, Meta(ge=0, lt=2**53)]
-Classifications = tuple[tuple[Id, Share], ...] | None
+
+
+class _Classification(Struct, array_like=True, gc=False):
+    category: Id
+    score: Share
 
 
 class _Box(Struct, gc=False):
     category: Id
     conf: Annotated[float, Meta(ge=-1, le=1)]  # negated where it repeats suspiciously
-    classifications: Classifications = None
-    raw_classifications: Classifications = None  # before roll-up and geofence
+    classifications: tuple[_Classification, ...] | None = None
+    raw_classifications: tuple[_Classification, ...] | None = None  # before roll-up and geofence
     prev_conf: Share | None = None  # AddaxAI 6 moves the detector's confidence here
     frame_number: Id | None = None
     frame: Id | None = None
@@ -114,6 +118,7 @@ class _Reader:
         self.classes = list(
             dict.fromkeys([*self.categories.values(), *self.species.values(), ANIMAL])
         )
+        self.position = {name: index for index, name in enumerate(self.classes)}
         self.images = [pl.DataFrame(schema={"image": str, "time": str, "failed": bool})]
         self.scores = [pl.DataFrame(schema=SCORE_SCHEMA)]
         self.seen: Counter[str] = Counter()
@@ -155,7 +160,7 @@ class _Reader:
                     [conf[index]],
                     [boxes[index].prev_conf],
                 )
-            conf[index], category[index] = boxes[index].prev_conf, self.classes.index(ANIMAL)
+            conf[index], category[index] = boxes[index].prev_conf, self.position[ANIMAL]
         real = np.flatnonzero(conf >= 0)
         self._append(owner[real], real, category[real], conf[real], np.full(len(real), np.nan))
         if self.converted:
@@ -163,12 +168,12 @@ class _Reader:
             keys = np.array([name_key(name) for name in self.classes])[category]
             conf = np.where(np.isin(keys, [PERSON, VEHICLE]), -1, conf)
             conf[keys == CANNOT_TELL] = np.nan
-        box = _owners(lists)
-        flat = np.fromiter(chain.from_iterable(chain.from_iterable(lists)), float, 2 * len(box))
+        box, listed = _owners(lists), list(chain.from_iterable(lists))
+        ids = np.fromiter([each.category for each in listed], np.int64, len(box))
+        scores = np.fromiter([each.score for each in listed], np.float64, len(box))
         kept = ~(conf[box] < 0)
-        box, (ids, scores) = box[kept], flat.reshape(-1, 2)[kept].T
-        species = self._positions(ids, self.species)
-        self._append(owner[box], box, species, np.minimum(scores, 1), conf[box])
+        box, species = box[kept], self._positions(ids[kept], self.species)
+        self._append(owner[box], box, species, np.minimum(scores[kept], 1), conf[box])
 
     def _append(self, *columns: Any) -> None:
         frame = pl.DataFrame(dict(zip(SCORE_SCHEMA, map(np.asarray, columns), strict=True)))
@@ -176,16 +181,15 @@ class _Reader:
 
     def _positions(self, ids: Any, names: dict[str, str]) -> Counts:
         column = pl.Series(np.asarray(ids, dtype=np.int64))
-        position = {name: index for index, name in enumerate(self.classes)}
-        lookup = {}
-        for number in column.unique():
+        numbers = column.unique().sort()
+        for number in numbers:
             if str(number) not in names:
                 raise InputError(
                     f"{self.source.name}: a box has the category {number}, which the file's lists "
                     "of categories do not name. Export the file again."
                 )
-            lookup[number] = position[names[str(number)]]
-        return column.replace_strict(lookup, return_dtype=pl.Int64).to_numpy(writable=True)
+        positions = np.array([self.position[names[str(each)]] for each in numbers], dtype=np.int64)
+        return positions[np.searchsorted(numbers, column)]
 
 
 def _owners(groups: list[Any]) -> Counts:
