@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+INSTALL ?= $(BIN)/python -m pip install -q
 # The test processes use every core already, and idle BLAS threads would spin.
 PYTEST := -m pytest -q -n auto --maxprocesses 4 --dist loadfile
 test test-oldest: export OPENBLAS_NUM_THREADS = 1
@@ -14,7 +15,7 @@ test: $(VENV)/has-test
 	$(BIN)/python $(PYTEST)
 
 test-oldest: | $(BIN)/python
-	$(BIN)/python -m pip install -q uv
+	$(INSTALL) uv
 	$(BIN)/uv venv -q --clear --python $(BIN)/python build/oldest
 	$(BIN)/uv pip install -q --python build/oldest --resolution lowest-direct -e ".[test]"
 	build/oldest/bin/python $(PYTEST)
@@ -29,9 +30,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/has-package: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q -e .
+	$(INSTALL) -e .
 	touch $@
 
 $(VENV)/has-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q -e ".[$*]"
+	$(INSTALL) -e ".[$*]"
 	touch $@
