@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from scipy.stats import binomtest
 
 from benchmarks.replay import arguments, favoured_draw, public_survey, repeat, show
 from burstcal.decisions.totals import totals
@@ -10,7 +11,6 @@ from burstcal.models.calibrator import Fitter, Recipe
 from burstcal.models.labelled import folds_of
 from burstcal.models.validation import held_out_pairs
 from burstcal.stats.arrays import expit
-from burstcal.stats.metrics import binomial_interval
 
 LABELS = 500
 FAVOURED = ("bushpig", "elephant")
@@ -25,7 +25,7 @@ def one_draw(known, favour, seed, draw):
     held = expit(held_out_pairs(fitter, folds_of(labelled.block.sequences, "sequence", 0)))
     found = totals(rest.sum(axis=0), held, labelled.truth, weights, 0.95)
     brier = ((rest - known.everything.truth[~chosen]) ** 2).mean(axis=0)
-    plain = [np.ptp(binomial_interval(hits, LABELS, 0.95)) for hits in labelled.truth.sum(axis=0)]
+    plain = [np.ptp(binomtest(hits, LABELS).proportion_ci()) for hits in labelled.truth.sum(axis=0)]
     return found.estimate, found.lower, found.upper, brier, np.array(plain) * known.size
 
 

@@ -5,6 +5,7 @@ from dataclasses import fields, is_dataclass
 from importlib import import_module
 from pathlib import Path
 
+import pytest
 from cyclopts import App
 
 import burstcal
@@ -44,8 +45,12 @@ def of_module(module):
             yield from (f"{full}.{member}" for member in members if not member.startswith("_"))
 
 
+def command(name):
+    return getattr(import_module(f"burstcal.cli.{name}"), name)
+
+
 def of_command(name):
-    app = App(default_command=getattr(import_module(f"burstcal.cli.{name}"), name))
+    app = App(default_command=command(name))
     for argument in app.assemble_argument_collection():
         if not argument.children:
             yield from (f"burstcal {name} {flag}" for flag in argument.parameter.name)
@@ -60,6 +65,17 @@ def test_nothing_is_removed_and_nothing_added_by_accident():
     pinned = set(PINNED.read_text(encoding="utf-8").splitlines())
     assert sorted(pinned - surface()) == [], "this would break users' programs"
     assert sorted(surface() - pinned) == [], "pin these, if they are meant to be public for good"
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_flag_has_the_default_of_its_keyword(name):
+    flags = inspect.signature(command(name)).parameters
+    keywords = inspect.signature(getattr(burstcal, name)).parameters
+    for shared in flags.keys() & keywords.keys() - {"output", *KEYWORDS}:
+        flag, keyword = flags[shared], keywords[shared]
+        if flag.default is not flag.empty:
+            # A repeatable flag's one default may stand alone as a keyword.
+            assert flag.default in (keyword.default, (keyword.default,)), shared
 
 
 def test_every_command_has_help(cli):

@@ -1,7 +1,7 @@
-"""How problems reach the user: one error type, and warnings through `logging`."""
+"""How problems reach the user: one error type, warnings through `logging`, and their wording."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 logger = logging.getLogger("burstcal")
 
@@ -25,3 +25,13 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     ('1 label', '1,200 classes')
     """
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    """Spell a list for a message.
+
+    >>> listed(["deer", "fox", "hare"], most=2)
+    'deer, fox and 1 more'
+    """
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

@@ -4,6 +4,7 @@ Nothing heavy is imported here, since `burstcal --help` reads this module.
 """
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypedDict, get_args
@@ -28,6 +29,7 @@ ScoresFormat = Literal[
 ]
 LabelsFormat = Literal["plain", "camtrap-dp", "coco", "timelapse", "wildlife-insights"]
 
+OccasionsFrom = Literal["survey", "site"]
 ThresholdMethod = Literal["wilson", "exact"]
 ExportFormat = Literal[
     "camtrap-dp",
@@ -122,7 +124,7 @@ class Exporting:
     """When and where each camera ran: Camtrap DP's table or package, or camtrapR's table."""
     occasion_days: int = 7
     """Length of an occasion of a detection history."""
-    occasions_from: Literal["survey", "site"] = "survey"
+    occasions_from: OccasionsFrom = "survey"
     """Count occasions from the first day of the survey, or of each site."""
     independence_minutes: float = 0.0
     """Leave out a camtrapr record that comes sooner than this after the last one kept."""
@@ -178,6 +180,11 @@ class Generator:
     """Number of sites."""
     site_spread: float = 0.0
     """Standard deviation between sites of the logit of each species' prevalence."""
+
+
+def names_from(given: str | Sequence[str]) -> tuple[str, ...]:
+    """In Python, a repeatable flag is one name or several."""
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def require_choice(name: str, value: object, choices: Any) -> None:

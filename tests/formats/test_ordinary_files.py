@@ -47,6 +47,7 @@ VARIANTS = {
     "bom and crlf": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "sep line": lambda text: "sep=,\n" + text,
     "title": lambda text: "Survey 2024, north\n\n" + text,
+    "title that names a file": lambda text: "File,survey.csv\nSite,north\n" + text,
     "empty rows": lambda text: text.replace("\n", "\n\n,,\n  \n"),
     "header case": header(lambda line: line.upper().replace(",", " , ")),
     "r": each_line(

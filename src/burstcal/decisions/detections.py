@@ -1,6 +1,7 @@
 """AUTO and REVIEW thresholds for one class of a detector's reviewed candidates."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,22 +23,20 @@ class Demands:
     method: ThresholdMethod
 
     def __post_init__(self) -> None:
-        level = self.auto_confidence_level
-        rules = {
-            "--target-auto-precision must be above 0 and at most 1": 0
-            < self.target_auto_precision
-            <= 1,
-            "--target-review-recall must be above 0 and at most 1": 0
-            < self.target_review_recall
-            <= 1,
-            "--auto-confidence-level must be from 0 to below 1": 0 <= level < 1,
-            "--method exact needs an --auto-confidence-level above 0": level
-            or self.method != "exact",
-            "--min-auto-samples must be 1 or more": self.min_auto_samples >= 1,
-        }
-        for rule, holds in rules.items():
-            if not holds:
-                raise InputError(f"{rule}. Correct it and try again.")
+        if fault := next(self._faults(), None):
+            raise InputError(f"{fault}. Correct it and try again.")
+
+    def _faults(self) -> Iterator[str]:
+        if not 0 < self.target_auto_precision <= 1:
+            yield "--target-auto-precision must be above 0 and at most 1"
+        if not 0 < self.target_review_recall <= 1:
+            yield "--target-review-recall must be above 0 and at most 1"
+        if not 0 <= self.auto_confidence_level < 1:
+            yield "--auto-confidence-level must be from 0 to below 1"
+        if self.method == "exact" and not self.auto_confidence_level:
+            yield "--method exact needs an --auto-confidence-level above 0"
+        if self.min_auto_samples < 1:
+            yield "--min-auto-samples must be 1 or more"
 
 
 @dataclass(frozen=True)
@@ -139,15 +138,18 @@ def _override(
         return None, []
     if demands.method == "exact":  # rounding would void the guarantee
         return f"{auto!r}:{review!r}", []
-    admitted = int(((scores >= float(f"{auto:.3f}")) & (scores < auto)).sum())
-    dropped = int((correct & (scores >= review) & (scores < float(f"{review:.3f}"))).sum())
-    messages = {
-        f"its override rounds AUTO down to {auto:.3f}, which admits {counted(admitted, 'row')} "
-        f"that failed the test. Use {auto!r}.": admitted,
-        f"its override rounds REVIEW up to {review:.3f}, which drops "
-        f"{counted(dropped, 'accepted row')}. Use {review!r}.": dropped,
-    }
-    return f"{auto:.3f}:{review:.3f}", [message for message, count in messages.items() if count]
+    warnings = []
+    if admitted := int(((scores >= float(f"{auto:.3f}")) & (scores < auto)).sum()):
+        warnings.append(
+            f"its override rounds AUTO down to {auto:.3f}, which admits "
+            f"{counted(admitted, 'row')} that failed the test. Use {auto!r}."
+        )
+    if dropped := int((correct & (scores >= review) & (scores < float(f"{review:.3f}"))).sum()):
+        warnings.append(
+            f"its override rounds REVIEW up to {review:.3f}, which drops "
+            f"{counted(dropped, 'accepted row')}. Use {review!r}."
+        )
+    return f"{auto:.3f}:{review:.3f}", warnings
 
 
 def _advice(facts: dict[str, Any], selected: Counts, errors: Counts, demands: Demands) -> list[str]:
@@ -156,15 +158,14 @@ def _advice(facts: dict[str, Any], selected: Counts, errors: Counts, demands: De
     advice, rows = [], facts["samples"]
     if facts["auto_threshold"] is None:
         total = _rows_for_auto(selected, errors, demands)
-        advice.append(
-            "No AUTO: no threshold's precision is above the target, so more rows are unlikely to "
-            "help."
-            if total is None
-            else (
-                f"No AUTO yet: about {counted(max(1, total - rows), 'more reviewed row')} like "
-                "these might support one."
+        if total is None:
+            advice.append(
+                "No AUTO: no threshold's precision is above the target, so more rows are unlikely "
+                "to help."
             )
-        )
+        else:
+            further = counted(max(1, total - rows), "more reviewed row")
+            advice.append(f"No AUTO yet: about {further} like these might support one.")
     if facts["review_threshold"] is None and demands.target_review_recall == 1:
         advice.append("No REVIEW: no sample proves a recall of 1, so review everything.")
     elif facts["review_threshold"] is None:
@@ -181,11 +182,8 @@ def _advice(facts: dict[str, Any], selected: Counts, errors: Counts, demands: De
 
 def _rows_for_auto(selected: Counts, errors: Counts, demands: Demands) -> int | None:
     """It follows the most promising threshold, so it leans low."""
-    target, level, rows = (
-        demands.target_auto_precision,
-        demands.auto_confidence_level,
-        int(selected[-1]),
-    )
+    target, level = demands.target_auto_precision, demands.auto_confidence_level
+    rows = int(selected[-1])
     margin = 1 - errors / selected - target
     hopeful = margin > 0 if level else margin >= 0
     if not hopeful.any():

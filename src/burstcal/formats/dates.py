@@ -61,9 +61,8 @@ def _any_spelling(text: pl.Series, order: DateOrder | None, utc: bool) -> pl.Ser
     )
     minutes = (hour_of_day * 60 + minute).fill_null(0)
     if utc:
-        zone = 60 * pl.col("zone_hours").cast(pl.Int64) + pl.col("zone_minutes").cast(
-            pl.Int64
-        ).fill_null(0)
+        zone_minutes = pl.col("zone_minutes").cast(pl.Int64).fill_null(0)
+        zone = 60 * pl.col("zone_hours").cast(pl.Int64) + zone_minutes
         minutes -= pl.when(pl.col("sign") == "-").then(-zone).otherwise(zone).fill_null(0)
     valid = ((hour <= 24) & (minute < 60) & (second < 61)).fill_null(True)
     since_midnight = pl.duration(

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+import polars as pl
 
 from burstcal.decisions.policy import Policy
 from burstcal.errors import InputError
@@ -11,6 +12,7 @@ from burstcal.formats.documents import decode
 from burstcal.formats.folder import settle
 from burstcal.formats.source import Source
 from burstcal.models.calibrator import Calibrator
+from burstcal.models.context import CONTEXT_COLUMNS
 from burstcal.models.drift import ScoreMix
 from burstcal.models.features import PRIORS
 from burstcal.models.pooled import Pooled
@@ -40,9 +42,14 @@ class Model(msgspec.Struct, frozen=True, kw_only=True):
         if isinstance(pairs, Pooled):
             sizes = {len(pairs.abundance), len(pairs.sureness), len(pairs.class_terms)}
             sound &= len(sizes) == 1 and 0 < sizes.pop() <= len(self.classes)
-            sound &= set(PRIORS) - {"site", "nearby"} <= set(pairs.coefficients)
+            sound &= set(PRIORS) - set(CONTEXT_COLUMNS) <= set(pairs.coefficients)
         if not sound or policy.n_classes != len(self.classes):
             raise ValueError("its parts do not fit together")
+
+    def fitted_among(self, sequences: pl.DataFrame) -> list[str]:
+        """Those of the sequences whose labels the model has seen."""
+        seen = set(self.fitted_on) & set(sequences.select("sequence", "first_image").rows())
+        return sorted(sequence for sequence, _ in seen)
 
 
 class _Version(msgspec.Struct):

@@ -69,9 +69,8 @@ def read_probabilities(source: Source, titles: Titles) -> ProbabilityTable:
         )
     y, p, w = (rows[name].cast(pl.Float64).to_numpy() for name in "ypw")
     clusters = rows["cluster"].rank("dense").to_numpy().astype(np.int64) if titles.cluster else None
-    warnings = [f"{source.name}: left out {counted(missing, 'row')} with a missing cell."] * bool(
-        missing
-    )
+    left_out = f"{source.name}: left out {counted(missing, 'row')} with a missing cell."
+    warnings = [left_out] if missing else []
     return ProbabilityTable(table, probability, rows, Column(y, p, logit(p), w, clusters), warnings)
 
 

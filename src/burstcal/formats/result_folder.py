@@ -163,9 +163,8 @@ def _typed(name: str) -> pl.Expr:
 def _files_of(manifest: Path, command: str) -> set[str]:
     with suppress(InputError):
         earlier = read_versioned(Source(manifest), dict[str, Any], FORMAT_VERSION)
-        if earlier.get("command") in (
-            ("run", "apply") if command in ("run", "apply") else (command,)
-        ):
+        alike = ("run", "apply") if command in ("run", "apply") else (command,)
+        if earlier.get("command") in alike:
             return {Path(str(name)).name for name in earlier.get("files", ())}
     return set()
 

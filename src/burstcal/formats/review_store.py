@@ -59,11 +59,8 @@ def read_answers(path: Path, sequence: str | None = None) -> dict[tuple[str, str
     return {(row["sequence"], row["first_image"]): _answer(row) for row in _rows(path, sequence)}
 
 
-def save_answer(path: Path, facts: Mapping[str, Any], answer: Answer) -> tuple[bool, Answer]:
-    """Commit an answer that builds on `answer.revision`, unless another came in between.
-
-    Returns whether it was saved, and the answer that now stands.
-    """
+def save_answer(path: Path, facts: Mapping[str, Any], answer: Answer) -> bool:
+    """Commit an answer that builds on `answer.revision`, unless another came in between."""
     values = {name: facts[name] for name in _FACTS} | {"first_image": facts["first_image"] or ""}
     with _opened(path) as store:
         if not _version(store):
@@ -71,16 +68,15 @@ def save_answer(path: Path, facts: Mapping[str, Any], answer: Answer) -> tuple[b
         store.execute("BEGIN IMMEDIATE")
         query = "SELECT * FROM answers WHERE sequence = :sequence AND first_image = :first_image"
         row = store.execute(query, values).fetchone()
-        standing = _answer(row) if row else Answer([], {}, 0)
-        if standing.revision != answer.revision:
-            return False, standing
-        saved = Answer(answer.classes, answer.frames, answer.revision + 1)
+        if (row["revision"] if row else 0) != answer.revision:
+            return False
+        given = json.dumps(answer.classes), json.dumps(answer.frames), answer.revision + 1
         store.execute(
             "REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, CURRENT_TIMESTAMP)",
-            [*values.values(), json.dumps(saved.classes), json.dumps(saved.frames), saved.revision],
+            [*values.values(), *given],
         )
         store.execute("COMMIT")
-        return True, saved
+        return True
 
 
 def stored_labels(path: Path) -> pl.DataFrame:

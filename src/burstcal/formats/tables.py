@@ -35,7 +35,7 @@ def read_table(source: Source, required: Required, *, may_be_empty: bool = False
         frame = _typed(source)
         table = Table(source, frame.columns, frame, pl.int_range(1, len(frame) + 1, eager=True))
     if table is None:
-        raise _missing_column(source, required)
+        raise missing_column(source, required)
     table = table.without_blank_rows()
     if not len(table) and not may_be_empty:
         raise InputError(f"{source.name} has a header but no rows. Export it again, with data.")
@@ -57,7 +57,7 @@ def _possible_headers(source: Source) -> Iterator[Sequence[str | None]]:
         yield _typed(source).columns
 
 
-def _missing_column(source: Source, required: Required) -> InputError:
+def missing_column(source: Source, required: Required) -> InputError:
     def closeness(header: Sequence[str | None]) -> tuple[int, int]:
         return sum(_satisfies(header, [names]) for names in required), sum(map(bool, header))
 

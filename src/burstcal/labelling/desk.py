@@ -1,5 +1,6 @@
 """One sheet being labelled: its rows, their files, and the answers so far."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -47,16 +48,13 @@ class Desk:
         answers = review_store.read_answers(self._store)
         rows = self._rows.select("sequence", "first_image", "class").iter_rows(named=True)
         given = [self._standing(row, answers).classes for row in rows]
-        known = {
-            name_key(name): name
-            for name in (*self._classes, *sorted({n for each in given for n in each}))[::-1]
-        }
+        known: dict[str, str] = {}
+        for name in (*self._classes, *sorted(set(chain.from_iterable(given)))):
+            known.setdefault(name_key(name), name)
         return {
             "name": self._name,
             "answered": [bool(classes) for classes in given],
-            "classes": [name for key, name in known.items() if key not in (EMPTY, CANNOT_TELL)][
-                ::-1
-            ],
+            "classes": [name for key, name in known.items() if key not in (EMPTY, CANNOT_TELL)],
             "files": self.n_files,
             "found": self.n_found,
             "command": self._command,
@@ -94,19 +92,16 @@ class Desk:
             )
         if not all(0 <= at < len(files) for at in reply.marked):
             raise InputError("A marked frame is not one of this sequence.")
-        # An unmarked frame counts as empty only if it could have been seen.
-        frames = {
-            name: at in reply.marked
-            for at, name in enumerate(files)
-            if reply.marked
-            and classes
-            and not alone
-            and self._files[name]
-            and kind_of(name) == "image"
-        }
-        return review_store.save_answer(self._store, row, Answer(classes, frames, reply.revision))[
-            0
-        ]
+        frames = {}
+        if reply.marked and classes and not alone:
+            # An unmarked frame counts as empty only if it could have been seen.
+            frames = {
+                name: at in reply.marked
+                for at, name in enumerate(files)
+                if self._files[name] and kind_of(name) == "image"
+            }
+        answer = Answer(classes, frames, reply.revision)
+        return review_store.save_answer(self._store, row, answer)
 
     def file(self, index: int, frame: int) -> Path | None:
         """A listed file, if it really lies inside the folder."""

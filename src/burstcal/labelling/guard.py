@@ -40,8 +40,7 @@ class Guard:
         if host not in self._hosts or headers.get("origin") not in (None, f"http://{host}"):
             return "Open the address that burstcal printed."
         token = headers.get("x-burstcal-token", "").encode()
-        if scope["method"] not in ("GET", "HEAD") and not secrets.compare_digest(
-            token, self._token
-        ):
+        writes = scope["method"] not in ("GET", "HEAD")
+        if writes and not secrets.compare_digest(token, self._token):
             return "This page is from an earlier launch. Reload it."
         return None

@@ -16,6 +16,7 @@ from burstcal.models.labelled import Labelled
 from burstcal.models.profile import Profile
 from burstcal.models.validation import HeldOut, held_out_pairs, splits
 from burstcal.options import BINS, Rule
+from burstcal.progress import track
 from burstcal.stats.arrays import Counts, Flags, Floats, expit
 from burstcal.stats.bursts import expected_slope
 from burstcal.stats.metrics import Estimate, mean_difference, mean_loss
@@ -92,7 +93,7 @@ def rivals(
         }
     return {
         name: held_out_pairs(Fitter(each, labelled, profile), folds)
-        for name, each in recipes.items()
+        for name, each in track(recipes.items(), "Fitting the usual methods", len(recipes))
     }
 
 
@@ -106,7 +107,7 @@ def assess(
     ]
     by_class = [
         {"model": name} | row
-        for name, logits in models.items()
+        for name, logits in track(models.items(), "Checking each class", len(models))
         for row in judge.by_class(logits, only_enough=name != FITTED)
     ]
     anything = Column.of_logits(labelled.not_empty, held.not_empty, labelled.weights)

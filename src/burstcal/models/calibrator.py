@@ -16,11 +16,10 @@ from burstcal.models.predictions import Predictions
 from burstcal.models.profile import Profile
 from burstcal.models.rule_model import RuleModel, fit_rule
 from burstcal.options import ModelName, Rule
-from burstcal.stats.arrays import Floats, logit
+from burstcal.stats.arrays import Floats
 from burstcal.stats.logistic import fit_logistic, softplus
-from burstcal.stats.repair import CLIP
+from burstcal.stats.repair import CLIP, LOGIT_BOUND
 
-BOUND = float(logit(1 - CLIP))
 # For the columns of `_not_empty_design`. Before any label, the classes' own verdict stands.
 _NOT_EMPTY_MEAN = np.array([0.0, 1.0, 0.0, 0.0, 0.0])
 _NOT_EMPTY_SD = np.array([2.0, 0.5, 1.0, 1.0, 1.0])
@@ -50,7 +49,7 @@ class Calibrator(msgspec.Struct, frozen=True):
         """Logits of the pairs, and of each sequence holding anything."""
         pairs = self.pairs.predict(evidence)
         for intercept, slope in self.updates:
-            pairs = moved(pairs, intercept, slope)
+            pairs = _moved(pairs, intercept, slope)
         top = pairs.top()[1]
         if self.not_empty is not None:
             return pairs, np.maximum(top, _not_empty_design(pairs, evidence) @ self.not_empty)
@@ -117,8 +116,8 @@ class Fitter:
         return rows
 
 
-def moved(pairs: Predictions, intercept: float, slope: float) -> Predictions:
-    return pairs.mapped(lambda logits: intercept + slope * logits.clip(-BOUND, BOUND))
+def _moved(pairs: Predictions, intercept: float, slope: float) -> Predictions:
+    return pairs.mapped(lambda logits: intercept + slope * logits.clip(-LOGIT_BOUND, LOGIT_BOUND))
 
 
 def _noisy_or(pairs: Predictions) -> Floats:
@@ -129,5 +128,5 @@ def _noisy_or(pairs: Predictions) -> Floats:
 
 def _not_empty_design(pairs: Predictions, evidence: Evidence) -> Floats:
     heights = np.column_stack([evidence.empty, evidence.animal, evidence.best]) / LOGIT_UNIT
-    any_class = _noisy_or(pairs).clip(-BOUND, BOUND)
+    any_class = _noisy_or(pairs).clip(-LOGIT_BOUND, LOGIT_BOUND)
     return np.column_stack([np.ones(evidence.n_sequences), any_class, heights])

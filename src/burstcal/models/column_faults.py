@@ -1,5 +1,7 @@
 """What can be wrong with a column of probabilities beyond its calibration, in plain words."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
@@ -9,22 +11,24 @@ NEW_SLOPE = "needs a new slope, and not only a shift"
 _WIDEST_NULL = 0.05
 
 
-def faults(metrics: Row, bins: pl.DataFrame) -> list[str]:
-    messages = {
-        "These rows look like the model's own training data: they fit better than new rows would. "
-        "Any fit looks calibrated on its own rows, so check it on others.": _too_good(metrics),
-        (
+def faults(metrics: Row, bins: pl.DataFrame) -> Iterator[str]:
+    if _too_good(metrics):
+        yield (
+            "These rows look like the model's own training data: they fit better than new rows "
+            "would. Any fit looks calibrated on its own rows, so check it on others."
+        )
+    if metrics["ece_null_95"] > _WIDEST_NULL:
+        yield (
             f"The null band is too wide for a pass to mean much: with {metrics['n']:,} rows, "
             f"chance alone gives an ECE of up to {metrics['ece_null_95']:.3f}. Use more rows."
-        ): metrics["ece_null_95"] > _WIDEST_NULL,
-        (
+        )
+    if _does_not_rise(metrics, bins):
+        yield (
             "The outcome does not rise steadily with the probability, and no repair can mend "
             "that. Check that the columns are the right way round, or improve the model."
-        ): _does_not_rise(metrics, bins),
-        "Every outcome is the same, so the slope and the AUC are not estimable.": metrics["auc"]
-        is None,
-    }
-    return [message for message, applies in messages.items() if applies]
+        )
+    if metrics["auc"] is None:
+        yield "Every outcome is the same, so the slope and the AUC are not estimable."
 
 
 def judged_with_bins(metrics: Row) -> str:

@@ -121,11 +121,9 @@ def decisions_of(column: Column, thresholds: Sequence[float]) -> pl.DataFrame:
     return table_of([asdict(row) for row in stats.decision_table(*given, thresholds=thresholds)])
 
 
-def stacked(tables: dict[str, pl.DataFrame]) -> pl.DataFrame:
-    """Tables of one shape, told apart by a first column `model`."""
-    return pl.concat(
-        table.select(pl.lit(name).alias("model"), pl.all()) for name, table in tables.items()
-    )
+def stacked(tables: dict[str, pl.DataFrame], by: str = "model") -> pl.DataFrame:
+    """Tables of one shape, told apart by a first column."""
+    return pl.concat(rows.select(pl.lit(name).alias(by), pl.all()) for name, rows in tables.items())
 
 
 def _judge(slope: Estimate, shift: Estimate) -> str:

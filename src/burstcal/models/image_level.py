@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from burstcal.models.labelled import Labelled
-from burstcal.stats.arrays import Counts, Floats, expit, logit, sum_by
+from burstcal.stats.arrays import Counts, Floats, expit, sum_by
 from burstcal.stats.bursts import estimate_pf, estimate_s
 from burstcal.stats.metrics import Estimate
-from burstcal.stats.repair import CLIP, fit_repair
+from burstcal.stats.repair import LOGIT_BOUND, fit_repair
 
 _FEWEST_SEQUENCES = 10
 
@@ -43,7 +43,7 @@ def image_rows(labelled: Labelled) -> ImageRows:
     )
     return ImageRows(
         rows["sequence_index"].to_numpy().astype(np.int64),
-        rows["logit"].clip(float(logit(CLIP)), float(logit(1 - CLIP))).to_numpy(),
+        rows["logit"].clip(-LOGIT_BOUND, LOGIT_BOUND).to_numpy(),
         rows["shown"].fill_null(0.0).to_numpy(),
     )
 

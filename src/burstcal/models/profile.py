@@ -67,11 +67,11 @@ def profile_of(block: Block, n_classes: int) -> Profile:
         claimed=sum_by(column[starts], largest, n_classes),
         over_half=np.bincount(column[starts][largest > 0.5], minlength=n_classes),
         score_sums=sum_by(column, expit(logits), n_classes),
-        by_largest=np.bincount(score_bins(top[usable]), minlength=len(SCORE_EDGES) + 1),
+        by_largest=np.bincount(_score_bins(top[usable]), minlength=len(SCORE_EDGES) + 1),
     )
 
 
-def score_bins(scores: Floats) -> Counts:
+def _score_bins(scores: Floats) -> Counts:
     # Rounded, so that a score on an edge stays there after its trip through the logit.
     return np.searchsorted(SCORE_EDGES, scores.round(9), side="right").astype(np.int64)
 

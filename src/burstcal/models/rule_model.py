@@ -9,9 +9,8 @@ from burstcal.options import RepairMethod, Rule
 from burstcal.stats.arrays import Counts, Flags, Floats, expit, logit, sum_by
 from burstcal.stats.bursts import BurstSums, burst_sums
 from burstcal.stats.logistic import newton, softplus
-from burstcal.stats.repair import CLIP, isotonic_steps
+from burstcal.stats.repair import CLIP, LOGIT_BOUND, isotonic_steps, on_steps
 
-_BOUND = float(logit(1 - CLIP))
 # Keeps a slope at 0 where all of a class's rows have one value.
 _RIDGE = 1e-6
 
@@ -40,7 +39,8 @@ class RuleModel(msgspec.Struct, frozen=True, tag="rule", tag_field="kind"):
         intercept, slope = self.image_line
         logits = evidence.rows["logit"].to_numpy()
         if self.method != "none" or self.image_line != (0, 1):
-            logits = intercept + slope * np.nan_to_num(logits, posinf=_BOUND, neginf=-_BOUND)
+            finite = np.nan_to_num(logits, posinf=LOGIT_BOUND, neginf=-LOGIT_BOUND)
+            logits = intercept + slope * finite
         floor = float(expit(intercept + slope * logit(evidence.floor)).clip(CLIP, 1 - CLIP))
         prior = np.full(evidence.n_classes, min(self.image_prior))
         prior[: len(self.image_prior)] = self.image_prior
@@ -56,7 +56,7 @@ class RuleModel(msgspec.Struct, frozen=True, tag="rule", tag_field="kind"):
         nothing = BurstSums(zero, zero, zero, zero, zero, largest=zero - np.inf)
         unlisted = nothing.padded(lengths[:, None], floor).pooled_logits(self.rule, prior)
         raw = Predictions(sequence, column, listed, level, unlisted + np.zeros(len(prior)))
-        return raw.mapped(lambda values: values.clip(-_BOUND, _BOUND))
+        return raw.mapped(lambda values: values.clip(-LOGIT_BOUND, LOGIT_BOUND))
 
     def _repaired(self, logits: Floats, column: Counts) -> Floats:
         if self.method != "isotonic":
@@ -64,8 +64,7 @@ class RuleModel(msgspec.Struct, frozen=True, tag="rule", tag_field="kind"):
             return np.asarray(lines[:, 0] + lines[:, 1] * logits)
         repaired = logits.copy()
         for (knots, levels), rows in zip(self.steps, _rows_by_class(column), strict=False):
-            step = np.searchsorted(knots, logits[rows], side="right") - 1
-            repaired[rows] = logit(levels)[np.maximum(step, 0)]
+            repaired[rows] = on_steps(knots, logit(levels), logits[rows])
         return repaired
 
 

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from burstcal.models.calibrator import BOUND, Calibrator, Fitter
+from burstcal.models.calibrator import Calibrator, Fitter
 from burstcal.models.evidence import Evidence
 from burstcal.models.labelled import Labelled
 from burstcal.options import Update
+from burstcal.progress import track
 from burstcal.stats.arrays import Counts, Flags, Floats
 from burstcal.stats.logistic import fit_logistic, with_intercept
+from burstcal.stats.repair import LOGIT_BOUND
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ def cross_validate(
     fit: Callable[[Floats], Calibrator], evidence: Evidence, weights: Floats, folds: Counts
 ) -> HeldOut:
     held = HeldOut(np.empty((len(folds), evidence.n_classes)), np.empty(len(folds)))
-    for rows, others in splits(weights, folds):
+    for rows, others in track(splits(weights, folds), "Cross-validating", len(np.unique(folds))):
         pairs, not_empty = fit(others).predict(evidence)
         held.logits[rows], held.not_empty[rows] = pairs.dense(rows), not_empty[rows]
     return held
@@ -51,7 +53,7 @@ def updater(
     calibrator: Calibrator, update: Update, evidence: Evidence, labelled: Labelled
 ) -> Callable[[Floats], Calibrator]:
     """A fit of one shift, or one shift and one slope, to all of a model's logits."""
-    logits = calibrator.predict(evidence)[0].dense().clip(-BOUND, BOUND).ravel()
+    logits = calibrator.predict(evidence)[0].dense().clip(-LOGIT_BOUND, LOGIT_BOUND).ravel()
     outcome = labelled.truth.ravel().astype(np.float64)
     size = 1 if update == "intercept" else 2
     design = with_intercept(logits)[:, :size]

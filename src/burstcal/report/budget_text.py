@@ -1,11 +1,9 @@
 """A label budget in plain words."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
+from burstcal.report import Summary
 from burstcal.report.numbers import aligned, percent, whole
-
-Summary = Mapping[str, Any]
 
 _CLASSES_SHOWN = 15
 

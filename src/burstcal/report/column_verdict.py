@@ -1,14 +1,12 @@
 """One column's diagnosis in plain words."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
-from burstcal.errors import counted
+from burstcal.errors import counted, listed
 from burstcal.models.diagnosis import HOLDS, OFF
-from burstcal.report.numbers import estimate, listed
+from burstcal.report import Summary
+from burstcal.report.numbers import estimate
 from burstcal.report.verdict import ANSWERS, Verdict
-
-Summary = Mapping[str, Any]
 
 _REPAIRS = {
     "intercept": "a shift of the logit",

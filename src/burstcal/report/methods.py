@@ -1,12 +1,10 @@
 """A methods paragraph for a paper, with one run's numbers."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from burstcal.errors import counted
+from burstcal.report import Summary
 from burstcal.report.numbers import estimate, percent
-
-Summary = Mapping[str, Any]
 
 _MODELS = {
     "pooled": (

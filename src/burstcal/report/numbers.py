@@ -37,11 +37,6 @@ def estimate(row: Mapping[str, Any], name: str, digits: int = 2) -> str:
     return number(row[name], digits) + interval
 
 
-def listed(names: Sequence[str], most: int = 12) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
-
-
 def aligned(rows: Sequence[Sequence[str]]) -> str:
     """A table for the terminal: the first column to the left, the others to the right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from burstcal.report import numbers
+from burstcal.errors import listed
+from burstcal.report.numbers import estimate, number, percent, small, whole
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_FILTERS = (number, whole, small, percent, estimate, listed)
 _DRAWING = threading.Lock()
 
 
@@ -24,8 +26,7 @@ def render(template: str, facts: Mapping[str, Any], figures: Mapping[str, "Figur
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for name in ("number", "whole", "small", "percent", "estimate", "listed"):
-        environment.filters[name] = getattr(numbers, name)
+    environment.filters |= {each.__name__: each for each in _FILTERS}
     drawn = {name: _as_address(figure) for name, figure in figures.items()}
     return environment.get_template(template).render(**facts, figures=drawn)
 

@@ -1,15 +1,14 @@
 """A survey's result in plain words: can I use it, for which species, and what comes next?"""
 
 import textwrap
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
-from burstcal.errors import counted
+from burstcal.errors import counted, listed
 from burstcal.models.assessment import FITTED
 from burstcal.models.diagnosis import HOLDS, OFF, TOO_FEW, UNCLEAR
-from burstcal.report.numbers import aligned, estimate, listed, percent, whole
+from burstcal.report import Summary
+from burstcal.report.numbers import aligned, estimate, percent, whole
 
-Summary = Mapping[str, Any]
 Verdict = dict[str, list[str]]
 
 _TOTALS_SHOWN = 10
@@ -32,18 +31,8 @@ def of_survey(summary: Summary) -> Verdict:
 
 
 def in_lines(verdict: Verdict) -> list[str]:
-    return [
-        "\n".join(
-            [
-                title,
-                *(
-                    textwrap.fill(line, 96, initial_indent="- ", subsequent_indent="  ")
-                    for line in lines
-                ),
-            ]
-        )
-        for title, lines in verdict.items()
-    ]
+    bullet = textwrap.TextWrapper(96, initial_indent="- ", subsequent_indent="  ")
+    return ["\n".join([title, *map(bullet.fill, lines)]) for title, lines in verdict.items()]
 
 
 def for_terminal(summary: Summary) -> str:
@@ -134,9 +123,8 @@ def _decisions(summary: Summary) -> Iterator[str]:
         f"{work['rejected']:,} rejected and {work['to_review']:,} left to review. That saves "
         f"{decided / unlabelled:.0%} of the work."
     )
-    yield from (_survey_promises if policy["targets"]["scope"] == "survey" else _class_promises)(
-        summary
-    )
+    by_class = policy["targets"]["scope"] == "class"
+    yield from _class_promises(summary) if by_class else _survey_promises(summary)
     yield _skipping(summary)
     if summary["command"] == "apply":
         yield "The policy's promises hold only for data like that of the fit."

@@ -12,8 +12,10 @@ from burstcal.decisions.policy import CANDIDATE_FROM
 from burstcal.models.diagnosis import FEWEST_OF_EACH, Column, Row
 from burstcal.options import Generator
 from burstcal.stats import exact, sample_size
-from burstcal.stats.arrays import Flags, Floats, expit
+from burstcal.stats.arrays import Flags, Floats
 from burstcal.survey.simulator import draw_bursts
+
+Fit = tuple[float, float]  # a slope, and its standard error times √(sequences)
 
 SIMULATED_SEQUENCES = 400_000
 _RESAMPLES = 200
@@ -27,17 +29,18 @@ class Basis:
     column: Column
     n_sequences: int
 
-    def slope_and_spread(self) -> tuple[float, float] | None:
-        """The slope, and its standard error times √(sequences)."""
+    def slope_and_spread(self) -> Fit | None:
         rows = self.column
+        if not rows.enough:
+            return None
         found = stats.calibration_slope(
             rows.outcome, rows.logits, rows.weights, clusters=rows.clusters, scale="logit"
         )
-        if not rows.enough or not found.standard_error or (found.value or 0) <= 0:
+        if not found.standard_error or (found.value or 0) <= 0:
             return None
         return found.value or 0, found.standard_error * math.sqrt(self.n_sequences)
 
-    def resampled(self, seed: int) -> list[tuple[float, float] | None]:
+    def resampled(self, seed: int) -> list[Fit | None]:
         """`slope_and_spread` of bootstrap samples of the sequences."""
         rows, random = self.column, np.random.default_rng(seed)
         units = np.arange(len(rows.outcome)) if rows.clusters is None else rows.clusters
@@ -63,33 +66,30 @@ def simulated_basis(generator: Generator, seed: int) -> Basis:
 
 
 def recalibrated(column: Column) -> Floats:
-    return stats.fit_repair(column.outcome, expit(column.logits), column.weights)(
-        expit(column.logits)
-    )
+    repair = stats.fit_repair(column.outcome, column.probability, column.weights)
+    return repair(column.probability)
 
 
 def recalibration(
-    estimate: tuple[float, float],
-    resampled: Sequence[tuple[float, float] | None],
+    estimate: Fit,
+    resampled: Sequence[Fit | None],
     sizes: Sequence[int],
     tolerance: float,
     chance: float,
 ) -> tuple[Row, pl.DataFrame]:
     """The labels for the wanted chance, and the chance at several sizes."""
 
-    def needed(fit: tuple[float, float] | None) -> float:
-        return (
-            sample_size.labels_for_chance(chance, slope=fit[0], spread=fit[1], tolerance=tolerance)
-            if fit
-            else np.inf
+    def needed(fit: Fit | None) -> float:
+        if fit is None:
+            return np.inf
+        return sample_size.labels_for_chance(
+            chance, slope=fit[0], spread=fit[1], tolerance=tolerance
         )
 
-    def chances(fit: tuple[float, float] | None) -> Floats:
-        return (
-            sample_size.chance_within(grid, slope=fit[0], spread=fit[1], tolerance=tolerance)
-            if fit
-            else 0.0 * grid
-        )
+    def chances(fit: Fit | None) -> Floats:
+        if fit is None:
+            return np.zeros(len(grid))
+        return sample_size.chance_within(grid, slope=fit[0], spread=fit[1], tolerance=tolerance)
 
     answer: Row = {"labels": needed(estimate), "slope": estimate[0], "spread": estimate[1]}
     grid = np.unique([*_SIZES, *sizes, answer["labels"]])
@@ -140,13 +140,10 @@ def to_accept(
     likely = probability >= CANDIDATE_FROM
     probability, correct = probability[likely], correct[likely]
     row: Row = {"likely_pairs": len(correct) if population else None, "more_labels": None}
-    if (
-        population
-        and exact.exact_scan(
-            probability, correct, precision=precision, confidence=confidence
-        ).selected
-    ):
-        return row | {"more_labels": 0, "finding": "can be accepted now"}
+    if population:
+        scan = exact.exact_scan(probability, correct, precision=precision, confidence=confidence)
+        if scan.selected:
+            return row | {"more_labels": 0, "finding": "can be accepted now"}
     if len(correct) < FEWEST_OF_EACH and population:
         return row | {"finding": "not enough labels to tell"}
     _, selected, errors = exact.tally(probability, correct)
@@ -160,9 +157,7 @@ def to_accept(
         return row | {"finding": "this classifier cannot get there: no threshold is precise enough"}
     total = math.ceil(rows * n_sequences / len(correct))
     if population and total > population:
-        return row | {
-            "finding": ("out of reach: it would take more labels than there are sequences")
-        }
+        return row | {"finding": "out of reach: it would take more labels than there are sequences"}
     return row | {
         "more_labels": total - (n_sequences if population else 0),
         "finding": "can probably be accepted",

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from burstcal.errors import InputError
-from burstcal.options import ScoreScale
+from burstcal.options import ScoreScale, require_choice
 
 Floats = NDArray[np.float64]
 Counts = NDArray[np.int64]
@@ -87,6 +87,7 @@ def rows(
     scale: ScoreScale = "probability",
 ) -> tuple[Floats, Floats, Floats]:
     """Outcomes, predictions (left on their scale) and weights of one length."""
+    require_choice("scale", scale, ScoreScale)
     y = vector(outcome, "outcome")
     p = vector(probability, "probability") if scale == "logit" else probabilities(probability)
     w = np.ones_like(y) if weights is None else vector(weights, "weights")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from burstcal.errors import InputError
-from burstcal.options import Rule, ScoreScale
+from burstcal.options import Rule, ScoreScale, require_choice
 from burstcal.stats.arrays import (
     Counts,
     Floats,
@@ -99,6 +99,7 @@ def pool_sequences(
     >>> pool_sequences([[0.5, 0.5], [0.9, 0.1]], rule="noisy_or").round(2).tolist()
     [0.75, 0.91]
     """
+    require_choice("scale", scale, ScoreScale)
     if rule == "product" and image_prior is None:
         raise InputError("The rule `product` needs image_prior, the share of positive images.")
     prior = 0.5 if image_prior is None else image_prior

@@ -5,7 +5,6 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
 from burstcal.errors import counted
 from burstcal.options import CONFIDENCE, ScoreScale
@@ -38,11 +37,9 @@ class Estimate:
     note: str = ""
 
     def covers(self, target: float) -> bool:
-        return (
-            self.lower is not None
-            and self.upper is not None
-            and (self.lower <= target <= self.upper)
-        )
+        if self.lower is None or self.upper is None:
+            return False
+        return self.lower <= target <= self.upper
 
     def __str__(self) -> str:
         if self.value is None:
@@ -186,14 +183,6 @@ def mean_difference(differences: Floats, weights: Floats, clusters: Counts) -> E
     value = float(weights @ differences / weights.sum())
     error = _spread(weights * (differences - value) / weights.sum(), clusters)
     return Estimate(value) if error is None else _wald(value, error, CONFIDENCE)
-
-
-def binomial_interval(hits: int, trials: int, confidence: float) -> tuple[float, float]:
-    """The two-sided Clopper-Pearson interval."""
-    tail = (1 - confidence) / 2
-    lower = special.betaincinv(hits, trials - hits + 1, tail) if hits else 0.0
-    upper = special.betaincinv(hits + 1, trials - hits, 1 - tail) if hits < trials else 1.0
-    return float(lower), float(upper)
 
 
 def _cox(

@@ -16,7 +16,7 @@ from burstcal.stats.arrays import (
     sum_by,
     vector,
 )
-from burstcal.stats.repair import isotonic_steps
+from burstcal.stats.repair import isotonic_steps, on_steps
 
 _MOST_BINS = 1000
 # A bin's redrawn count is as good as normal once its variance is that of this many coin flips.
@@ -174,8 +174,7 @@ def corp_decomposition(
     """
     y, p, w = rows(outcome, probability, weights)
     w = w / w.sum()
-    knots, levels = isotonic_steps(y, p, w)
-    fitted = levels[np.maximum(np.searchsorted(knots, p, side="right") - 1, 0)]
+    fitted = on_steps(*isotonic_steps(y, p, w), p)
     score, best, base = (float(w @ (values - y) ** 2) for values in (p, fitted, w @ y))
     return Corp(score - best, base - best, base, score)
 

@@ -1,17 +1,16 @@
 """Maps from a miscalibrated probability to a calibrated one."""
 
 from dataclasses import dataclass
-from typing import get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from burstcal.errors import InputError
-from burstcal.options import RepairMethod
+from burstcal.options import RepairMethod, require_choice
 from burstcal.stats.arrays import Floats, distinct_levels, expit, logit, probabilities, rows, sum_by
 from burstcal.stats.logistic import fit_logistic, separated, with_intercept
 
 CLIP = 1e-6
+LOGIT_BOUND = float(logit(1 - CLIP))
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,7 @@ class Repair:
         if self.method == "none":
             return p
         if self.method == "isotonic":
-            step = np.searchsorted(self.knots, p, side="right") - 1
-            return np.asarray(np.asarray(self.levels)[np.maximum(step, 0)])
+            return on_steps(self.knots, self.levels, p)
         return expit(self.intercept + self.slope * logit(p, CLIP))
 
 
@@ -54,8 +52,7 @@ def fit_repair(
     >>> repair([0.1, 0.9]).round(3).tolist()
     [0.333, 0.667]
     """
-    if method not in get_args(RepairMethod):
-        raise InputError(f"method is {method!r}. Choose from {', '.join(get_args(RepairMethod))}.")
+    require_choice("method", method, RepairMethod)
     y, p, w = rows(outcome, probability, weights)
     y, p, w = y[w > 0], p[w > 0], w[w > 0]
     if method == "none":
@@ -89,3 +86,9 @@ def isotonic_steps(outcome: Floats, predictor: Floats, weights: Floats) -> tuple
     fitted = np.clip(fit.x, 0, 1)
     starts = np.diff(fitted, prepend=-1) > 1e-14
     return values[starts], fitted[starts]
+
+
+def on_steps(knots: ArrayLike, levels: ArrayLike, predictor: Floats) -> Floats:
+    """The level of the step that each value lies on. The first step reaches down to all."""
+    step = np.searchsorted(np.asarray(knots), predictor, side="right") - 1
+    return np.asarray(np.asarray(levels)[np.maximum(step, 0)])

@@ -8,9 +8,7 @@ from burstcal.stats.arrays import Counts, logit, run_starts
 from burstcal.survey.block import Block
 from burstcal.survey.names import EMPTY, name_key
 from burstcal.survey.paths import file_of, sites_of
-from burstcal.survey.scores import Scores
-
-_IDENTITY = ["image", "sequence", "site", "timestamp"]
+from burstcal.survey.scores import IMAGE_KEY, Scores
 
 
 def by_camera(scores: Scores, *, one_of_several: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -55,7 +53,7 @@ def group(images: pl.DataFrame, rows: pl.DataFrame, gap: float) -> tuple[Block, 
     images = _with_ids(images.with_row_index(), gap)
     sequences, images = _in_order(images)
     position = images["index"].arg_sort().to_numpy()[position]
-    block = Block(sequences, images.select(*_IDENTITY, "failed"), rows)
+    block = Block(sequences, images.select(*IMAGE_KEY, "failed"), rows)
     return Block(sequences, block.images, _best_rows(block, position)), warnings
 
 
@@ -69,7 +67,7 @@ def _without_repeats(images: pl.DataFrame) -> tuple[pl.DataFrame, Counts, list[s
     )
     first = pl.int_range(pl.len()).alias("first")
     images = images.with_columns(first).with_columns(
-        pl.col("first").min().over(_IDENTITY), pl.col("failed").all().over(_IDENTITY)
+        pl.col("first").min().over(IMAGE_KEY), pl.col("failed").all().over(IMAGE_KEY)
     )
     distinct = images.filter(pl.col("first") == first).drop("first")
     clashes = distinct.filter(

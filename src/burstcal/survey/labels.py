@@ -1,17 +1,18 @@
 """What people have established about a survey's sequences, from all its label files together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
-from burstcal.errors import InputError, counted
+from burstcal.errors import InputError, counted, listed
 from burstcal.survey.classes import Catalogue, ClassMap, is_species, mapped
 from burstcal.survey.label_file import LabelFile
 from burstcal.survey.locating import locate
 from burstcal.survey.names import ANIMAL, CANNOT_TELL, EMPTY, UNNAMED, name_key
 
 SAMPLE, AUDIT, QUEUE = "sample", "audit", "queue"
+_UNSCORED_SHOWN = 25
 _CLASS, _PRESENT = pl.col("class"), pl.col("present")
 _IS_CLASS = ~_CLASS.is_in([EMPTY, CANNOT_TELL])
 _FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
@@ -215,30 +216,27 @@ def _unscored_warnings(
 ) -> list[str]:
     if not unscored:
         return []
-    entries = []
-    for name in unscored[:25]:
-        near = [
-            each for each in catalogue.suggestions(name, lineages.get(name, ())) if each != name
-        ]
-        entries.append(f"{name} (near: {', '.join(near)})" if near else name)
-    more = f" and {len(unscored) - 25:,} more" if len(unscored) > 25 else ""
+    entries = list(unscored)
+    for at, name in enumerate(unscored[:_UNSCORED_SHOWN]):
+        suggestions = catalogue.suggestions(name, lineages.get(name, ()))
+        if near := [each for each in suggestions if each != name]:
+            entries[at] = f"{name} (near: {', '.join(near)})"
     animal = ", and species count as `animal`" if ANIMAL in map(name_key, classes) else ""
     return [
-        f"Labelled but never scored by the classifier: {', '.join(entries)}{more}. Their "
-        f"sequences are not empty{animal}. If one is another name for a scored class, say so with "
-        "--class-map."
+        f"Labelled but never scored by the classifier: {listed(entries, _UNSCORED_SHOWN)}. "
+        f"Their sequences are not empty{animal}. If one is another name for a scored class, say "
+        "so with --class-map."
     ]
 
 
-def _unknown_warnings(known: pl.DataFrame) -> list[str]:
-    unsure = known["unsure"].sum()
-    partial = (~known["complete"] & ~known["unsure"]).sum()
-    messages = {
-        f'"Cannot tell" was the answer for {counted(int(unsure), "sequence")}. They count as '
-        "unknown, not as empty, so the results speak of sequences that a person can tell.": unsure,
-        f"Only partly labelled: {counted(int(partial), 'sequence')}. What was found there stands, "
-        "but only labels for all images can prove a class absent, so they stay out of the fit.": (
-            partial
-        ),
-    }
-    return [message for message, count in messages.items() if count]
+def _unknown_warnings(known: pl.DataFrame) -> Iterator[str]:
+    if unsure := int(known["unsure"].sum()):
+        yield (
+            f'"Cannot tell" was the answer for {counted(unsure, "sequence")}. They count as '
+            "unknown, not as empty, so the results speak of sequences that a person can tell."
+        )
+    if partial := int((~known["complete"] & ~known["unsure"]).sum()):
+        yield (
+            f"Only partly labelled: {counted(partial, 'sequence')}. What was found there stands, "
+            "but only labels for all images can prove a class absent, so they stay out of the fit."
+        )

@@ -13,6 +13,8 @@ IMAGE_SCHEMA = pl.Schema(
         "failed": pl.Boolean(),  # not processed, so unknown rather than blank
     }
 )
+# Rows that agree in all of these are one image.
+IMAGE_KEY = ["image", "sequence", "site", "timestamp"]
 SCORE_SCHEMA = pl.Schema(
     {
         "image_index": pl.UInt32(),  # row of `images`

@@ -1,5 +1,6 @@
 """Simulated surveys with known truth: the burst model, and ways in which real surveys differ."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -30,7 +31,8 @@ class Bursts:
 
 
 def draw_bursts(generator: Generator, random: np.random.Generator) -> Bursts:
-    _check(generator)
+    if fault := next(_faults(generator), None):
+        raise InputError(f"Cannot simulate that: {fault}.")
     count, species = generator.sequences, generator.species
     lengths = np.full(count, generator.length)
     if generator.vary_length:
@@ -133,26 +135,18 @@ def _noise(generator: Generator, shape: tuple[int, ...], random: np.random.Gener
     )
 
 
-def _check(generator: Generator) -> None:
-    g = generator
-    rules = {
-        "sequences, length, species and sites must be at least 1": min(
-            g.sequences, g.length, g.species, g.sites
-        )
-        >= 1,
-        "prevalence must lie between 0 and 1": 0 < g.prevalence < 1,
-        "pf must be above 0 and at most 1": 0 < g.pf <= 1,
-        "s, cutoff and miss must lie from 0 to 1": all(
-            0 <= x <= 1 for x in (g.s, g.cutoff, g.miss)
-        ),
-        "signal and noise must be above 0": 0 < g.signal < np.inf and 0 < g.noise < np.inf,
-        "signal-error and site-spread cannot be negative": all(
-            0 <= x < np.inf for x in (g.signal_error, g.site_spread)
-        ),
-        f"sequences times length times species is limited to {_MOST_SCORES:,}": (
-            g.sequences * g.length * g.species <= _MOST_SCORES
-        ),
-    }
-    for rule, holds in rules.items():
-        if not holds:
-            raise InputError(f"Cannot simulate that: {rule}.")
+def _faults(asked: Generator) -> Iterator[str]:
+    if min(asked.sequences, asked.length, asked.species, asked.sites) < 1:
+        yield "sequences, length, species and sites must be at least 1"
+    if not 0 < asked.prevalence < 1:
+        yield "prevalence must lie between 0 and 1"
+    if not 0 < asked.pf <= 1:
+        yield "pf must be above 0 and at most 1"
+    if not all(0 <= share <= 1 for share in (asked.s, asked.cutoff, asked.miss)):
+        yield "s, cutoff and miss must lie from 0 to 1"
+    if not all(0 < size < np.inf for size in (asked.signal, asked.noise)):
+        yield "signal and noise must be above 0"
+    if not all(0 <= size < np.inf for size in (asked.signal_error, asked.site_spread)):
+        yield "signal-error and site-spread cannot be negative"
+    if asked.sequences * asked.length * asked.species > _MOST_SCORES:
+        yield f"sequences times length times species is limited to {_MOST_SCORES:,}"

@@ -1,5 +1,6 @@
 """A saved model on new images, and moving it to a new region."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
@@ -7,7 +8,7 @@ from typing import Unpack
 import numpy as np
 import polars as pl
 
-from burstcal.errors import InputError, counted
+from burstcal.errors import InputError, counted, listed
 from burstcal.formats.model_file import MODEL, Model, read_model
 from burstcal.formats.result_folder import Input
 from burstcal.formats.source import Source
@@ -74,6 +75,7 @@ def apply(
         survey = loading.load_survey(
             sources, _as_at_the_fit(asked, fitted), workers, fitted.classes
         )
+        _require_same_gap(survey, fitted)
         warnings = [*survey.warnings, *_differences(survey, fitted)]
         gathered = gather(survey, files, fitted.calibrator.context, workers) if files else None
         proof = None
@@ -104,38 +106,45 @@ def _as_at_the_fit(reading: Reading, model: Model) -> Reading:
     return replace(reading, **changes)
 
 
-def _differences(survey: Survey, model: Model) -> list[str]:
+def _require_same_gap(survey: Survey, model: Model) -> None:
     if None not in (survey.gap, model.gap) and survey.gap != model.gap:
         raise InputError(
             f"The model was fitted on sequences grouped with --gap {model.gap:g}, not "
             f"{survey.gap:g}. Leave out --gap, or refit with `burstcal run`."
         )
+
+
+def _differences(survey: Survey, model: Model) -> Iterator[str]:
     profile, mix, floor = survey.profile, model.score_mix, model.calibrator.floor
-    new = survey.classes[len(model.classes) :]
+    if survey.classifier and model.classifier not in (None, survey.classifier):
+        yield (
+            f"These scores come from {survey.classifier}, and the model was fitted on "
+            f"{model.classifier}. {_REFIT}"
+        )
+    if new := survey.classes[len(model.classes) :]:
+        yield (
+            f"The model was not fitted with {listed(new)}. Their probabilities are unchecked, and "
+            f"they are never accepted. {_REFIT}"
+        )
     expected = np.array(mix.over_half) * profile.n_usable / max(1, sum(mix.by_largest))
-    gone = [model.classes[k] for k in np.flatnonzero(expected >= 5) if not profile.claimed[k]]
-    shifted = difference(mix_of(profile), mix, model.classes)
-    messages = {
-        f"These scores come from {survey.classifier}, and the model was fitted on "
-        f"{model.classifier}. {_REFIT}": survey.classifier
-        and model.classifier not in (None, survey.classifier),
-        f"The model was not fitted with {_listed(new)}. Their probabilities are unchecked, and "
-        f"they are never accepted. {_REFIT}": new,
-        f"No image here is scored for {_listed(gone)}, though that was common at the fit. If the "
-        "classes were renamed, pass --class-map.": gone,
-        f"These sequences are scored unlike those of the fit: {shifted} then. {_REFIT}": shifted,
-        f"Scores here go down to {profile.smallest_score:.3g}, and were cut off near "
-        f"{2 * floor:.3g} at the fit. {_REFIT}": floor > 50 * FAINTEST
-        and profile.smallest_score < floor,
-        CONTEXT_WARNING: model.calibrator.context,
-    }
-    return [message for message, applies in messages.items() if applies]
+    if gone := [model.classes[k] for k in np.flatnonzero(expected >= 5) if not profile.claimed[k]]:
+        yield (
+            f"No image here is scored for {listed(gone)}, though that was common at the fit. If "
+            "the classes were renamed, pass --class-map."
+        )
+    if shifted := difference(mix_of(profile), mix, model.classes):
+        yield f"These sequences are scored unlike those of the fit: {shifted} then. {_REFIT}"
+    if floor > 50 * FAINTEST and profile.smallest_score < floor:
+        yield (
+            f"Scores here go down to {profile.smallest_score:.3g}, and were cut off near "
+            f"{2 * floor:.3g} at the fit. {_REFIT}"
+        )
+    if model.calibrator.context:
+        yield CONTEXT_WARNING
 
 
 def _is_fresh(sample: Labelled, model: Model, update: Update | None, warnings: list[str]) -> bool:
-    seen = set(model.fitted_on) & set(
-        sample.block.sequences.select("sequence", "first_image").rows()
-    )
+    seen = model.fitted_among(sample.block.sequences)
     fault = (
         f"The model was fitted on {counted(len(seen), 'sequence')} of these labels, so they "
         "cannot check it."
@@ -145,7 +154,3 @@ def _is_fresh(sample: Labelled, model: Model, update: Update | None, warnings: l
     if seen:
         warnings.append(f"{fault} They correct their own sequences only.")
     return not seen
-
-
-def _listed(names: list[str] | tuple[str, ...]) -> str:
-    return ", ".join(names[:10]) + (f" and {len(names) - 10:,} more" if len(names) > 10 else "")

@@ -65,13 +65,9 @@ def assemble(
     known = _known(survey, labels, proof)
     predict = partial(predict_block, model=model, known=known, folder=workers.folder)
     parts = workers.map(predict, survey.blocks, "Predicting")
-    sums = {
-        name: np.sum([part.by_class[name] for part in parts], axis=0) for name in parts[0].by_class
-    }
-    work = {name: sum(part.counts[name] for part in parts) for name in parts[0].counts}
-    counts = result_tables.counts(
-        survey, known, proof, sums["elsewhere"], model.policy.targets.confidence
-    )
+    sums, work = _added([p.by_class for p in parts]), _added([p.counts for p in parts])
+    confidence = model.policy.targets.confidence
+    counts = result_tables.counts(survey, known, proof, sums["elsewhere"], confidence)
     small = {
         "counts": counts,
         "decisions": result_tables.decisions(known, model.policy, proof, sums),
@@ -81,9 +77,8 @@ def assemble(
         "labels_used": result_tables.labels_used(labels).lazy(),
     }
     if proof is not None:
-        small |= proof.assessment.tables | {
-            "losses": result_tables.losses(labels, model.policy, proof)
-        }
+        small |= proof.assessment.tables
+        small["losses"] = result_tables.losses(labels, model.policy, proof)
         tables["held_out"] = result_tables.held_out(proof, survey.classes).lazy()
     if work["failed"]:
         warnings.append(
@@ -130,10 +125,13 @@ def _known(survey: Survey, labels: Labels, proof: Proof | None) -> Known:
     )
 
 
+def _added(parts: list[dict[str, Any]]) -> dict[str, Any]:
+    return {name: sum(part[name] for part in parts) for name in parts[0]}
+
+
 def _joined(parts: list[Part]) -> dict[str, pl.LazyFrame]:
-    names = ("probabilities", "sequences", "images")
-    tables = {name: pl.concat(getattr(part, name).scan() for part in parts) for name in names}
-    return tables | {"site_counts": pl.concat(part.site_counts.scan() for part in parts)}
+    names = ("probabilities", "sequences", "images", "site_counts")
+    return {name: pl.concat(getattr(part, name).scan() for part in parts) for name in names}
 
 
 def _about(survey: Survey, site_counts: pl.LazyFrame) -> dict[str, Any]:

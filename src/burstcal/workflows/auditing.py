@@ -1,6 +1,6 @@
 """Turning the labels of an audit into exact precision promises."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -43,9 +43,8 @@ def with_audit(
     probability = expit(model.calibrator.predict(evidence)[0].dense())
     trial = Trial(probability, scored_pairs(evidence), known.truth)
     policy = audited_policy(model.policy, trial, drawn.sequences["sequence"], design, classes)
-    return msgspec.structs.replace(model, policy=policy), _warnings(
-        policy, design, own.sum(), len(designs)
-    )
+    warnings = list(_warnings(policy, design, own.sum(), len(designs)))
+    return msgspec.structs.replace(model, policy=policy), warnings
 
 
 def audited_policy(
@@ -61,11 +60,10 @@ def audited_policy(
 
 
 def _refuse_overlap(model: Model, rows: pl.DataFrame) -> None:
-    seen = sorted(set(model.fitted_on) & set(rows.select("sequence", "first_image").rows()))
-    if seen:
+    if seen := model.fitted_among(rows):
         raise InputError(
             f"The audit overlaps the labels that the model was fitted on, in "
-            f"{counted(len(seen), 'sequence')} such as {seen[0][0]!r}. An audit must be fresh: "
+            f"{counted(len(seen), 'sequence')} such as {seen[0]!r}. An audit must be fresh: "
             "draw one with `burstcal sample --audit`, and keep it in a file of its own."
         )
 
@@ -83,16 +81,19 @@ def _unusable(design: Design | None, model: Model) -> str | None:
     return None
 
 
-def _warnings(policy: Policy, design: Design, n_filled: int, n_audits: int) -> list[str]:
-    failed = [
-        each for each in policy.accept if each.evidence == "audited" and each.threshold is None
-    ]
-    messages = {
-        f"The audit did not support {counted(len(failed), 'precision promise')}. To try again, "
-        "draw a new sample: topping up an audit until it passes voids the guarantee.": failed,
-        f"Only {n_filled:,} of the audit's {design.size:,} sequences are labelled. Its guarantee "
-        "holds only if you fixed where to stop before seeing any result.": n_filled < design.size,
-        f"There are {n_audits} audits, and only the latest counts. Each try has its own chance of "
-        "a false pass, so report how many you made.": n_audits > 1,
-    }
-    return [message for message, applies in messages.items() if applies]
+def _warnings(policy: Policy, design: Design, n_filled: int, n_audits: int) -> Iterator[str]:
+    if failed := sum(p.evidence == "audited" and p.threshold is None for p in policy.accept):
+        yield (
+            f"The audit did not support {counted(failed, 'precision promise')}. To try again, "
+            "draw a new sample: topping up an audit until it passes voids the guarantee."
+        )
+    if n_filled < design.size:
+        yield (
+            f"Only {n_filled:,} of the audit's {design.size:,} sequences are labelled. Its "
+            "guarantee holds only if you fixed where to stop before seeing any result."
+        )
+    if n_audits > 1:
+        yield (
+            f"There are {n_audits} audits, and only the latest counts. Each try has its own chance "
+            "of a false pass, so report how many you made."
+        )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 import polars as pl
 
-from burstcal.decisions.policy import candidates
+from burstcal.decisions.policy import CANDIDATE_FROM, candidates
 from burstcal.decisions.promises import equal_chances
 from burstcal.errors import InputError
 from burstcal.formats.csv_output import write_csv
@@ -24,6 +24,7 @@ from burstcal.options import (
     PathLike,
     ReadingKeywords,
     TableSource,
+    names_from,
     require_seed,
 )
 from burstcal.report import figures
@@ -87,20 +88,19 @@ def budget(
     The keywords are the flags of `burstcal budget`.
     """
     require_seed(seed)
-    require_share(
-        tolerance=tolerance,
-        chance=chance,
-        precision=precision,
-        confidence=confidence,
-        auc=0.5 if auc is None else auc,
-    )
+    targets = {
+        "tolerance": tolerance,
+        "chance": chance,
+        "precision": precision,
+        "confidence": confidence,
+    }
+    require_share(**targets, auc=0.5 if auc is None else auc)
     sizes, widths = np.atleast_1d(n).astype(int).tolist(), (slope_width, ratio_width, auc_width)
     if not all(0 < value < 1e9 for value in (*sizes, *widths)):
         raise InputError("-n and the widths of the intervals must be above 0. Correct them.")
     bursts: Row = {"s": s, "pf": pf, "length": length, "prevalence": prevalence}
     bursts = {name: value for name, value in bursts.items() if value is not None}
-    names = [species] if isinstance(species, str) else list(species)
-    if pilot is None and labels is None and not names:
+    if pilot is None and labels is None and not species:
         basis, acceptance, about = _from_model(bursts, precision, confidence, seed)
     elif bursts or pilot is None:
         raise InputError(
@@ -108,26 +108,19 @@ def budget(
         )
     else:
         with reading_tables(pilot):
-            basis, acceptance, about = _from_pilot(
-                _record(pilot, labels, seed, reading), names, precision, confidence
-            )
-    summary: Row = {"format_version": FORMAT_VERSION, "command": "budget", "labels": None, **about}
-    summary |= {
-        "tolerance": tolerance,
-        "chance": chance,
-        "precision": precision,
-        "confidence": confidence,
-    }
+            record = _record(pilot, labels, seed, reading)
+            basis, acceptance, about = _from_pilot(record, species, precision, confidence)
+    summary: Row = {"format_version": FORMAT_VERSION, "command": "budget", "labels": None}
+    summary |= about | targets
     tables = {"acceptance": pl.DataFrame(acceptance, infer_schema_length=None)}
-    if basis.column.enough and (estimate := basis.slope_and_spread()):
+    if estimate := basis.slope_and_spread():
         resampled = [] if pilot is None else basis.resampled(seed)
         answer, tables["chances"] = planning.recalibration(
             estimate, resampled, sizes, tolerance, chance
         )
         summary |= answer
-        tables["riley"] = planning.riley(
-            basis, auc, about.get("bursts", {}).get("prevalence"), widths
-        )
+        assumed = about.get("bursts", {}).get("prevalence")
+        tables["riley"] = planning.riley(basis, auc, assumed, widths)
     summary["tables"] = {name: table.to_dicts() for name, table in tables.items()}
     result = BudgetResult(summary["labels"], summary, tables)
     if output is not None:
@@ -167,7 +160,7 @@ def _record(pilot: TableSource, labels: TableSource, seed: int, reading: Reading
 
 
 def _from_pilot(
-    record: Record, species: list[str], precision: float, confidence: float
+    record: Record, species: str | Sequence[str], precision: float, confidence: float
 ) -> tuple[planning.Basis, list[Row], Row]:
     if "held_out" not in record.tables:
         raise InputError(
@@ -181,18 +174,12 @@ def _from_pilot(
     basis = planning.Basis(Column(y, p, logit(p), w, sequence), count)
     keys = uniform_keys(rows["sequence"], f"thin {record.summary['settings']['seed']}")
     fair = equal_chances(w, keys) if len(w) else np.zeros(0, dtype=bool)
-    common = (
-        rows.filter(pl.col("probability") >= 0.5)
-        .group_by("class")
-        .len()
-        .sort("len", "class", descending=True)
-    )
-    names = [spelled_as(name, record.model.classes) for name in species] or common[
-        "class"
-    ].to_list()
-    groups = {TOGETHER: candidates(sequence, p, "survey")} | {
-        name: (rows["class"] == name).to_numpy() for name in names
-    }
+    names = [spelled_as(name, record.model.classes) for name in names_from(species)]
+    if not names:
+        likely = rows.filter(pl.col("probability") >= CANDIDATE_FROM).group_by("class").len()
+        names = likely.sort("len", "class", descending=True)["class"].to_list()
+    groups = {TOGETHER: candidates(sequence, p, "survey")}
+    groups |= {name: (rows["class"] == name).to_numpy() for name in names}
     population = record.summary["survey"]["sequences"]
     acceptance = [
         {"class": name}

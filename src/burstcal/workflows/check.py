@@ -1,6 +1,6 @@
 """Diagnosing and repairing any one column of probabilities."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.metadata import version
@@ -117,7 +117,7 @@ def _completed(
     summary: Row = {"format_version": FORMAT_VERSION, "burstcal": version("burstcal")}
     summary |= {"command": "check", "inputs": msgspec.to_builtins(inputs), **found}
     summary["tables"] = {name: each.to_dicts() for name, each in tables.items()}
-    summary["warnings"] = warnings + _warnings(found, tables)
+    summary["warnings"] = [*warnings, *_warnings(found, tables)]
     summary["verdict"] = column_verdict.of_column(summary)
     return summary | {"methods": column_verdict.methods_paragraph(summary)}
 
@@ -145,23 +145,11 @@ def _repaired(
     seed: int,
     warnings: list[str],
 ) -> tuple[Column, pl.DataFrame, Row]:
-    column, source = given.column, other or given
-    if other is not None and other.rows.select("p", "y").equals(given.rows.select("p", "y")):
-        raise InputError(
-            "The calibration rows are the very rows to check, and any repair looks perfect on its "
-            "own rows. Leave out --calibration to cross-validate."
-        )
-    if (
-        other is None
-        and (len(given.rows) if column.clusters is None else column.clusters.max()) < 2
-    ):
-        raise InputError(
-            "A cross-validated repair needs at least two rows or clusters. Pass --calibration."
-        )
-    repair = column_repair.repair_from(source.column, choice, seed)
-    values = pl.Series(repair(given.probability.fill_null(0).to_numpy())).set(
-        given.probability.is_null(), None
-    )
+    _require_held_out_rows(given, other)
+    column = given.column
+    repair = column_repair.repair_from((other or given).column, choice, seed)
+    values = pl.Series(repair(given.probability.fill_null(0).to_numpy()))
+    values = values.set(given.probability.is_null(), None)
     if other is None:
         held_out = column_repair.cross_validated(column, choice, seed)
         if repair.method != "none":
@@ -175,17 +163,26 @@ def _repaired(
         )
     table = given.with_column(REPAIRED, values)
     facts = {"method": repair.method, "column": table.columns[-1], "separated": repair.separated}
-    facts |= (
-        {"intercept": repair.intercept, "slope": repair.slope}
-        if repair.method != "isotonic"
-        else {"levels": len(repair.levels)}
-    )
-    facts |= {"calibration_rows": len(other.rows) if other else None}
-    return (
-        column.with_probability(after),
-        table,
-        facts | diagnosis.flat("gain", column_repair.gain(column, after, column.probability)),
-    )
+    if repair.method == "isotonic":
+        facts["levels"] = len(repair.levels)
+    else:
+        facts |= {"intercept": repair.intercept, "slope": repair.slope}
+    facts["calibration_rows"] = len(other.rows) if other else None
+    facts |= diagnosis.flat("gain", column_repair.gain(column, after, column.probability))
+    return column.with_probability(after), table, facts
+
+
+def _require_held_out_rows(given: ProbabilityTable, other: ProbabilityTable | None) -> None:
+    clusters = given.column.clusters
+    if other is None and (len(given.rows) if clusters is None else clusters.max()) < 2:
+        raise InputError(
+            "A cross-validated repair needs at least two rows or clusters. Pass --calibration."
+        )
+    if other is not None and other.rows.select("p", "y").equals(given.rows.select("p", "y")):
+        raise InputError(
+            "The calibration rows are the very rows to check, and any repair looks perfect on its "
+            "own rows. Leave out --calibration to cross-validate."
+        )
 
 
 def _diagnosed(
@@ -215,24 +212,19 @@ def _groups(given: ProbabilityTable) -> pl.DataFrame:
     return diagnosis.table_of([row | {"finding": column_faults.group_finding(row)} for row in rows])
 
 
-def _warnings(summary: Row, tables: dict[str, pl.DataFrame]) -> list[str]:
-    metrics = summary["metrics"]
-    warnings = column_faults.faults(metrics, tables["reliability"].filter(model=GIVEN))
-    if (
-        "repair" in summary
-        and summary["repair"]["method"] == "isotonic"
-        and metrics["auc"] is not None
-    ):
-        before, after = metrics["auc"], summary["repaired"]["auc"]
+def _warnings(summary: Row, tables: dict[str, pl.DataFrame]) -> Iterator[str]:
+    before = summary["metrics"]["auc"]
+    yield from column_faults.faults(summary["metrics"], tables["reliability"].filter(model=GIVEN))
+    if before is not None and summary.get("repair", {}).get("method") == "isotonic":
+        after = summary["repaired"]["auc"]
         if before - after > 1e-4:
-            warnings.append(
+            yield (
                 f"Isotonic repair makes ties, which cost AUC: {before:.4f} falls to {after:.4f}. "
                 "If the ranking matters, use --repair platt."
             )
     if "groups" in tables:
-        warnings += [
-            f"The group {row['group']} {row['finding']}: its slope is {row['slope']:.2f}. Repair "
-            "it on its own rows with --repair platt."
-            for row in tables["groups"].filter(finding=column_faults.NEW_SLOPE).to_dicts()
-        ]
-    return warnings
+        for row in tables["groups"].filter(finding=column_faults.NEW_SLOPE).to_dicts():
+            yield (
+                f"The group {row['group']} {row['finding']}: its slope is {row['slope']:.2f}. "
+                "Repair it on its own rows with --repair platt."
+            )

@@ -21,7 +21,7 @@ def flags_of(options: Mapping[str, Any], defaults: Mapping[str, Any]) -> list[st
         if isinstance(value, bool):
             words += [flag] * value
         elif isinstance(value, int | float):
-            words += [flag, f"{value:.15g}"] * (value != defaults.get(name))
+            words += [flag, str(value).removesuffix(".0")] * (value != defaults.get(name))
         else:
             words += [
                 w for each in paths_of(value) if each != defaults.get(name) for w in (flag, each)

@@ -26,6 +26,7 @@ from burstcal.options import (
     ScoreScale,
     ScoresFormat,
     TableSource,
+    names_from,
     require_choice,
 )
 from burstcal.survey import clocks, grouping
@@ -66,8 +67,7 @@ class Survey:
 
 def reading_from(keywords: ReadingKeywords) -> Reading:
     given: dict[str, Any] = dict(keywords)
-    if isinstance(column := given.get("species_column"), str):
-        given["species_column"] = (column,)
+    given["species_column"] = names_from(given.get("species_column") or ())
     reading = Reading(**given)
     require_choice("score_scale", reading.score_scale, ScoreScale)
     require_choice("date_order", reading.date_order, DateOrder)

@@ -50,11 +50,7 @@ class Part:
 def predict_block(stored: StoredBlock, *, model: Model, known: Known, folder: Path | None) -> Part:
     block = with_context(stored.load()) if model.calibrator.context else stored.load()
     evidence = evidence_of(block, len(known.classes), model.calibrator.floor)
-    rows = block.sequences.join(known.sequences, "sequence", how="left", maintain_order="left")
-    rows = rows.with_columns(
-        pl.col("complete", "unsure").fill_null(False),
-        failed=pl.col("n_failed") == pl.col("n_images"),
-    ).with_row_index("row")
+    rows = _with_labels(block.sequences, known)
     logits, not_empty = model.calibrator.predict(evidence)
     sample = rows.drop_nulls("held_row")
     own, held = sample["row"].to_numpy(), sample["held_row"].to_numpy()
@@ -89,6 +85,14 @@ def predict_block(stored: StoredBlock, *, model: Model, known: Known, folder: Pa
         site_counts=store(_site_counts(chances, rows, known), folder),
         by_class=_class_sums(chances, rows, pairs),
         counts=_counts(rows),
+    )
+
+
+def _with_labels(sequences: pl.DataFrame, known: Known) -> pl.DataFrame:
+    rows = sequences.join(known.sequences, "sequence", how="left", maintain_order="left")
+    return rows.with_row_index("row").with_columns(
+        pl.col("complete", "unsure").fill_null(False),
+        failed=pl.col("n_failed") == pl.col("n_images"),
     )
 
 

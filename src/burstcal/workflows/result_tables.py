@@ -13,7 +13,7 @@ from burstcal.survey.labels import Labels
 from burstcal.survey.names import CANNOT_TELL, EMPTY
 from burstcal.workflows.fitting import Proof
 from burstcal.workflows.loading import Survey
-from burstcal.workflows.predicting import Known
+from burstcal.workflows.predicting import LISTED_FROM, Known
 
 _NEW_CLASS = "the model was not fitted with this class"
 
@@ -126,7 +126,7 @@ def labels_used(labels: Labels) -> pl.DataFrame:
 
 def _held_out_decisions(policy: Policy, proof: Proof) -> Counts:
     scored, probability = scored_pairs(proof.evidence), expit(proof.held.logits)
-    sequence, column = at = np.nonzero(scored | (probability >= 0.001))
+    sequence, column = at = np.nonzero(scored | (probability >= LISTED_FROM))
     decided = np.full(scored.shape, REJECT)
     decided[at] = policy.decide(sequence, column, probability[at], scored[at])
     return decided

@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass, field
 from typing import Unpack
 
+import msgspec
+
 from burstcal import options
 from burstcal.decisions.policy import Targets
 from burstcal.errors import InputError
@@ -45,7 +47,7 @@ class Plan:
 
     @property
     def settings(self) -> dict[str, object]:
-        targets = {name: getattr(self.targets, name) for name in self.targets.__struct_fields__}
+        targets = msgspec.structs.asdict(self.targets)
         return asdict(self.recipe) | targets | {"holdout": self.holdout, "seed": self.seed}
 
 

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from burstcal.decisions.policy import CANDIDATE_FROM
 from burstcal.errors import InputError, announce, counted
 from burstcal.formats.result_folder import Record, reading_tables
 from burstcal.formats.sheet import About, publish_sheet, refuse_existing_sheet, sample_rows
@@ -20,6 +21,7 @@ from burstcal.options import (
     Reading,
     ReadingKeywords,
     TableSource,
+    names_from,
     require_seed,
 )
 from burstcal.sampling.audit import audit_rates, draw_audit
@@ -74,7 +76,7 @@ def sample(
     `favour` gives likely sequences of some classes a higher chance. `audit` is a result whose
     proposed acceptances are to be tested; it needs no `scores`.
     """
-    favour = (favour,) if isinstance(favour, str) else tuple(favour)
+    favour = names_from(favour)
     require_seed(seed)
     if n < 1:
         raise InputError(
@@ -113,11 +115,8 @@ def _random(
     sources = loading.score_sources([] if scores is None else scores)
     with workers_for(reading, sources) as workers:
         survey = loading.load_survey(sources, reading, workers)
-        names = tuple(
-            sorted(
-                {spelled_as(survey.catalogue.find(name) or name, survey.classes) for name in favour}
-            )
-        )
+        spellings = (survey.catalogue.find(name) or name for name in favour)
+        names = tuple(sorted({spelled_as(name, survey.classes) for name in spellings}))
         pool, last_round = _undrawn(survey, names, labels, reading, workers)
         size, warnings = min(n, int((~pool["known"]).sum())), list(survey.warnings)
         if not size:
@@ -169,7 +168,7 @@ def _audit(
     _require_same_scores(record, scores)
     model, used = record.model, record.tables["labels_used"].collect()
     seen = pl.Series([*used["sequence"], *(name for name, _ in model.fitted_on)], dtype=pl.String)
-    pairs = record.tables["probabilities"].filter(pl.col("probability") >= 0.5)
+    pairs = record.tables["probabilities"].filter(pl.col("probability") >= CANDIDATE_FROM)
     fresh = pairs.filter(~pl.col("sequence").is_in(seen.implode())).collect()
     if not len(fresh):
         raise InputError(

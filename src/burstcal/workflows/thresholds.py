@@ -13,7 +13,17 @@ from burstcal.errors import announce
 from burstcal.formats.folder import refuse_inputs
 from burstcal.formats.reviewed_detections import FILES, read_reviewed, write_calibration
 from burstcal.formats.source import Source
-from burstcal.options import ENCODING, SEED, PathLike, TableSource, ThresholdMethod, require_choice
+from burstcal.models.diagnosis import stacked
+from burstcal.options import (
+    ENCODING,
+    SEED,
+    PathLike,
+    TableSource,
+    ThresholdMethod,
+    names_from,
+    require_choice,
+)
+from burstcal.progress import track
 from burstcal.report import numbers, pages
 from burstcal.report.threshold_charts import chart_points
 from burstcal.stats.arrays import uniform_keys
@@ -83,54 +93,51 @@ def thresholds(
     demands = Demands(
         target_auto_precision, auto_confidence_level, target_review_recall, min_auto_samples, method
     )
-    source, wanted = (
-        Source(table, encoding=encoding),
-        [classes] if isinstance(classes, str) else classes,
-    )
-    rows = read_reviewed(
-        source, (class_column, confidence_column, verdict_column), group_column, wanted
-    )
-    parts = (_one_row_a_group(rows, seed) if group_column else rows).partition_by(
-        "class", as_dict=True
-    )
-    found = {
-        str(name): class_thresholds(part["score"].to_numpy(), part["correct"].to_numpy(), demands)
-        for (name,), part in sorted(parts.items())
-    }
+    source, wanted = Source(table, encoding=encoding), names_from(classes)
+    titles = class_column, confidence_column, verdict_column
+    rows = read_reviewed(source, titles, group_column, wanted)
+    found = _by_class(_one_row_a_group(rows, seed) if group_column else rows, demands)
     warnings = [f"There is no row of the class {name}." for name in wanted if name not in found]
     warnings += [f"{name}: {message}" for name, each in found.items() for message in each.warnings]
     warnings += lookalike_warnings(found, "classes")
-    calibration = _calibration(found, demands, source, redact_paths)
-    curve = pl.concat(
-        each.curve.select(pl.lit(name).alias("class_name"), pl.all())
-        for name, each in found.items()
-    )
-    notes = (_NOTES[method], _THINNED if group_column else _UNGROUPED)
-    folder = None if output is None else Path(output)
-    if folder is not None:
-        refuse_inputs(
-            [folder / name for name in FILES.values()], [str(source.path and source.path.resolve())]
-        )
-        facts = {
-            "notes": notes,
-            "warnings": warnings,
-            "advice": {name: each.advice for name, each in found.items()},
-        }
-        charts = {name: chart_points(each.curve) for name, each in found.items()}
-        page = pages.render("thresholds.html", calibration | facts | {"charts": charts}, {})
-        write_calibration(folder, calibration, curve, page)
     summary = [
         {"class_name": name, **each.facts, "advice": " ".join(each.advice)}
         for name, each in found.items()
     ]
-    return ThresholdsResult(
-        calibration,
-        pl.DataFrame(summary, infer_schema_length=None),
-        curve,
-        notes,
-        announce(warnings),
-        folder,
+    result = ThresholdsResult(
+        calibration=_calibration(found, demands, source, redact_paths),
+        classes=pl.DataFrame(summary, infer_schema_length=None),
+        curve=stacked({name: each.curve for name, each in found.items()}, "class_name"),
+        notes=(_NOTES[method], _THINNED if group_column else _UNGROUPED),
+        warnings=announce(warnings),
+        output=None if output is None else Path(output),
     )
+    if result.output is not None:
+        _save(result, found, source, result.output)
+    return result
+
+
+def _by_class(rows: pl.DataFrame, demands: Demands) -> dict[str, ClassThresholds]:
+    parts = sorted(rows.partition_by("class", as_dict=True).items())
+    return {
+        str(name): class_thresholds(part["score"].to_numpy(), part["correct"].to_numpy(), demands)
+        for (name,), part in track(parts, "Scanning thresholds", len(parts))
+    }
+
+
+def _save(
+    result: ThresholdsResult, found: dict[str, ClassThresholds], source: Source, folder: Path
+) -> None:
+    if source.path is not None:
+        refuse_inputs([folder / name for name in FILES.values()], [str(source.path.resolve())])
+    facts = {
+        "notes": result.notes,
+        "warnings": result.warnings,
+        "advice": {name: each.advice for name, each in found.items()},
+        "charts": {name: chart_points(each.curve) for name, each in found.items()},
+    }
+    page = pages.render("thresholds.html", result.calibration | facts, {})
+    write_calibration(folder, result.calibration, result.curve, page)
 
 
 def _one_row_a_group(rows: pl.DataFrame, seed: int) -> pl.DataFrame:

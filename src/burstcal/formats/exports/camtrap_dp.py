@@ -139,7 +139,7 @@ def _media(request: Request, sequences: pl.DataFrame) -> pl.DataFrame:
         timestamp=_stamp("timestamp"),
         filePath=relative,
         filePublic=False,
-        fileName=pl.col("path").str.extract("([^/]*)$"),
+        fileName="name",
         fileMediatype=suffix.replace_strict(kinds),
     )
 
@@ -152,42 +152,39 @@ def _observations(request: Request, sequences: pl.DataFrame) -> pl.DataFrame:
     )
     rows = pl.concat([request.pairs("accept"), blanks], how="diagonal_relaxed")
     names = rows["class"].unique().to_list()
-    scientific = request.record.summary["survey"]["scientific_names"]
-    species = {name: scientific.get(name, name) for name in names if is_species(name)}
-    if unsure := sorted(
-        name for name in species if name not in scientific and not name[0].isupper()
-    ):
-        request.warnings.append(
-            f"Class names such as {unsure[0]!r} stand as scientificName. To publish, run again "
-            "with a --class-map to scientific names."
-        )
+    species = _scientific_names(request, names)
     name, by_person = pl.col("class"), pl.col("label").is_not_null()
     # `animal` beside a labelled species is the same animal.
     vague = name.is_in([each for each in names if name_key(each) == ANIMAL])
     rows = rows.filter(~vague | ~name.is_in(list(species)).any().over("sequence"))
-    return (
-        rows.join(sequences, "sequence")
-        .sort("site", "start", "sequence", "class")
-        .select(
-            observationID="o" + pl.int_range(1, pl.len() + 1).cast(pl.String),
-            deploymentID="site",
-            eventID="sequence",
-            eventStart=_stamp("start"),
-            eventEnd=_stamp("end"),
-            observationLevel=pl.lit("event"),
-            observationType=name.replace(
-                {each: _TYPES.get(name_key(each), ANIMAL) for each in names}
-            ),
-            scientificName=name.replace_strict(species, default=None, return_dtype=pl.String),
-            classificationMethod=pl.when(by_person)
-            .then(pl.lit("human"))
-            .otherwise(pl.lit("machine")),
-            classifiedBy=pl.when(~by_person).then(
-                pl.lit(f"burstcal {request.record.summary['burstcal']}")
-            ),
-            classificationProbability=pl.when(~by_person).then("probability"),
-        )
+    rows = rows.join(sequences, "sequence").sort("site", "start", "sequence", "class")
+    kinds = {each: _TYPES.get(name_key(each), ANIMAL) for each in names}
+    program = f"burstcal {request.record.summary['burstcal']}"
+    return rows.select(
+        observationID="o" + pl.int_range(1, pl.len() + 1).cast(pl.String),
+        deploymentID="site",
+        eventID="sequence",
+        eventStart=_stamp("start"),
+        eventEnd=_stamp("end"),
+        observationLevel=pl.lit("event"),
+        observationType=name.replace(kinds),
+        scientificName=name.replace_strict(species, default=None, return_dtype=pl.String),
+        classificationMethod=pl.when(by_person).then(pl.lit("human")).otherwise(pl.lit("machine")),
+        classifiedBy=pl.when(~by_person).then(pl.lit(program)),
+        classificationProbability=pl.when(~by_person).then("probability"),
     )
+
+
+def _scientific_names(request: Request, classes: list[str]) -> dict[str, str]:
+    """Of the classes that are species. Where the classifier gave none, the class stands."""
+    known = request.record.summary["survey"]["scientific_names"]
+    species = {name: known.get(name, name) for name in classes if is_species(name)}
+    if unsure := sorted(name for name in species if name not in known and not name[0].isupper()):
+        request.warnings.append(
+            f"Class names such as {unsure[0]!r} stand as scientificName. To publish, run again "
+            "with a --class-map to scientific names."
+        )
+    return species
 
 
 def _descriptor(

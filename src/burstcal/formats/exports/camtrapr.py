@@ -5,7 +5,6 @@ import polars as pl
 from burstcal.errors import InputError, counted
 from burstcal.formats.csv_output import write_csv
 from burstcal.formats.exports.request import Request
-from burstcal.survey.paths import folder_of
 
 _UNITS = {"secs": 1, "mins": 60, "hours": 3600, "days": 86_400}
 
@@ -17,7 +16,7 @@ def write(request: Request) -> str:
             f"--independence-minutes is {minutes}. Give a number from 0 up, such as 30."
         )
     wanted, start = pl.col("class").is_in(request.species()), pl.col("start")
-    first = request.files().unique("sequence", keep="first").select("sequence", "path")
+    first = request.files().unique("sequence", keep="first").select("sequence", "folder", "name")
     rows = (
         request.pairs("accept")
         .filter(wanted)
@@ -34,8 +33,8 @@ def write(request: Request) -> str:
         Date=start.dt.date(),
         Time=start.dt.strftime("%H:%M:%S"),
         **{f"delta.time.{unit}": (pause / size).round(1) for unit, size in _UNITS.items()},
-        Directory=folder_of(pl.col("path")),
-        FileName=pl.col("path").str.extract("([^/]*)$"),
+        Directory="folder",
+        FileName="name",
     )
     if waiting := len(request.pairs("review").filter(wanted)):
         request.warnings.append(

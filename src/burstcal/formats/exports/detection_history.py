@@ -203,14 +203,10 @@ def _survey(request: Request) -> _Survey:
 
 
 def _refusal(request: Request, name: str, cells: pl.DataFrame) -> str | None:
-    row = next(
-        (row for row in request.record.summary["tables"]["decisions"] if row["class"] == name), None
-    )
+    summary = request.record.summary
+    row = next((row for row in summary["tables"]["decisions"] if row["class"] == name), None)
     if row is None:
-        if (
-            request.record.summary["work"]["labelled"]
-            == request.record.summary["survey"]["sequences"]
-        ):
+        if summary["work"]["labelled"] == summary["survey"]["sequences"]:
             return None
         return f"The classifier never scores {name}, so an unlabelled sequence says nothing of it."
     if row["accepted"] or not cells["open"].any():

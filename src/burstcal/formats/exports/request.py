@@ -12,9 +12,9 @@ from burstcal.formats.deployments import Deployments, read_deployments
 from burstcal.formats.folder import publish_file, refuse_inputs
 from burstcal.formats.result_folder import FORMAT_VERSION, Input, Record, publish_result
 from burstcal.formats.source import Source
-from burstcal.options import Exporting
+from burstcal.options import Exporting, PathLike
 from burstcal.survey.classes import spelled_as
-from burstcal.survey.paths import file_of
+from burstcal.survey.paths import file_of, folder_of
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,11 @@ class Request:
 
     def species(self) -> list[str]:
         classes = self.table("counts")["class"].to_list()
-        return (
-            list(dict.fromkeys(spelled_as(name, classes) for name in self.options.species))
-            or classes
-        )
+        named = dict.fromkeys(spelled_as(name, classes) for name in self.options.species)
+        return list(named) or classes
 
     def files(self) -> pl.DataFrame:
-        """`images.csv` with a row for each file, whose `path` has `--root` cut off."""
+        """A row of `images.csv` for each file, with `path`, `folder` and `name` under --root."""
         images = self.table("images").with_columns(file=file_of(pl.col("image")))
         files = images.unique(["file", "sequence"], keep="first", maintain_order=True)
         path = files["file"].str.replace_all("\\", "/", literal=True).str.strip_prefix("./")
@@ -51,7 +49,9 @@ class Request:
                     f"The image {outside[0]!r} is not under --root {self.options.root}. Correct it."
                 )
             path = path.str.slice(len(root))
-        return files.with_columns(path=path)
+        return files.with_columns(path=path).with_columns(
+            folder=folder_of(pl.col("path")), name=pl.col("path").str.extract("([^/]*)$")
+        )
 
     def distinct_files(self) -> pl.DataFrame:
         files = self.files()
@@ -73,14 +73,10 @@ class Request:
         return sequences
 
     def deployments_source(self) -> Source:
-        packages = [
-            each.path for each in self.record.inputs if each.format == "camtrap-dp" and each.path
-        ]
-        given = (
-            next(iter(packages), None)
-            if self.options.deployments is None
-            else self.options.deployments
-        )
+        given: PathLike | None = self.options.deployments
+        if given is None:
+            packages = (each.path for each in self.record.inputs if each.format == "camtrap-dp")
+            given = next(filter(None, packages), None)
         if given is None:
             raise InputError(
                 f"{self.format} needs --deployments, a table of when and where each camera ran. "

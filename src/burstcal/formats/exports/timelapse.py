@@ -1,5 +1,7 @@
 """A CSV that Timelapse imports into fields of our own, so that it overwrites none of the user's."""
 
+from pathlib import Path
+
 import polars as pl
 
 from burstcal.errors import InputError
@@ -8,18 +10,10 @@ from burstcal.formats.exports.request import Request
 from burstcal.formats.source import Source
 from burstcal.formats.tables import has_columns
 from burstcal.survey.names import SEPARATOR
-from burstcal.survey.paths import folder_of
 
 
 def write(request: Request) -> str:
-    if (
-        request.output.is_file()
-        and request.output.stat().st_size
-        and not has_columns(Source(request.output), [["BurstcalSequence"]])
-    ):
-        raise InputError(
-            f"{request.output} exists and may hold someone's labels. Choose another output."
-        )
+    _refuse_users_file(request.output)
     files = request.distinct_files()
     if files["path"].str.contains(r"^(/|[A-Za-z]:)").any():
         request.warnings.append(
@@ -33,10 +27,8 @@ def write(request: Request) -> str:
     )
     rows = files.join(request.table("sequences"), "sequence", maintain_order="left")
     rows = rows.join(accepted, "sequence", how="left", maintain_order="left").select(
-        File=pl.col("path").str.extract("([^/]*)$"),
-        RelativePath=folder_of(pl.col("path"))
-        .str.replace_all("/", "\\", literal=True)
-        .replace("", None),
+        File="name",
+        RelativePath=pl.col("folder").str.replace_all("/", "\\", literal=True).replace("", None),
         BurstcalSequence="sequence",
         BurstcalDecision="decision",
         BurstcalAccepted="accepted",
@@ -55,3 +47,9 @@ def write(request: Request) -> str:
         "Add fields with these data labels to your Timelapse template, or the import aborts:\n"
         f"{fields}"
     )
+
+
+def _refuse_users_file(path: Path) -> None:
+    filled = path.is_file() and path.stat().st_size
+    if filled and not has_columns(Source(path), [["BurstcalSequence"]]):
+        raise InputError(f"{path} exists and may hold someone's labels. Choose another output.")

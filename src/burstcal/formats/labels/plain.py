@@ -14,13 +14,14 @@ from burstcal.formats.review_store import store_path, stored_labels
 from burstcal.formats.scores.plain import row_ids
 from burstcal.formats.sheet import is_sheet, provenance, read_sheet
 from burstcal.formats.source import Source
-from burstcal.formats.tables import read_table
+from burstcal.formats.tables import has_columns, missing_column, read_table
 from burstcal.options import Reading
 from burstcal.survey.label_file import LabelFile, label_rows, one_class_a_row
 from burstcal.survey.names import UNNAMED
 
 _KEY = (*SEQUENCE[:1], *IMAGE, *SEQUENCE[1:])
 _PRESENT = ("label", "present", "outcome", "y")
+_LONG = [_KEY, (CLASS[0], *_PRESENT, *CLASS[1:])]
 _NOT_CLASSES = (_KEY, SITE, TIMESTAMP, ("weight", "round", "origin", "design", "n_images"))
 
 
@@ -31,7 +32,7 @@ def recognises(source: Source) -> bool:
 def read(source: Source, reading: Reading) -> LabelFile:
     if is_sheet(source):
         return _sheet_labels(source)
-    table = read_table(source, [_KEY])
+    table = read_table(source, _LONG if has_columns(source, _LONG) else [_KEY])
     rows = provenance(table).with_columns(sequence=table.text(*SEQUENCE), image=table.text(*IMAGE))
     if table.find(*CLASS):
         rows = rows.with_columns(table.text(*CLASS).alias("class"))
@@ -104,7 +105,7 @@ def _from_flags(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
             each for each in table.other_columns(*_NOT_CLASSES) if _holds_flags(table, (each,))
         ]
         if not titles:
-            read_table(table.source, [_KEY, (CLASS[0], _PRESENT[0])])  # names the missing column
+            raise missing_column(table.source, _LONG)
         names = dict(zip(titles, unescaped(pl.Series(titles).str.strip_chars()), strict=True))
     return pl.concat(
         rows.with_columns(pl.lit(name).alias("class"), present=table.flags(title))

@@ -9,12 +9,15 @@ from burstcal.formats.scores.rows import overwritten_warnings, scores_from_rows,
 from burstcal.formats.source import Source
 from burstcal.formats.tables import Required, has_columns, read_table
 from burstcal.options import Reading
+from burstcal.survey.names import ANIMAL
 from burstcal.survey.scores import Scores
 
 _DETECTIONS_6 = [["relative_path"], ["data_type"], ["human_verified"], ["label"], ["confidence"]]
 _FILES_6 = [["relative_path"], ["data_type"], ["human_verified"], ["n_detections"]]
 _DETECTIONS_7 = [["file_id"], ["classification_label"], ["detection_id", "detection_category"]]
 _FILES_7 = [["file_id"], ["relative_path"]]
+_NAMES_7 = ("classification_label", "scientific_name", "common_name")
+_MODELS_OWN = "ai_classification_label"  # the `ai_` columns survive a person's edit
 
 
 def recognises(source: Source) -> bool:
@@ -52,7 +55,7 @@ def _needed(source: Source, required: Required, role: str) -> Table:
 def _version_6(source: Source) -> Scores:
     boxes, files = _needed(source, _DETECTIONS_6, "detections"), _table(source, _FILES_6, "files")
     rows = _images_6(boxes).with_columns(
-        boxes.text("label").replace("unidentified animal", "animal").alias("class"),
+        boxes.text("label").replace(megadetector.UNIDENTIFIED, ANIMAL).alias("class"),
         score=boxes.shares("confidence"),
         box_index=pl.int_range(pl.len()),
     )
@@ -91,42 +94,39 @@ def _version_7(source: Source) -> Scores:
             "timestamp": files.times("datetime"),
         }
     )
-    owners = boxes.text("file_id", required=True)
-    strays = ~owners.is_in(images["file_id"].implode())
+    strays = ~boxes.text("file_id", required=True).is_in(images["file_id"].implode())
     boxes.refuse(strays, ["file_id"], "is not in the files table", "Export both tables again.")
-    by_person = (boxes.text("classification_method").str.to_lowercase() == "human").fill_null(False)
-    # The `ai_` columns survive a person's edit.
-    prefix = "ai_" if boxes.find("ai_classification_label") else ""
-    found = pl.DataFrame(
-        {
-            "file_id": owners,
-            "category": boxes.text("detection_category"),
-            "box": boxes.shares("detection_confidence"),
-            "class": boxes.text(f"{prefix}classification_label"),
-            "score": boxes.shares(f"{prefix}classification_confidence"),
-            "by_person": by_person,
-        }
-    ).with_columns(
-        box_index=pl.int_range(pl.len()),
-        failed=pl.col("by_person") & (pl.col("class").is_null() | (not prefix)),
-    )
+    found = _boxes_7(boxes)
     detector = found.with_columns(pl.col("category").alias("class"), score="box", box=None)
     rows = images.join(pl.concat([found, detector], how="vertical_relaxed"), "file_id", how="left")
     warnings = [smoothing_warning(source)]
     warnings += overwritten_warnings(source, found.filter("failed")["file_id"].n_unique())
-    if by_person.any() and prefix:
+    if found["by_person"].any() and boxes.find(_MODELS_OWN):
         warnings.append(
             f"{source.name}: a person has overwritten some classes. That would leak the labels, "
             "so the model's own `ai_` columns are read."
         )
-    names = pl.DataFrame(
-        {
-            "class": found["class"],
-            "a": boxes.text("scientific_name"),
-            "b": boxes.text("common_name"),
-        }
-    ).filter(boxes.text("classification_label") == found["class"])
-    synonyms = {name: tuple(filter(None, others)) for name, *others in names.unique().iter_rows()}
+    names = pl.DataFrame({title: boxes.text(title) for title in _NAMES_7})
+    unedited = names.filter(pl.col("classification_label") == found["class"]).unique()
+    synonyms = {name: tuple(filter(None, others)) for name, *others in unedited.iter_rows()}
     return scores_from_rows(
         source, "addaxai", rows, exclusive=True, synonyms=synonyms, warnings=tuple(warnings)
+    )
+
+
+def _boxes_7(boxes: Table) -> pl.DataFrame:
+    prefix = "ai_" if boxes.find(_MODELS_OWN) else ""
+    method = boxes.text("classification_method").str.to_lowercase()
+    return pl.DataFrame(
+        {
+            "file_id": boxes.text("file_id"),
+            "category": boxes.text("detection_category"),
+            "box": boxes.shares("detection_confidence"),
+            "class": boxes.text(f"{prefix}classification_label"),
+            "score": boxes.shares(f"{prefix}classification_confidence"),
+            "by_person": method.eq_missing("human"),
+        }
+    ).with_columns(
+        box_index=pl.int_range(pl.len()),
+        failed=pl.col("by_person") & (pl.col("class").is_null() | (not prefix)),
     )

@@ -1,5 +1,6 @@
 """DeepFaune's export. Only the base columns are read: they stay the model's own, image by image."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import polars as pl
@@ -18,6 +19,7 @@ _EMPTY = ["empty", "vide", "vuoto", "leer", "vacío"]
 _PERSON = ["human", "humain", "umano", "mensch", "humano"]
 _VEHICLE = ["vehicle", "vehicule", "veicolo", "fahrzeug", "vehículo"]
 _UNDEFINED = ["undefined", "indéfini", "indeterminato", "undefiniert", "indefinido"]
+_BASE = pl.col("class").str.to_lowercase()
 
 
 def recognises(source: Source) -> bool:
@@ -41,30 +43,32 @@ def read(source: Source, reading: Reading) -> Scores:
             "top1": table.text("top1"),
         }
     )
-    base = pl.col("class").str.to_lowercase()
-    # A manual correction sets the sequence's score to 1, which the model does for these alone.
-    own = pl.col("verdict").is_in([*_EMPTY, *_PERSON, *_VEHICLE]) & (
-        (base == pl.col("verdict")).any().over("sequence")
-    )
-    corrected = rows.filter(pl.col("certain") & ~own)["sequence"].n_unique()
     # `top1` names the class hidden under the threshold, but only for a whole sequence.
     alone = (pl.len().over("sequence") == 1) & ~pl.col("certain")
     hidden = pl.when(alone).then("top1").fill_null(pl.lit(ANIMAL))
-    name = pl.when(base.is_in(_EMPTY)).then(pl.lit(EMPTY)).when(base.is_in(_UNDEFINED)).then(hidden)
-    rows = rows.with_columns(name.otherwise("class").alias("class"), failed=base.is_null())
+    name = pl.when(_BASE.is_in(_UNDEFINED)).then(hidden).otherwise("class")
+    name = pl.when(_BASE.is_in(_EMPTY)).then(pl.lit(EMPTY)).otherwise(name)
+    scores = rows.with_columns(name.alias("class"), failed=_BASE.is_null())
     meanings = dict.fromkeys(_PERSON, (PERSON,)) | dict.fromkeys(_VEHICLE, (VEHICLE,))
-    warning = (
-        f"{source.name}: a person has overwritten the prediction of "
-        f"{counted(corrected, 'sequence')}. That would leak the labels, so only the model's own "
-        "`predictionbase` and `scorebase` are read."
-    )
     return scores_from_rows(
         source,
         "deepfaune",
-        rows,
+        scores,
         classifier="DeepFaune",
         exclusive=True,
         ids_restart=True,
-        synonyms={c: meanings.get(c.lower(), ()) for c in rows["class"].drop_nulls().unique()},
-        warnings=(warning,) if corrected else (),
+        synonyms={c: meanings.get(c.lower(), ()) for c in scores["class"].drop_nulls().unique()},
+        warnings=tuple(_corrected_warnings(source, rows)),
     )
+
+
+def _corrected_warnings(source: Source, rows: pl.DataFrame) -> Iterator[str]:
+    """A manual correction sets a sequence's score to 1, as the model does for three classes."""
+    verdict = pl.col("verdict")
+    own = verdict.is_in([*_EMPTY, *_PERSON, *_VEHICLE]) & (verdict == _BASE).any().over("sequence")
+    if corrected := rows.filter(pl.col("certain") & ~own)["sequence"].n_unique():
+        yield (
+            f"{source.name}: a person has overwritten the prediction of "
+            f"{counted(corrected, 'sequence')}. That would leak the labels, so only the model's "
+            "own `predictionbase` and `scorebase` are read."
+        )

@@ -25,6 +25,7 @@ from burstcal.stats.arrays import Counts
 from burstcal.survey.names import ANIMAL, CANNOT_TELL, PERSON, VEHICLE, name_key
 from burstcal.survey.scores import IMAGE_SCHEMA, SCORE_SCHEMA, Scores
 
+UNIDENTIFIED = "unidentified animal"  # AddaxAI's name for the detector's `animal`
 # Single-precision softmax can round a hair above 1.
 Share = Annotated[float, Meta(ge=0, le=1.0001)]
 Id = Annotated[int, Meta(ge=0, lt=2**53)]
@@ -103,7 +104,7 @@ def read(source: Source, reading: Reading) -> Scores:
 
 
 def detector_class(name: str) -> str:
-    return ANIMAL if name == "unidentified animal" else name
+    return ANIMAL if name == UNIDENTIFIED else name
 
 
 class _Reader:

@@ -10,7 +10,7 @@ from burstcal.formats.columns import CLASS, IMAGE, SEQUENCE, SITE, TIMESTAMP, im
 from burstcal.formats.csv_output import unescaped
 from burstcal.formats.scores.rows import scores_from_rows
 from burstcal.formats.source import Source
-from burstcal.formats.tables import read_table
+from burstcal.formats.tables import has_columns, missing_column, read_table
 from burstcal.options import Reading
 from burstcal.stats.arrays import expit
 from burstcal.survey.names import UNNAMED
@@ -27,34 +27,10 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source, reading: Reading) -> Scores:
-    table = read_table(source, [IMAGE])
+    is_long = has_columns(source, [IMAGE, _SCORE])
+    table = read_table(source, [IMAGE, _SCORE] if is_long else [IMAGE])
     facts = image_facts(table).with_columns(failed=table.flags("failed"), box=table.shares(*_BOX))
-    logits, warnings = reading.score_scale == "logit", []
-    if table.find(*_SCORE):
-        scores = _scores(table, _SCORE, logits)
-        names = table.text(*_CLASS) if table.find(*_CLASS) else pl.lit(UNNAMED)
-        rows = facts.with_columns(names.alias("class"), **scores)
-        unnamed = rows["class"].is_null() & rows["score"].is_not_null()
-        table.refuse(unnamed, _CLASS, "is empty beside a score", "Name the class.")
-        if table.find(*_CLASS) and len(
-            blank := table.rows.filter(rows["score"].is_null() & rows["class"].is_not_null())
-        ):
-            warnings = [
-                (
-                    f"{source.name}: {counted(len(blank), 'row')}, such as row {blank[0]}, name a "
-                    "class and no score. That counts as cut off."
-                )
-            ]
-        if table.find(*_BOX):
-            rows = rows.with_columns(box_index=pl.col("box").rank("dense"))
-    else:
-        others = table.other_columns(*_NOT_CLASSES)
-        titles = [title for title in others if _holds_numbers(table, title)]
-        if table.find(*_CLASS) or not titles:
-            read_table(source, [IMAGE, _SCORE])  # names the missing column
-        if ignored := [title for title in others if title not in titles]:
-            warnings = [f"{source.name}: left out, as they hold no numbers: {', '.join(ignored)}."]
-        rows = _lengthened(table, facts, titles, logits)
+    rows, warnings = (_long if is_long else _wide)(table, facts, reading.score_scale == "logit")
     return scores_from_rows(source, "plain", rows, warnings=tuple(warnings))
 
 
@@ -93,6 +69,32 @@ def _scores(table: Table, names: tuple[str, ...], logits: bool) -> dict[str, pl.
         return {"score": table.shares(*names, advice="For logits, pass --score-scale logit.")}
     values = table.numbers(*names)
     return {"score": pl.Series(expit(values.to_numpy()), nan_to_null=True), "logit": values}
+
+
+def _long(table: Table, facts: pl.DataFrame, logits: bool) -> tuple[pl.DataFrame, list[str]]:
+    names = table.text(*_CLASS) if table.find(*_CLASS) else pl.lit(UNNAMED)
+    rows = facts.with_columns(names.alias("class"), **_scores(table, _SCORE, logits))
+    named, scored = rows["class"].is_not_null(), rows["score"].is_not_null()
+    table.refuse(scored & ~named, _CLASS, "is empty beside a score", "Name the class.")
+    if table.find(*_BOX):
+        rows = rows.with_columns(box_index=pl.col("box").rank("dense"))
+    blank = table.rows.filter(named & ~scored)
+    if not table.find(*_CLASS) or not len(blank):
+        return rows, []
+    return rows, [
+        f"{table.source.name}: {counted(len(blank), 'row')}, such as row {blank[0]}, name a class "
+        "and no score. That counts as cut off."
+    ]
+
+
+def _wide(table: Table, facts: pl.DataFrame, logits: bool) -> tuple[pl.DataFrame, list[str]]:
+    others = table.other_columns(*_NOT_CLASSES)
+    titles = [title for title in others if _holds_numbers(table, title)]
+    if table.find(*_CLASS) or not titles:
+        raise missing_column(table.source, [IMAGE, _SCORE])
+    ignored = ", ".join(title for title in others if title not in titles)
+    warning = f"{table.source.name}: left out, as they hold no numbers: {ignored}."
+    return _lengthened(table, facts, titles, logits), [warning] if ignored else []
 
 
 def _lengthened(table: Table, facts: pl.DataFrame, titles: list[str], logits: bool) -> pl.DataFrame:

@@ -7,9 +7,7 @@ import polars as pl
 
 from burstcal.errors import counted
 from burstcal.formats.source import Source
-from burstcal.survey.scores import IMAGE_SCHEMA, SCORE_SCHEMA, Scores
-
-_IDENTITY = ["image", "sequence", "site", "timestamp"]
+from burstcal.survey.scores import IMAGE_KEY, IMAGE_SCHEMA, SCORE_SCHEMA, Scores
 
 
 def scores_from_rows(source: Source, format_name: str, rows: pl.DataFrame, **facts: Any) -> Scores:
@@ -18,9 +16,9 @@ def scores_from_rows(source: Source, format_name: str, rows: pl.DataFrame, **fac
         pl.col("failed").fill_null(False), pl.col("box_index").fill_null(0)
     )
     # Rows of one image mostly lie together. Any repeats that are left merge with the grouping.
-    rows = rows.with_columns(image_index=pl.struct(_IDENTITY).rle_id())
+    rows = rows.with_columns(image_index=pl.struct(IMAGE_KEY).rle_id())
     images = rows.group_by("image_index", maintain_order=True).agg(
-        pl.col(_IDENTITY).first(), pl.col("failed").any()
+        pl.col(IMAGE_KEY).first(), pl.col("failed").any()
     )
     classes = rows["class"].drop_nulls().unique().sort()
     scores = rows.drop_nulls(["class", "score"]).with_columns(
