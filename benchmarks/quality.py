@@ -49,6 +49,23 @@ def survey_rows(name, options):
         yield row | {"median slope at 300": None if np.isnan(slope) else slope}
 
 
+def slopes_of_one_draw(known, size, seed, draw):
+    chosen, truth = known.draw(size, seed, draw), known.everything.truth
+    logits = known.logits(known.labelled(chosen))
+    pairs = scored_pairs(known.evidence) & ~chosen[:, None]
+    commonest = np.argsort(-truth.sum(axis=0), kind="stable")[:5]
+    parts = [pairs, *((~chosen, k) for k in commonest)]
+    return [stats.calibration_slope(truth[at], logits[at], scale="logit").value for at in parts]
+
+
+def slope_row(name, size, options):
+    """Where the model is weakest: on single classes, and on a survey that shaped no default."""
+    one = partial(slopes_of_one_draw, public_survey(name, data=options.data), size, options.seed)
+    overall, *classes = np.median(repeat(one, 20), axis=0)
+    span = {"lowest of 5 classes": min(classes), "highest": max(classes)}
+    return {"survey": name, "labels": size, "scored pairs": overall} | span
+
+
 def generator_row(s, pf, seed):
     tables = survey_tables(Generator(sequences=53_000, s=s, pf=pf), seed)
     known, losses = known_survey(tables["scores"], tables["labels"]), []
@@ -65,6 +82,8 @@ def main():
     options = arguments(__doc__, draws=100)
     cells = ((0.5, 1.0), (0.5, 0.3), (0.9, 0.3))
     show("Simulated, 3,000 labels", [generator_row(*cell, options.seed) for cell in cells], 4)
+    weakest = (("malawi-large", 1000), ("alberta-birds", 500))
+    show("Median slope of 20 draws", [slope_row(*each, options) for each in weakest], 2)
     for name in ("malawi-census", "donana", "malawi-large"):
         show(f"Brier by labels, mean of {options.draws} draws", list(survey_rows(name, options)), 4)
 

@@ -1,7 +1,10 @@
+import copy
+
 import polars as pl
 import pytest
 
 import burstcal
+from burstcal.report import verdict
 
 HOSTILE = "<script>alert(1)</script>"
 
@@ -52,3 +55,15 @@ def test_a_page_stands_alone_and_shows_names_as_text(browser, pages, name):
     assert page.evaluate("[...document.images].every(image => image.naturalWidth && image.alt)")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     page.close()
+
+
+def test_a_class_that_is_off_gets_a_next_step(result):
+    def steps(judged):
+        summary = copy.deepcopy(result.summary)
+        summary["metrics"]["calibration"] = "holds"
+        for row in summary["tables"]["classes"]:
+            row["calibration"] = judged
+        return " ".join(verdict.of_survey(summary)["What next?"])
+
+    assert "--favour" in steps("off")
+    assert "--favour" not in steps("holds")

@@ -96,9 +96,12 @@ def _update(update: Summary, metrics: Summary) -> str:
     return f"These labels show no need for more than a shift (--update intercept). {gains}"
 
 
+def _fitted_classes(summary: Summary) -> list[Summary]:
+    return [row for row in summary["tables"].get("classes", ()) if row["model"] == FITTED]
+
+
 def _species(summary: Summary) -> Iterator[str]:
-    rows = [row for row in summary["tables"].get("classes", ()) if row["model"] == FITTED]
-    rows.sort(key=lambda row: -row["positives"])
+    rows = sorted(_fitted_classes(summary), key=lambda row: -row["positives"])
     titles = {
         HOLDS: "Checked, and they hold",
         OFF: "Checked, and they are off",
@@ -224,6 +227,11 @@ def _next_steps(summary: Summary) -> Iterator[str]:
         yield "Try the default model: leave out --model."
     elif judged != HOLDS or not promised:
         yield "Label more: `burstcal budget` says how many, and `burstcal sample` which."
+    if judged != OFF and any(row["calibration"] == OFF for row in _fitted_classes(summary)):
+        yield (
+            "A class that is off still has a valid interval on its total. Before you use its "
+            "probabilities, label more of it: `burstcal sample --favour CLASS`."
+        )
     if any(each["evidence"] == "audited" and each["threshold"] is None for each in accept):
         yield "To repeat a failed audit, draw a new sample. Topping it up voids the guarantee."
     if any(each["evidence"] != "audited" for each in promised):
