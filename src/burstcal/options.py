@@ -65,8 +65,7 @@ class Reading:
     """How to read a survey."""
 
     gap: float | None = None
-    """Longest pause, in seconds, between two images of one sequence. The default is 60, or
-    what the model was fitted with."""
+    """Longest pause within a sequence, in seconds. The default is 60, or that of the model."""
     times: Path | None = None
     """Table of `image` with `timestamp`, `site` or `sequence`, for scores that lack them."""
     images: Path | None = None

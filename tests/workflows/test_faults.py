@@ -118,3 +118,11 @@ def test_a_users_file_with_one_of_our_names_is_not_replaced(other, tmp_path):
     with pytest.raises(burstcal.InputError, match="never replaces"):
         other[0].save(tmp_path)
     assert contents(tmp_path) == {"images.csv": b"mine"}
+
+
+@pytest.mark.parametrize("output", ["notes.txt", "notes.txt/result"])
+def test_an_output_that_is_a_file_is_refused_before_any_reading(tmp_path, output):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(burstcal.InputError, match="a file stands where a folder is needed"):
+        burstcal.run("absent.csv", "absent.csv", tmp_path / output)
+    assert contents(tmp_path) == {"notes.txt": b"mine"}

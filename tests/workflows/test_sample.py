@@ -1,3 +1,5 @@
+import shlex
+
 import numpy as np
 import polars as pl
 import pytest
@@ -144,3 +146,10 @@ def test_each_sequence_is_drawn_as_often_as_its_weight_says():
     sheets = pl.concat(draw(Design(100, 500, seed, 1, chances), pool)[1] for seed in range(200))
     sizes = sheets.group_by("favoured").agg(pl.sum("weight") / 200).sort("favoured")["weight"]
     assert sizes.to_list() == pytest.approx([475, 25], rel=0.04)
+
+
+def test_the_printed_command_can_be_pasted(cli, survey, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    done = cli("sample", survey.scores_path, "-n", 5, "-o", "my sheet.csv", "--images", "my photos")
+    line = next(line for line in done.out.splitlines() if "burstcal review" in line)
+    assert shlex.split(line)[-5:] == ["burstcal", "review", "my sheet.csv", "--images", "my photos"]

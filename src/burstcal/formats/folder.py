@@ -61,6 +61,14 @@ def publish_file(path: PathLike) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
+def require_folder(folder: PathLike | None) -> None:
+    """Before long work, refuse an output that can never become a folder."""
+    if folder is not None:
+        with _explained(Path(folder)):
+            if any(path.is_file() for path in (Path(folder), *Path(folder).parents)):
+                raise NotADirectoryError
+
+
 def settle(folder: Path) -> None:
     """Before reading a folder, finish any move that a killed process left half done."""
     if (folder / _COMMITTED).exists():

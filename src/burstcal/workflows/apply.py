@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from burstcal.errors import InputError, counted, listed
+from burstcal.formats.folder import require_folder
 from burstcal.formats.model_file import MODEL, Model, read_model
 from burstcal.formats.result_folder import Input
 from burstcal.formats.source import Source
@@ -59,6 +60,7 @@ def apply(
     require_choice("update", update, Update)
     require_choice("holdout", holdout, Holdout)
     require_seed(seed)
+    require_folder(output)
     if update and labels is None:
         raise InputError(
             "--update needs --labels from the new images. `burstcal sample` draws them."

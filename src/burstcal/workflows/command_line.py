@@ -1,6 +1,8 @@
 """The command that repeats a call, so that a page can tell its user what to run next."""
 
 import os
+import shlex
+import subprocess
 from collections.abc import Mapping
 from itertools import chain
 from typing import Any
@@ -36,3 +38,8 @@ def command_line(
     paths = [paths_of(each) for each in arguments]
     flags = [*flags, *flags_of(vars(reading), vars(Reading()))]
     return ["burstcal", name, *chain.from_iterable(paths), *flags] if all(paths) else []
+
+
+def as_typed(words: list[str]) -> str:
+    """Quoted for this system's shell."""
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -1,9 +1,6 @@
 """Labelling a sheet in a browser."""
 
-import os
-import shlex
 import socket
-import subprocess
 import threading
 import time
 import webbrowser
@@ -20,6 +17,7 @@ from burstcal.formats.source import Source
 from burstcal.labelling.desk import Desk
 from burstcal.labelling.server import create_app
 from burstcal.options import ENCODING, PathLike
+from burstcal.workflows.command_line import as_typed
 
 _LOOPBACK = "127.0.0.1"
 
@@ -98,4 +96,4 @@ def _next_command(sheet: Path, words: list[str]) -> str:
         words, output = read_summary(sheet.parent)["command_line"], str(sheet.parent)
     words = list(words or ["burstcal", "run", "SCORES", "--labels", "EARLIER_LABELS"])
     words += [] if str(sheet) in words else ["--labels", str(sheet)]
-    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)([*words, "-o", output])
+    return as_typed([*words, "-o", output])

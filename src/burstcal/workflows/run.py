@@ -8,6 +8,7 @@ import msgspec
 from burstcal import options
 from burstcal.decisions.policy import Targets
 from burstcal.errors import InputError
+from burstcal.formats.folder import require_folder
 from burstcal.models.calibrator import Recipe
 from burstcal.models.context import CONTEXT_WARNING
 from burstcal.models.labelled import require_both_outcomes
@@ -83,6 +84,7 @@ def run(
         seed,
     )
     _check(plan)
+    require_folder(output)
     return saved(calibrate(scores, labels, plan, loading.reading_from(reading)), output)
 
 

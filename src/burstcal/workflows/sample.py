@@ -1,7 +1,7 @@
 """Choosing which sequences to label."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Unpack
@@ -30,7 +30,7 @@ from burstcal.survey.classes import spelled_as
 from burstcal.survey.labels import AUDIT, SAMPLE
 from burstcal.survey.names import SEPARATOR
 from burstcal.workflows import loading
-from burstcal.workflows.command_line import command_line, flags_of, paths_of
+from burstcal.workflows.command_line import as_typed, command_line, flags_of, paths_of
 from burstcal.workflows.gathering import require_same_gap
 from burstcal.workflows.loading import Survey
 from burstcal.workflows.result import Result, record_of
@@ -45,18 +45,21 @@ class SampleResult:
     sheet: pl.DataFrame
     warnings: tuple[str, ...]
     output: Path | None
+    _images: PathLike | None = field(default=None, repr=False)
 
     def __str__(self) -> str:
         kind = "an audit" if self.sheet["origin"][0] == AUDIT else "a random sample"
         drew = f"Drew {kind} of {counted(len(self.sheet), 'sequence')}."
         if self.output is None:
             return drew
+        sheet, images = str(self.output), str(self._images or "FOLDER")
+        review = as_typed(["burstcal", "review", sheet, "--images", images])
         return (
             f"{drew}\n"
-            f"Label them from the top: burstcal review {self.output} --images FOLDER\n"
+            f"Label them from the top: {review}\n"
             f"Or fill in the `class` column in Excel (`empty` for nothing, `{SEPARATOR}` between "
             "classes).\n"
-            f"Then add to burstcal run: --labels {self.output}"
+            f"Then add to burstcal run: {as_typed(['--labels', sheet])}"
         )
 
 
@@ -101,7 +104,8 @@ def sample(
     if output is not None:
         publish_sheet(rows, about, Path(output))
     sheet = rows.with_columns(pl.col("images").list.join(SEPARATOR))
-    return SampleResult(sheet, announce(warnings), None if output is None else Path(output))
+    path = None if output is None else Path(output)
+    return SampleResult(sheet, announce(warnings), path, reading.get("images"))
 
 
 def _random(
