@@ -143,7 +143,8 @@ class Table:
         where = bad.arg_true()
         value = self._column(names)[where[0]]
         shown = "" if value is None or value == "" else f" ({str(value)[:60]!r})"
-        more = f" So are {counted(len(where) - 1, 'other')}." if len(where) > 1 else ""
+        others = counted(len(where) - 1, "other row")
+        more = f" The same goes for {others}." if len(where) > 1 else ""
         raise InputError(
             f"{self.source.name}, row {self.rows[where[0]]}: `{self.find(*names) or names[0]}`"
             f"{shown} {fault}.{more} {advice}"
