@@ -85,16 +85,8 @@ def archive(folder, n_classes, n_files):
         pl.read_parquet(path.with_suffix(".parquet")).sample(1000 // n_files, seed=1)
         for path in paths
     ).write_csv(labels)
-    return [
-        "-m",
-        "burstcal",
-        "run",
-        *paths,
-        "--labels",
-        labels,
-        "-o",
-        folder / f"out-{n_classes}-{n_files}",
-    ]
+    output = folder / f"out-{n_classes}-{n_files}"
+    return ["-m", "burstcal", "run", *paths, "--labels", labels, "-o", output]
 
 
 def million(folder, peer):
@@ -115,28 +107,25 @@ def ten_million(folder, peer):
     yield row("10 million images", timed(*ten), **{"1_million": timed(*one)})
 
 
+def cluster(folder, peer):
+    """The memory is the client's. Each worker is held to 4 GiB."""
+    from distributed import LocalCluster
+
+    workers = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "4GiB"}
+    with LocalCluster(**workers, host="127.0.0.1", dashboard_address="127.0.0.1:0") as dask:
+        flags = ["--scheduler", dask.scheduler_address, "--scratch", folder / "scratch"]
+        yield row("10 million images on Dask", timed(*archive(folder, 30, 10), *flags))
+
+
 def small(folder, peer):
     yield row("--help", timed("-m", "burstcal", "--help", repeats=9))
     for name in ("malawi-large", "alberta-birds") if DATA.is_dir() else ():
         scores, labels = (next((DATA / name).glob(f"{kind}.csv*")) for kind in ("scores", "labels"))
         rows = pl.read_csv(labels)
-        rows.join(
-            rows.select("sequence").unique().sort("sequence").sample(1000, seed=1), "sequence"
-        ).write_csv(folder / "l.csv")
-        yield row(
-            name,
-            timed(
-                "-m",
-                "burstcal",
-                "run",
-                scores,
-                "--labels",
-                folder / "l.csv",
-                "-o",
-                folder / name,
-                repeats=3,
-            ),
-        )
+        chosen = rows.select("sequence").unique().sort("sequence").sample(1000, seed=1)
+        rows.join(chosen, "sequence").write_csv(folder / "labels.csv")
+        flags = ["--labels", folder / "labels.csv", "-o", folder / name]
+        yield row(name, timed("-m", "burstcal", "run", scores, *flags, repeats=3))
     random, table = np.random.default_rng(0), folder / "rows.csv"
     for digits in (3, 6):
         conf = random.random(MILLION).round(digits)
@@ -159,10 +148,10 @@ def small(folder, peer):
 
 
 def main():
-    parts = {"small": small, "million": million, "ten-million": ten_million}
+    parts = {"small": small, "million": million, "ten-million": ten_million, "dask": cluster}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=f"any of {', '.join(parts)}")
-    parser.add_argument("--folder", type=Path, default=Path("build/speed"), help="takes 12 GB")
+    parser.add_argument("--folder", type=Path, default=Path("build/speed"), help="takes 20 GB")
     parser.add_argument("--peer", help="a Python that has megadetector-utils")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
