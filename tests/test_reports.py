@@ -1,10 +1,11 @@
 import copy
+from itertools import pairwise
 
 import polars as pl
 import pytest
 
 import burstcal
-from burstcal.report import verdict
+from burstcal.report import figures, verdict
 
 HOSTILE = "<script>alert(1)</script>"
 
@@ -67,3 +68,16 @@ def test_a_class_that_is_off_gets_a_next_step(result):
 
     assert "--favour" in steps("off")
     assert "--favour" not in steps("holds")
+
+
+@pytest.mark.parametrize("rows", [400, 20_000])
+def test_the_labels_of_the_repair_curve_stand_apart(rows):
+    sizes = [size for size in (25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000) if size < rows]
+    curve = pl.DataFrame({"model": "platt", "rows": sizes, "gain": 0.01})
+    figure = figures.reliability_figures({"repair_curve": curve})["repair_curve"]
+    figure.draw_without_rendering()
+    labels = [each for each in figure.axes[0].get_xticklabels(which="both") if each.get_text()]
+    assert [each.get_text() for each in labels] == [f"{size:,}" for size in sizes]
+    assert not any(
+        a.get_window_extent().overlaps(b.get_window_extent()) for a, b in pairwise(labels)
+    )

@@ -104,5 +104,8 @@ def _repair_curve(curve: pl.DataFrame) -> "Figure":
     axes.axhline(0, **_GUIDE)
     draw_series(axes, curve, pl.col("rows"), pl.col("gain"))
     axes.set_xscale("log")
+    # On a short range matplotlib labels the minor ticks too, and they overlap.
+    axes.set_xticks(curve["rows"].unique().sort())
+    axes.minorticks_off()
     axes.xaxis.set_major_formatter("{x:,.0f}")
     return figure
