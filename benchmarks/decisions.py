@@ -9,16 +9,16 @@ import polars as pl
 from benchmarks.replay import arguments, favoured_draw, public_survey, repeat, show
 from burstcal.decisions.policy import ACCEPT, REJECT, REVIEW, Targets
 from burstcal.decisions.promises import Trial
-from burstcal.models.assessment import scored_pairs
-from burstcal.models.calibrator import Fitter, Recipe
-from burstcal.models.labelled import folds_of
-from burstcal.models.validation import cross_validate
+from burstcal.diagnostics.validation import cross_validate, folds_of
+from burstcal.labels.design import Audit, Design
+from burstcal.models.calibrator import CalibratorFitter
+from burstcal.models.evidence import scored_pairs
+from burstcal.models.recipe import Recipe
 from burstcal.options import CONFIDENCE, EMPTY_RECALL, PRECISION, RECALL
+from burstcal.pipeline.auditing import audited_policy
+from burstcal.pipeline.fitting import held_out_policy
 from burstcal.sampling.audit import audit_rates, draw_audit
-from burstcal.sampling.design import Audit, Design
 from burstcal.stats.arrays import expit
-from burstcal.workflows.auditing import audited_policy
-from burstcal.workflows.fitting import held_out_policy
 
 SURVEY = Targets(PRECISION, RECALL, EMPTY_RECALL, CONFIDENCE, "survey")
 CLASS = msgspec.structs.replace(SURVEY, scope="class")
@@ -26,7 +26,7 @@ CLASS = msgspec.structs.replace(SURVEY, scope="class")
 
 def fitted(known, labelled):
     """The policies of both scopes, and the probabilities of the whole survey."""
-    fitter, weights = Fitter(Recipe(), labelled, known.profile), labelled.fit_weights
+    fitter, weights = CalibratorFitter(Recipe(), labelled, known.profile), labelled.fit_weights
     pairs, not_empty = fitter.fit(weights).predict(known.evidence)
     folds = folds_of(labelled.block.sequences, "sequence", 0)
     held = cross_validate(fitter.fit, fitter.evidence, weights, folds)

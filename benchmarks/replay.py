@@ -8,32 +8,36 @@ import numpy as np
 import polars as pl
 from joblib import Parallel, delayed
 
-from burstcal.models.calibrator import Fitter, Recipe
+from burstcal.labels.design import Design, favoured_in
+from burstcal.labels.ledger import Ledger
+from burstcal.labels.rounds import Origin, Round
+from burstcal.labels.sample import Sample
+from burstcal.labels.weights import sample_weights
+from burstcal.models.calibrator import CalibratorFitter
 from burstcal.models.context import with_context
 from burstcal.models.evidence import Evidence, evidence_of
-from burstcal.models.labelled import Labelled, labelled_from
 from burstcal.models.profile import Profile
+from burstcal.models.recipe import Recipe
 from burstcal.options import Reading
-from burstcal.sampling.design import Design, chances_for, favoured_in
-from burstcal.sampling.design import draw as draw_sheet
-from burstcal.sampling.weights import sample_weights
+from burstcal.pipeline import loading
+from burstcal.pipeline.gathering import ledger_of, read_label_files
+from burstcal.pipeline.workers import Workers
+from burstcal.sampling.random_sheet import chances_for
+from burstcal.sampling.random_sheet import draw as draw_sheet
 from burstcal.survey.block import Block
-from burstcal.survey.labels import Labels
-from burstcal.workflows import loading
-from burstcal.workflows.workers import Workers
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
 @dataclass(frozen=True)
-class Known:
+class LabelledSurvey:
     """A survey with the truth of all its sequences."""
 
     classes: tuple[str, ...]
     profile: Profile
-    everything: Labelled
+    everything: Sample
     evidence: Evidence
-    labels: Labels
+    ledger: Ledger
 
     @property
     def size(self):
@@ -58,8 +62,8 @@ class Known:
 
     def logits(self, labelled, recipe=None):
         """Fit to some labels, and predict every pair of the survey."""
-        fitter = Fitter(recipe or Recipe(), labelled, self.profile)
-        return fitter.fit_pairs(labelled.fit_weights).predict(self.evidence).dense()
+        fitter = CalibratorFitter(recipe or Recipe(), labelled, self.profile)
+        return fitter.pairs.fit(labelled.fit_weights).predict(self.evidence).dense()
 
 
 def favoured_draw(known, size, favour, seed, draw):
@@ -69,21 +73,20 @@ def favoured_draw(known, size, favour, seed, draw):
     design = Design(size, known.size, seed, draw, chances_for(size, favoured), favour=favour)
     design, rows = draw_sheet(design, block.sequences.with_columns(favoured=favoured, known=False))
     chosen = block.sequences["sequence"].is_in(rows["sequence"].implode()).to_numpy()
-    sheet = known.labels.sequences.with_columns(design=pl.lit(str(design)))
-    labels = replace(known.labels, sequences=sheet)
-    return chosen, sample_weights(block.take(chosen), labels, known.classes, known.size)[0]
+    sheet = Round(Origin.SAMPLE, draw, design, rows)
+    usable = np.ones(size, dtype=bool)
+    return chosen, sample_weights([sheet], block.take(chosen), usable, known.classes, known.size)
 
 
 def known_survey(scores, labels, *, context=False):
     reading = Reading()
     survey = loading.load_survey(loading.score_sources(scores), reading, Workers())
-    found = loading.labels_for(survey, loading.read_label_files(labels, reading)[0])
+    found = ledger_of(survey, read_label_files(labels, reading)[0])[0]
     block = Block.joined([each.load() for each in survey.blocks])
     block = with_context(block) if context else block
-    weights = block.sequences.select("sequence", weight=1.0)
-    everything = labelled_from(block, found, survey.classes, weights)
+    everything = found.as_sample(block)
     evidence = evidence_of(block, len(survey.classes), survey.profile.floor)
-    return Known(survey.classes, survey.profile, everything, evidence, found)
+    return LabelledSurvey(survey.classes, survey.profile, everything, evidence, found)
 
 
 def public_survey(name, *, labels_of=None, data=DATA, context=False):

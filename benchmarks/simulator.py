@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks.replay import arguments, known_survey, repeat, show
 from burstcal import stats
-from burstcal.models.assessment import scored_pairs
-from burstcal.models.calibrator import Recipe
+from burstcal.models.evidence import scored_pairs
+from burstcal.models.recipe import Recipe
 from burstcal.options import Generator
 from burstcal.stats.arrays import expit
 from burstcal.stats.bursts import RULES

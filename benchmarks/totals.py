@@ -6,10 +6,10 @@ import numpy as np
 from scipy.stats import binomtest
 
 from benchmarks.replay import arguments, favoured_draw, public_survey, repeat, show
-from burstcal.decisions.totals import totals
-from burstcal.models.calibrator import Fitter, Recipe
-from burstcal.models.labelled import folds_of
-from burstcal.models.validation import held_out_pairs
+from burstcal.diagnostics.validation import folds_of, held_out_pairs
+from burstcal.estimates.totals import totals
+from burstcal.models.calibrator import CalibratorFitter
+from burstcal.models.recipe import Recipe
 from burstcal.stats.arrays import expit
 
 LABELS = 500
@@ -20,8 +20,8 @@ def one_draw(known, favour, seed, draw):
     """By class: estimate, lower and upper bound, Brier score, and the width from labels alone."""
     chosen, weights = favoured_draw(known, LABELS, favour, seed, draw)
     labelled = known.labelled(chosen, weights)
-    fitter = Fitter(Recipe(), labelled, known.profile)
-    rest = expit(fitter.fit_pairs(labelled.fit_weights).predict(known.evidence).dense(~chosen))
+    fitter = CalibratorFitter(Recipe(), labelled, known.profile)
+    rest = expit(fitter.pairs.fit(labelled.fit_weights).predict(known.evidence).dense(~chosen))
     held = expit(held_out_pairs(fitter, folds_of(labelled.block.sequences, "sequence", 0)))
     found = totals(rest.sum(axis=0), held, labelled.truth, weights, 0.95)
     brier = ((rest - known.everything.truth[~chosen]) ** 2).mean(axis=0)

@@ -4,13 +4,14 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 import burstcal
 from burstcal.options import Reading
+from burstcal.pipeline import loading
+from burstcal.pipeline.workers import Workers
 from burstcal.stats.arrays import expit
-from burstcal.workflows import loading
-from burstcal.workflows.workers import Workers
 
 SETTINGS = {"sequences": 1500, "length": 3, "vary_length": True, "prevalence": 0.7, "signal": 5.0}
 SETTINGS |= {"species": 3, "sites": 6, "cutoff": 0.01}
@@ -77,3 +78,7 @@ def megadetector_file(path, images, info=None):
     categories["classification_categories"] = {"0": "deer", "7": "fox", "8": "boar"}
     path.write_text(json.dumps({"images": images, "info": info or {}} | categories))
     return path
+
+
+def within_chance(misses, rate=0.05):
+    return np.mean(misses) <= rate + 3 * np.sqrt(rate * (1 - rate) / len(misses))

@@ -1,21 +1,10 @@
-"""How problems reach the user: one error type, warnings through `logging`, and their wording."""
+"""The one error that users see, and the wording that messages share."""
 
-import logging
-from collections.abc import Iterable, Sequence
-
-logger = logging.getLogger("burstcal")
+from collections.abc import Sequence
 
 
 class InputError(ValueError):
     """Input that burstcal cannot use. The message names the cause and the next step."""
-
-
-def announce(warnings: Iterable[str]) -> tuple[str, ...]:
-    """Log each distinct warning, and return them for the result to keep."""
-    distinct = tuple(dict.fromkeys(warnings))
-    for message in distinct:
-        logger.warning("%s", message)
-    return distinct
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -1,15 +1,20 @@
-"""Choices and defaults that the commands and the Python functions share.
+"""Choices, defaults and groups of options that several commands share.
 
-Nothing heavy is imported here, since `burstcal --help` reads this module.
+An option of one command is a keyword of its function in `api/`.
 """
 
+import math
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from functools import wraps
 from pathlib import Path
-from typing import Any, Literal, TypedDict, get_args
+from typing import Any, Literal, ParamSpec, TypeVar, cast, get_args, get_origin
 
 from burstcal.errors import InputError
+
+Options = ParamSpec("Options")
+Outcome = TypeVar("Outcome")
 
 PathLike = str | os.PathLike[str]
 # A path, or a polars or pandas frame. pandas is no dependency, so its type cannot be named.
@@ -93,24 +98,12 @@ class Reading:
     scratch: Path | None = None
     """Folder for intermediate Parquet files. Every Dask worker must be able to reach it."""
 
-
-class ReadingKeywords(TypedDict, total=False):
-    """The fields of `Reading`, as keywords of the Python functions."""
-
-    gap: float | None
-    times: TableSource
-    images: PathLike | None
-    class_map: TableSource
-    score_scale: ScoreScale
-    encoding: str
-    date_order: DateOrder | None
-    scores_format: ScoresFormat | None
-    labels_format: LabelsFormat | None
-    species_column: str | tuple[str, ...]
-    unfilled_is_empty: bool
-    jobs: int
-    scheduler: str | None
-    scratch: PathLike | None
+    def __post_init__(self) -> None:
+        settle_fields(self)
+        if self.gap is not None and not 0 <= self.gap < math.inf:
+            raise InputError(f"--gap is {self.gap}. Give a number of seconds, such as 60.")
+        if self.jobs < 1:
+            raise InputError(f"--jobs is {self.jobs}. Give 1 or more.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,6 +134,9 @@ class Exporting:
     """Text encoding of the deployments table, such as cp1252."""
     date_order: DateOrder | None = None
     """Order of day, month and year in the deployments table."""
+
+    def __post_init__(self) -> None:
+        settle_fields(self)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -186,11 +182,33 @@ def names_from(given: str | Sequence[str]) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(given)
 
 
-def require_choice(name: str, value: object, choices: Any) -> None:
-    if value is not None and value not in get_args(choices):
-        raise InputError(f"{name} is {value!r}. Choose from {', '.join(get_args(choices))}.")
+def require_choice(name: str, value: object, kind: Any) -> None:
+    """Python does not enforce a `Literal`, or an optional one, as the command line does."""
+    literals = [each for each in (kind, *get_args(kind)) if get_origin(each) is Literal]
+    choices = [choice for each in literals for choice in get_args(each)]
+    if choices and value is not None and value not in choices:
+        raise InputError(f"{name} is {value!r}. Choose from {', '.join(choices)}.")
 
 
-def require_seed(seed: int) -> None:
-    if not 0 <= seed < 2**63:
-        raise InputError(f"--seed is {seed}. Give a whole number from 0 up.")
+def settle_fields(group: Any) -> None:
+    """Check a group's choices, and give each repeatable option its one form."""
+    for each in fields(group):
+        value = getattr(group, each.name)
+        require_choice(each.name, value, each.type)
+        if each.type == tuple[str, ...]:
+            object.__setattr__(group, each.name, names_from(value or ()))
+
+
+def checks_options(function: Callable[Options, Outcome]) -> Callable[Options, Outcome]:
+    """Refuse a wrong choice or seed before a public function starts its work."""
+
+    @wraps(function)
+    def checking(*arguments: Options.args, **keywords: Options.kwargs) -> Outcome:
+        for name, value in keywords.items():
+            require_choice(name, value, function.__annotations__.get(name))
+        seed = cast(int, keywords.get("seed", SEED))
+        if not 0 <= seed < 2**63:
+            raise InputError(f"--seed is {seed}. Give a whole number from 0 up.")
+        return function(*arguments, **keywords)
+
+    return checking

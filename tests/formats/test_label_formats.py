@@ -7,9 +7,10 @@ from surveys import loaded
 
 from burstcal import InputError
 from burstcal.formats.labels import read_labels
-from burstcal.formats.source import Source
+from burstcal.notices import texts
 from burstcal.options import Reading
-from burstcal.workflows import loading
+from burstcal.pipeline.gathering import ledger_of, read_label_files
+from burstcal.tabular.source import Source
 
 IMAGES = ["D:/root/A/1.jpg", "D:/root/A/2.jpg", "D:/root/B/1.jpg", "D:/root/B/2.jpg"]
 SCORES = pl.DataFrame(
@@ -24,15 +25,13 @@ SCORES = pl.DataFrame(
 
 def matched(labels, **reading):
     """The classes of each fully labelled sequence, and the warnings."""
-    found = loading.labels_for(
-        loaded(SCORES), loading.read_label_files(labels, Reading(**reading))[0]
-    )
+    found, notices = ledger_of(loaded(SCORES), read_label_files(labels, Reading(**reading))[0])
     present = found.pairs.filter("present")
     known = {
         name: present.filter(sequence=name)["class"].to_list()
-        for name in found.sequences.filter("complete")["sequence"]
+        for name in found.answers.filter("complete")["sequence"]
     }
-    return known, " ".join(found.warnings)
+    return known, " ".join(texts(notices))
 
 
 def table(folder, name, *lines):

@@ -9,8 +9,9 @@ from surveys import loaded, megadetector_file, pairs_of
 from burstcal import InputError
 from burstcal.formats import image_folder
 from burstcal.formats.scores import read_scores
-from burstcal.formats.source import Source
+from burstcal.notices import texts
 from burstcal.options import Reading
+from burstcal.tabular.source import Source
 
 FOX = "u1;mammalia;carnivora;canidae;vulpes;vulpes;red fox"
 BLANK = "u0;;;;;;blank"
@@ -108,7 +109,7 @@ def test_smoothed_and_overwritten_scores_are_warned_of(tmp_path, entry, info, wo
     images = [{"file": name, "detections": [box(0.9, ["0", 0.9])]} for name in ("a.jpg", "b.jpg")]
     images[0] |= entry
     assert words in " ".join(
-        loaded(megadetector_file(tmp_path / "md.json", images, info), gap=0).warnings
+        texts(loaded(megadetector_file(tmp_path / "md.json", images, info), gap=0).warnings)
     )
 
 
@@ -175,7 +176,7 @@ def test_addaxai_7_keeps_the_models_own_class(tmp_path):
     )
     survey = loaded(written(tmp_path / "addaxai-detections.csv", boxes))
     assert pairs_of(survey) == pytest.approx({("a/1.jpg", "fox"): 0.4})
-    assert (survey.profile.n_sequences, "leak" in " ".join(survey.warnings)) == (1, True)
+    assert (survey.profile.n_sequences, "leak" in " ".join(texts(survey.warnings))) == (1, True)
 
 
 def test_deepfaune_corrections_do_not_leak_and_its_ids_restart(tmp_path):
@@ -192,7 +193,7 @@ def test_deepfaune_corrections_do_not_leak_and_its_ids_restart(tmp_path):
     assert pairs_of(survey) == pytest.approx(
         {("a/1.jpg", "renard"): 0.7, ("b/1.jpg", "renard"): 0.7}
     )
-    assert (survey.profile.n_sequences, "leak" in survey.warnings[0]) == (4, True)
+    assert (survey.profile.n_sequences, "leak" in survey.warnings[0].text) == (4, True)
 
 
 def test_birdnet_offsets_and_dummy_rows(tmp_path):
@@ -249,20 +250,20 @@ def test_sequences_by_site_and_gap_have_stable_ids():
 
 def test_a_site_in_two_spellings_and_a_class_without_a_score_are_warned_of():
     scores = timed(("North/1.jpg", "10:00:00"), ("NORTH/2.jpg", "10:00:01"))
-    assert "count as two sites" in loaded(scores).warnings[0]
+    assert "count as two sites" in loaded(scores).warnings[0].text
     scores = scores.with_columns(pl.lit("fox").alias("class"), score=pl.Series([0.5, None]))
-    assert "row 2, name a class and no score" in loaded(scores).warnings[0]
+    assert "row 2, name a class and no score" in loaded(scores).warnings[0].text
 
 
 def test_clock_resets_and_runaway_sequences_are_warned_of():
     reset = timed(*((f"A/{n}.jpg", f"10:0{n}:00") for n in range(5)))
     reset[4, "timestamp"] = "2017-01-01 00:00:00"
-    assert "Clock reset" in loaded(reset).warnings[0]
+    assert "Clock reset" in loaded(reset).warnings[0].text
     assert (
         "Runaway"
-        in loaded(
-            timed(*((f"A/{n}.jpg", f"10:{n // 60:02}:{n % 60:02}") for n in range(600)))
-        ).warnings[0]
+        in loaded(timed(*((f"A/{n}.jpg", f"10:{n // 60:02}:{n % 60:02}") for n in range(600))))
+        .warnings[0]
+        .text
     )
 
 

@@ -21,7 +21,7 @@ def demo(
         seed: Another seed gives another survey.
     """
     if review:
-        from burstcal.workflows.demo_review import demo_sheet
+        from burstcal.api.demo_review import demo_sheet
 
         burstcal.review(*demo_sheet(output, seed), browser=browser)
     else:

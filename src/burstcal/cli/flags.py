@@ -1,18 +1,61 @@
-"""Flags that several commands share."""
+"""Making a command from its Python function, where each option has its type, default and help."""
 
+import inspect
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated, Any, get_args, get_origin
 
 from cyclopts import Parameter
 
-from burstcal.options import Reading, ReadingKeywords
+from burstcal.options import Reading
 
-ReadingFlags = Annotated[Reading, Parameter(name="*", group="Reading the survey")]
-DEFAULT_READING = Reading()
 Output = Annotated[Path, Parameter(name=["--output", "-o"])]
 Browser = Annotated[bool, Parameter(negative="--no-browser")]
+Files = list[Path]
+SIZE = Parameter(name=["--size", "-n"])
+ReadingFlags = Annotated[Reading, Parameter(name="*", group="Reading the survey")]
 
 
-def keywords(reading: Reading) -> ReadingKeywords:
-    return cast(ReadingKeywords, asdict(reading))
+def command_of(
+    function: Callable[..., Any],
+    *,
+    positional: Sequence[str] = (),
+    required: Sequence[str] = (),
+    show: Callable[[Any, dict[str, Any]], None] = lambda result, arguments: print(result),
+    **types: Any,
+) -> Callable[..., None]:
+    """`types` are for the parameters that take less on a command line than in Python.
+
+    That of a `**group` is its dataclass in `options.py`, whose fields become flags.
+    """
+    parameters, groups = [], []
+    for each in inspect.signature(function).parameters.values():
+        kind, default = types.get(each.name, each.annotation), each.default
+        if each.kind is each.VAR_KEYWORD:
+            groups.append(each.name)
+            default = get_args(kind)[0]()
+        elif each.name in required:
+            default = each.empty
+        elif get_origin(kind) is tuple and not isinstance(default, tuple):
+            default = (default,)
+        place = each.POSITIONAL_ONLY if each.name in positional else each.KEYWORD_ONLY
+        parameters.append(inspect.Parameter(each.name, place, default=default, annotation=kind))
+    signature = inspect.Signature(sorted(parameters, key=_place))
+
+    def command(*arguments: Any, **keywords: Any) -> None:
+        bound = signature.bind(*arguments, **keywords)
+        bound.apply_defaults()
+        given = dict(bound.arguments)
+        for name in groups:
+            given |= asdict(given.pop(name))
+        show(function(**given), given)
+
+    command.__name__, command.__doc__ = function.__name__, function.__doc__
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    command.__dict__["__signature__"] = signature
+    return command
+
+
+def _place(parameter: inspect.Parameter) -> tuple[int, bool]:
+    return parameter.kind, parameter.default is not parameter.empty

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from burstcal import progress
-from burstcal.errors import logger
+from burstcal.notices import logger
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID

@@ -1,1 +1,1 @@
-"""Accept, review and reject policies, and totals."""
+"""Accept, review and reject: policies and their promises."""

@@ -11,7 +11,7 @@ import polars as pl
 from burstcal.errors import InputError, counted
 from burstcal.options import ThresholdMethod
 from burstcal.stats import exact
-from burstcal.stats.arrays import Counts, Flags, Floats, normal_quantile
+from burstcal.stats.arrays import Flags, Floats, Integers, normal_quantile
 
 
 @dataclass(frozen=True)
@@ -72,13 +72,13 @@ def class_thresholds(scores: Floats, correct: Flags, demands: Demands) -> ClassT
     )
 
 
-def wilson_lower_bound(right: Counts, selected: Counts, level: float) -> Floats:
+def wilson_lower_bound(right: Integers, selected: Integers, level: float) -> Floats:
     share, z = right / selected, normal_quantile(level) if level else 0.0
     spread = z * np.sqrt(share * (1 - share) / selected + z**2 / (4 * selected**2.0))
     return np.asarray((share + z**2 / (2 * selected) - spread) / (1 + z**2 / selected))
 
 
-def _tested(selected: Counts, right: Counts, demands: Demands) -> tuple[Floats, Flags]:
+def _tested(selected: Integers, right: Integers, demands: Demands) -> tuple[Floats, Flags]:
     target, level = demands.target_auto_precision, demands.auto_confidence_level
     if demands.method == "wilson":
         bound = wilson_lower_bound(right, selected, level)
@@ -88,7 +88,7 @@ def _tested(selected: Counts, right: Counts, demands: Demands) -> tuple[Floats, 
     return bound, (bound >= target) & (target < 1)
 
 
-def _review_position(right: Counts, auto: int, demands: Demands) -> int | None:
+def _review_position(right: Integers, auto: int, demands: Demands) -> int | None:
     """Positions count from the highest threshold, so REVIEW lies at or after AUTO."""
     positives, recall = int(right[-1]), demands.target_review_recall
     if not positives:
@@ -152,7 +152,9 @@ def _override(
     return f"{auto:.3f}:{review:.3f}", warnings
 
 
-def _advice(facts: dict[str, Any], selected: Counts, errors: Counts, demands: Demands) -> list[str]:
+def _advice(
+    facts: dict[str, Any], selected: Integers, errors: Integers, demands: Demands
+) -> list[str]:
     if not facts["accepted"]:
         return ["No row was accepted, so there is nothing to set a threshold from."]
     advice, rows = [], facts["samples"]
@@ -180,7 +182,7 @@ def _advice(facts: dict[str, Any], selected: Counts, errors: Counts, demands: De
     return advice
 
 
-def _rows_for_auto(selected: Counts, errors: Counts, demands: Demands) -> int | None:
+def _rows_for_auto(selected: Integers, errors: Integers, demands: Demands) -> int | None:
     """It follows the most promising threshold, so it leans low."""
     target, level = demands.target_auto_precision, demands.auto_confidence_level
     rows = int(selected[-1])

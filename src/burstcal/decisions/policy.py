@@ -6,7 +6,8 @@ import msgspec
 import numpy as np
 
 from burstcal.options import Scope
-from burstcal.stats.arrays import Counts, Flags, Floats
+from burstcal.stats.arrays import Flags, Floats, Integers, require_share
+from burstcal.stats.exact import positives_needed
 
 DECISIONS = ("reject", "accept", "review")  # a sequence takes the last that any of its pairs has
 REJECT, ACCEPT, REVIEW = range(3)
@@ -16,6 +17,9 @@ Strength = Literal["cross-validated", "audited"]
 CANDIDATE_FROM = 0.5
 REVIEW_WITHOUT_PROMISE = 0.01
 
+FEW_LABELS, MANY_ERRORS = "not enough labels", "too many errors for this many labels"
+NEW_CLASS = "the model was not fitted with this class"
+
 
 class Targets(msgspec.Struct, frozen=True):
     precision: float
@@ -23,6 +27,15 @@ class Targets(msgspec.Struct, frozen=True):
     empty_recall: float
     confidence: float
     scope: Scope
+
+    def __post_init__(self) -> None:
+        shares = ("precision", "recall", "empty_recall", "confidence")
+        require_share(**{name: getattr(self, name) for name in shares})
+
+    @property
+    def fewest_candidates(self) -> int:
+        """With fewer likely pairs, not even a faultless sample proves the precision."""
+        return positives_needed(recall=self.precision, confidence=self.confidence)
 
 
 class PrecisionPromise(msgspec.Struct, frozen=True):
@@ -51,8 +64,8 @@ class Policy(msgspec.Struct, frozen=True):
     keep: RecallPromise
 
     def decide(
-        self, sequence: Counts, column: Counts, probability: Floats, scored: Flags
-    ) -> Counts:
+        self, sequence: Integers, column: Integers, probability: Floats, scored: Flags
+    ) -> Integers:
         accept, review = self.thresholds(int(column.max(initial=0)) + 1)
         eligible = candidates(sequence, np.where(scored, probability, 0), self.targets.scope)
         lowest = np.maximum(review[column], np.where(scored, 0, REVIEW_WITHOUT_PROMISE))
@@ -69,11 +82,18 @@ class Policy(msgspec.Struct, frozen=True):
         ]
         return accept, review
 
+    def shortfall(self, column: int) -> str:
+        """In a few words, why a class has no accept threshold."""
+        if column >= self.n_classes:
+            return NEW_CLASS
+        promise = self.accept[column if self.targets.scope == "class" else 0]
+        return FEW_LABELS if promise.candidates < self.targets.fewest_candidates else MANY_ERRORS
+
     def skips(self, p_not_empty: Floats) -> Flags:
         return p_not_empty < _or(self.keep.threshold, 0.0)
 
 
-def candidates(sequence: Counts, probability: Floats, scope: Scope) -> Flags:
+def candidates(sequence: Integers, probability: Floats, scope: Scope) -> Flags:
     """The pairs that may be accepted. One promise never covers two pairs of a sequence."""
     likely = probability >= CANDIDATE_FROM
     if scope == "class":

@@ -8,6 +8,8 @@ import numpy as np
 
 from burstcal.decisions.policy import (
     CANDIDATE_FROM,
+    FEW_LABELS,
+    MANY_ERRORS,
     Policy,
     PrecisionPromise,
     RecallPromise,
@@ -16,11 +18,11 @@ from burstcal.decisions.policy import (
     candidates,
 )
 from burstcal.errors import counted
-from burstcal.stats.arrays import Counts, Flags, Floats, sum_by
+from burstcal.stats.arrays import Flags, Floats, Integers, sum_by
 from burstcal.stats.exact import exact_scan, positives_needed, recall_rank
 
-# A class gets a recall promise mostly when its sample was lucky, with few unscored positives. At
-# the whole risk, those promises fell short slightly more often than stated.
+# A class gets a recall promise mostly when its sample was lucky, with few unscored positives, so
+# its bound spends only this share of the risk.
 _CLASS_RISK_SHARE = 0.6
 
 
@@ -32,7 +34,7 @@ class Trial:
     scored: Flags
     truth: Flags
 
-    def candidates(self, targets: Targets) -> tuple[Counts, Floats, Flags]:
+    def candidates(self, targets: Targets) -> tuple[Integers, Floats, Flags]:
         """The class, probability and outcome of each pair that might be accepted."""
         sequence, column = np.nonzero(self.scored)
         probability = self.probability[sequence, column]
@@ -72,7 +74,7 @@ def audited(policy: Policy, trial: Trial, covered: Collection[int] | None) -> Po
     return msgspec.structs.replace(policy, accept=accept)
 
 
-def _promised(column: Counts, n_classes: int, targets: Targets) -> list[Flags]:
+def _promised(column: Integers, n_classes: int, targets: Targets) -> list[Flags]:
     if targets.scope == "survey":
         return [np.ones(len(column), dtype=bool)]
     return [column == k for k in range(n_classes)]
@@ -91,17 +93,16 @@ def _precision_promises(
 def _precision_promise(
     probability: Floats, correct: Flags, targets: Targets, evidence: Strength
 ) -> PrecisionPromise:
-    count = len(correct)
-    needed = positives_needed(recall=targets.precision, confidence=targets.confidence)
+    count, needed = len(correct), targets.fewest_candidates
     if count < needed:
-        reason = f"not enough labels: {count:,} likely pairs, and at least {needed:,} are needed"
+        reason = f"{FEW_LABELS}: {count:,} likely pairs, and at least {needed:,} are needed"
         return PrecisionPromise(None, evidence, count, reason=reason)
     scan = exact_scan(
         probability, correct, precision=targets.precision, confidence=targets.confidence
     )
     if scan.threshold is None:
         reason = (
-            f"too many errors for this many labels: {int((~correct).sum()):,} of {count:,} likely "
+            f"{MANY_ERRORS}: {int((~correct).sum()):,} of {count:,} likely "
             f"pairs were wrong, and no threshold proves a precision of {targets.precision:g}"
         )
         return PrecisionPromise(None, evidence, count, reason=reason)
@@ -111,7 +112,7 @@ def _precision_promise(
 
 
 def _recall_promise(
-    reach: Floats, sequence: Counts, recall: float, confidence: float
+    reach: Floats, sequence: Integers, recall: float, confidence: float
 ) -> RecallPromise:
     count = len(reach)
     effective = int(count / _design_effect(reach, sequence, recall))
@@ -119,7 +120,7 @@ def _recall_promise(
     if not rank:
         needed = positives_needed(recall=recall, confidence=confidence)
         have = counted(effective, "independent positive")
-        return RecallPromise(None, count, f"not enough labels: {have}, and {needed:,} are needed")
+        return RecallPromise(None, count, f"{FEW_LABELS}: {have}, and {needed:,} are needed")
     threshold = float(np.sort(reach)[(rank - 1) * count // effective])
     if threshold == -np.inf:
         missed = int(np.isinf(reach).sum())
@@ -129,7 +130,7 @@ def _recall_promise(
     return RecallPromise(min(threshold, CANDIDATE_FROM), count)
 
 
-def _design_effect(reach: Floats, sequence: Counts, recall: float) -> float:
+def _design_effect(reach: Floats, sequence: Integers, recall: float) -> float:
     """How much less the positives say, where those of one sequence are lost together."""
     if len(np.unique(sequence)) == len(sequence):
         return 1.0

@@ -1,1 +1,1 @@
-"""One module per file format, ours included."""
+"""One module for each file format."""

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from burstcal.formats.cells import Table
+from burstcal.tabular.cells import Table
 
 IMAGE = ("image", "file", "filepath", "filename", "image_path", "path", "image_id")
 SEQUENCE = ("sequence", "sequence_id", "seq_id")

@@ -8,11 +8,12 @@ import polars as pl
 from msgspec import Struct
 
 from burstcal.errors import InputError
-from burstcal.formats.cells import Table
-from burstcal.formats.documents import entries, outline
-from burstcal.formats.source import Source
-from burstcal.formats.tables import Required, has_columns, read_table
+from burstcal.formats.outline import outline
 from burstcal.survey.names import ANIMAL, CANNOT_TELL
+from burstcal.tabular.cells import Table
+from burstcal.tabular.documents import entries
+from burstcal.tabular.source import Source
+from burstcal.tabular.tables import Required, has_columns, read_table
 
 DESCRIPTOR = "datapackage.json"
 _OBSERVATIONS = [["observationID"], ["observationLevel"], ["observationType"], ["deploymentID"]]

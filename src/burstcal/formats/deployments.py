@@ -8,10 +8,10 @@ import polars as pl
 
 from burstcal.errors import InputError, counted
 from burstcal.formats import data_package
-from burstcal.formats.cells import Table, header_key
-from burstcal.formats.source import Source
-from burstcal.formats.tables import read_table
 from burstcal.survey.paths import match_paths
+from burstcal.tabular.cells import Table, header_key
+from burstcal.tabular.source import Source
+from burstcal.tabular.tables import read_table
 
 _SITE = ("deploymentID", "Station", "site")
 _START = ("deploymentStart", "Setup_date", "start_date", "start")

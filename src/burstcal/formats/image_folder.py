@@ -11,11 +11,12 @@ import polars as pl
 from platformdirs import user_cache_path
 
 from burstcal.errors import InputError, counted
-from burstcal.formats.dates import parse_times
-from burstcal.formats.folder import publish_file
+from burstcal.notices import Notice
 from burstcal.progress import track
 from burstcal.survey.paths import file_of, match_paths
 from burstcal.survey.scores import Scores
+from burstcal.tabular.dates import parse_times
+from burstcal.tabular.publishing import publish_file
 
 _EXIF, _TAKEN, _CHANGED = 0x8769, 0x9003, 0x0132
 _CACHE = pl.Schema({"file": str, "size": int, "modified": int, "time": str})
@@ -45,7 +46,10 @@ def with_exif_times(scores: Scores, folder: Path) -> Scores:
     parsed = parse_times(taken["time"].str.strip_chars(" \0"), "ymd")
     found = files.replace_strict(taken["file"], parsed, default=None, return_dtype=times.dtype)
     absent = times.null_count() - files.count()
-    warning = f"{scores.name}: {counted(absent, 'image')} not found under --images {folder}."
+    warning = Notice(
+        "missing-images",
+        f"{scores.name}: {counted(absent, 'image')} not found under --images {folder}.",
+    )
     if not found.count() and not times.count() and scores.images["sequence"].has_nulls():
         cause = "have no capture time in their EXIF" if files.count() else "are not there"
         raise InputError(

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from burstcal.diagnostics.metrics import ProbabilityRows
 from burstcal.errors import InputError, counted
-from burstcal.formats.cells import Table
-from burstcal.formats.csv_output import unescaped
-from burstcal.formats.source import Source
-from burstcal.formats.tables import read_table
-from burstcal.models.diagnosis import Column
+from burstcal.notices import Notice
 from burstcal.stats.arrays import logit
+from burstcal.tabular.cells import Table
+from burstcal.tabular.csv_output import unescaped
+from burstcal.tabular.source import Source
+from burstcal.tabular.tables import read_table
 
 MOST_GROUPS = 200
 
@@ -30,8 +31,8 @@ class ProbabilityTable:
     table: Table
     probability: pl.Series  # of every row of the table
     rows: pl.DataFrame  # the complete rows, sorted so that their order has no say: index, group
-    column: Column
-    warnings: list[str]
+    arrays: ProbabilityRows
+    warnings: list[Notice]
 
     def with_column(self, name: str, values: pl.Series) -> pl.DataFrame:
         """The table as it came, with one more column. Its name gives way to any of the user's."""
@@ -69,9 +70,13 @@ def read_probabilities(source: Source, titles: Titles) -> ProbabilityTable:
         )
     y, p, w = (rows[name].cast(pl.Float64).to_numpy() for name in "ypw")
     clusters = rows["cluster"].rank("dense").to_numpy().astype(np.int64) if titles.cluster else None
-    left_out = f"{source.name}: left out {counted(missing, 'row')} with a missing cell."
+    left_out = Notice(
+        "missing-cells", f"{source.name}: left out {counted(missing, 'row')} with a missing cell."
+    )
     warnings = [left_out] if missing else []
-    return ProbabilityTable(table, probability, rows, Column(y, p, logit(p), w, clusters), warnings)
+    return ProbabilityTable(
+        table, probability, rows, ProbabilityRows(y, p, logit(p), w, clusters), warnings
+    )
 
 
 def _as_it_came(cells: pl.Series) -> pl.Series:

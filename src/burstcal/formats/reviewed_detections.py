@@ -9,10 +9,10 @@ from typing import Any
 import polars as pl
 
 from burstcal.errors import InputError
-from burstcal.formats.csv_output import write_csv
-from burstcal.formats.folder import publish
-from burstcal.formats.source import Source
-from burstcal.formats.tables import read_table
+from burstcal.tabular.csv_output import write_csv
+from burstcal.tabular.publishing import publish
+from burstcal.tabular.source import Source
+from burstcal.tabular.tables import read_table
 
 FILES = {"json": "calibration.json", "curve": "threshold_curve.csv", "html": "calibration.html"}
 MOST_CLASSES = 5000

@@ -6,11 +6,11 @@ import polars as pl
 
 from burstcal.errors import InputError
 from burstcal.formats.columns import IMAGE, SEQUENCE, SITE, TIMESTAMP, image_facts
-from burstcal.formats.source import Source
-from burstcal.formats.tables import read_table
 from burstcal.survey.names import name_key
 from burstcal.survey.paths import file_of, match_paths
 from burstcal.survey.scores import Scores
+from burstcal.tabular.source import Source
+from burstcal.tabular.tables import read_table
 
 _FACTS = ("sequence", "site", "timestamp")
 _FROM, _TO = ("from", "old", "source", "class"), ("to", "new", "target", "maps_to")

@@ -14,8 +14,8 @@ from starlette.routing import Route
 
 from burstcal.errors import InputError
 from burstcal.labelling import media
-from burstcal.labelling.desk import Desk, Reply
 from burstcal.labelling.guard import Guard
+from burstcal.labelling.open_sheet import OpenSheet, Reply
 
 MOST_REQUEST_BYTES = 256 * 1024
 _STATIC = Path(__file__).with_name("static")
@@ -23,7 +23,7 @@ _STATIC = Path(__file__).with_name("static")
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
 
 
-def create_app(desk: Desk, port: int) -> Starlette:
+def create_app(open_sheet: OpenSheet, port: int) -> Starlette:
     token = secrets.token_urlsafe(24)
     app = Starlette(
         routes=[
@@ -41,7 +41,7 @@ def create_app(desk: Desk, port: int) -> Starlette:
             UnicodeError: _refusal,
         },
     )
-    app.state.desk, app.state.token = desk, token
+    app.state.open_sheet, app.state.token = open_sheet, token
     return app
 
 
@@ -54,26 +54,28 @@ def _static(request: Request) -> Response:
 
 
 def _sheet(request: Request) -> Response:
-    return JSONResponse(request.app.state.desk.overview() | {"token": request.app.state.token})
+    return JSONResponse(
+        request.app.state.open_sheet.overview() | {"token": request.app.state.token}
+    )
 
 
 def _row(request: Request) -> Response:
-    return JSONResponse(request.app.state.desk.row(_index(request)))
+    return JSONResponse(request.app.state.open_sheet.row(_index(request)))
 
 
 async def _answer(request: Request) -> Response:
-    desk, index, body = request.app.state.desk, _index(request), b""
+    open_sheet, index, body = request.app.state.open_sheet, _index(request), b""
     async for chunk in request.stream():
         body += chunk
         if len(body) > MOST_REQUEST_BYTES:
             raise HTTPException(413)
-    saved = await run_in_threadpool(desk.save, index, msgspec.json.decode(body, type=Reply))
-    return JSONResponse(await run_in_threadpool(desk.row, index), 200 if saved else 409)
+    saved = await run_in_threadpool(open_sheet.save, index, msgspec.json.decode(body, type=Reply))
+    return JSONResponse(await run_in_threadpool(open_sheet.row, index), 200 if saved else 409)
 
 
 def _media(request: Request) -> Response:
     size = request.path_params["size"]
-    path = request.app.state.desk.file(_index(request), request.path_params["frame"])
+    path = request.app.state.open_sheet.file(_index(request), request.path_params["frame"])
     if path is None or size not in media.SIDES:
         return PlainTextResponse("not found", 404)
     if playable := media.PLAYABLE.get(path.suffix.lower()):
@@ -90,7 +92,7 @@ def _media(request: Request) -> Response:
 
 
 def _index(request: Request) -> int:
-    if request.path_params["row"] >= len(request.app.state.desk):
+    if request.path_params["row"] >= len(request.app.state.open_sheet):
         raise HTTPException(404)
     return int(request.path_params["row"])
 

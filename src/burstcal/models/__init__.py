@@ -1,1 +1,1 @@
-"""Evidence, calibrators and their held-out validation."""
+"""Evidence, fitting and predicting."""

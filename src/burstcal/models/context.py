@@ -5,13 +5,15 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from burstcal.notices import Notice
 from burstcal.stats.arrays import expit, run_starts
 from burstcal.survey.block import Block
 
 CONTEXT_COLUMNS = ("site", "nearby")
-CONTEXT_WARNING = (
+CONTEXT_WARNING = Notice(
+    "context",
     "With --context, a sequence's probability depends on its neighbours. Occupancy models "
-    "assume independent detections, so leave it off for those."
+    "assume independent detections, so leave it off for those.",
 )
 _FADES_IN_SECONDS = 1800.0
 _NEIGHBOURS = (-3, -2, -1, 1, 2, 3)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from burstcal.models.profile import FAINTEST
-from burstcal.stats.arrays import Counts, Flags, Floats, expit, logit, run_starts, sum_by
+from burstcal.stats.arrays import Flags, Floats, Integers, expit, logit, run_starts, sum_by
 from burstcal.survey.block import Block
 
 _CEILING = float(logit(1 - FAINTEST))
@@ -23,9 +23,9 @@ class Evidence:
     empty: Floats  # by sequence: mean score of `empty`, as a height
     animal: Floats  # by sequence: largest height of a detector's `animal` beside species
     rows: pl.DataFrame  # the block's scores of the classes proper
-    starts: Counts  # where each pair's rows begin
-    sequence: Counts  # by pair, as is all that follows
-    column: Counts
+    starts: Integers  # where each pair's rows begin
+    sequence: Integers  # by pair, as is all that follows
+    column: Integers
 
     @property
     def n_sequences(self) -> int:
@@ -98,3 +98,9 @@ def evidence_of(block: Block, n_classes: int, floor: float) -> Evidence:
 def _heights(logits: Floats, floor: float) -> Floats:
     lowest = float(logit(floor))
     return np.clip(logits, lowest, _CEILING) - lowest
+
+
+def scored_pairs(evidence: Evidence) -> Flags:
+    scored = np.zeros((evidence.n_sequences, evidence.n_classes), dtype=bool)
+    scored[evidence.sequence, evidence.column] = evidence.scored
+    return scored

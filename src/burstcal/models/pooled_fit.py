@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from burstcal.stats.arrays import Counts, Flags, Floats, expit, sum_by
+from burstcal.stats.arrays import Flags, Floats, Integers, expit, sum_by
 from burstcal.stats.logistic import newton, softplus
 
 # Newton's error after a step this small is about its square.
@@ -22,8 +22,8 @@ class Problem:
 
     by_sequence: Floats
     by_class: Floats
-    sequence: Counts  # of each scored pair
-    column: Counts
+    sequence: Integers  # of each scored pair
+    column: Integers
     design: Floats  # scored pair by shared coefficient
     slope_on: Floats  # what a class's own slope multiplies
     truth: Flags  # sequence by class

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from burstcal.stats.arrays import Counts, Flags, Floats, sum_by
+from burstcal.stats.arrays import Flags, Floats, Integers, sum_by
 
 
 @dataclass(frozen=True)
 class Predictions:
     """Pairs with a score are listed, in order. Others have `unlisted[level[sequence], class]`."""
 
-    sequence: Counts
-    column: Counts
+    sequence: Integers
+    column: Integers
     logits: Floats
-    level: Counts  # by sequence
+    level: Integers  # by sequence
     unlisted: Floats  # level by class
 
     def dense(self, rows: Flags | None = None) -> Floats:
@@ -33,7 +33,7 @@ class Predictions:
         listed = sum_by(self.sequence, excess, len(self.level))
         return np.asarray(self.unlisted.sum(axis=1)[self.level] + listed)
 
-    def sum_by_group(self, group: Counts, n_groups: int, weights: Floats) -> Floats:
+    def sum_by_group(self, group: Integers, n_groups: int, weights: Floats) -> Floats:
         """Group by class: the weighted sum over each group's sequences."""
         n_levels, n_classes = self.unlisted.shape
         mass = sum_by(group * n_levels + self.level, weights, n_groups * n_levels)
@@ -43,7 +43,7 @@ class Predictions:
         sums = mass.reshape(n_groups, n_levels) @ self.unlisted
         return np.asarray(sums + listed.reshape(n_groups, n_classes))
 
-    def with_rows(self, sequences: Counts, rows: Floats) -> "Predictions":
+    def with_rows(self, sequences: Integers, rows: Floats) -> "Predictions":
         """Replace all the logits of some sequences."""
         level = self.level.copy()
         level[sequences] = len(self.unlisted) + np.arange(len(sequences))
@@ -52,7 +52,7 @@ class Predictions:
         logits = np.where(own >= len(self.unlisted), unlisted[own, self.column], self.logits)
         return replace(self, logits=logits, level=level, unlisted=unlisted)
 
-    def unlisted_from(self, lowest: float) -> tuple[Counts, Counts]:
+    def unlisted_from(self, lowest: float) -> tuple[Integers, Integers]:
         """The sequences and classes of the unlisted pairs whose logit is at least `lowest`."""
         level, column = np.nonzero(self.unlisted >= lowest)
         per_level = np.bincount(level, minlength=len(self.unlisted))
@@ -63,7 +63,7 @@ class Predictions:
         new = ~self._lists(sequence, columns)
         return sequence[new], columns[new]
 
-    def top(self) -> tuple[Counts, Floats]:
+    def top(self) -> tuple[Integers, Floats]:
         """Each sequence's most probable class and its logit; class -1 where all are impossible."""
         column, best = np.full(len(self.level), -1), np.full(len(self.level), -np.inf)
         np.maximum.at(best, self.sequence, self.logits)
@@ -83,7 +83,7 @@ class Predictions:
             open_rows = open_rows[better & listed]
         return column, best
 
-    def _lists(self, sequence: Counts, column: Counts) -> Flags:
+    def _lists(self, sequence: Integers, column: Integers) -> Flags:
         n_classes = self.unlisted.shape[1]
         keys, listed = sequence * n_classes + column, self.sequence * n_classes + self.column
         return np.asarray(np.append(listed, -1)[np.searchsorted(listed, keys)] == keys)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from burstcal.stats.arrays import Counts, Floats, expit, logit, run_starts, sum_by
+from burstcal.stats.arrays import Floats, Integers, expit, logit, run_starts, sum_by
 from burstcal.survey.block import Block
 
 # Scores are clipped to [FAINTEST, 1 - FAINTEST], and one at or under it counts as cut off.
@@ -25,9 +25,9 @@ class Profile:
     # The rest leaves out sequences in which every image failed.
     confident: Floats  # by class: Σ (largest score)^8
     claimed: Floats  # by class: Σ largest score
-    over_half: Counts  # by class: sequences with a score over 0.5
+    over_half: Integers  # by class: sequences with a score over 0.5
     score_sums: Floats  # by class: Σ score over images
-    by_largest: Counts  # sequences in each bin of SCORE_EDGES
+    by_largest: Integers  # sequences in each bin of SCORE_EDGES
 
     @property
     def n_usable(self) -> int:
@@ -71,7 +71,7 @@ def profile_of(block: Block, n_classes: int) -> Profile:
     )
 
 
-def _score_bins(scores: Floats) -> Counts:
+def _score_bins(scores: Floats) -> Integers:
     # Rounded, so that a score on an edge stays there after its trip through the logit.
     return np.searchsorted(SCORE_EDGES, scores.round(9), side="right").astype(np.int64)
 

@@ -1,7 +1,1 @@
-"""Figures and report pages."""
-
-from collections.abc import Mapping
-from typing import Any
-
-# What a command writes to its summary.json. All the wording is made from that alone.
-Summary = Mapping[str, Any]
+"""Words, figures and pages. All the wording is made from a summary alone."""

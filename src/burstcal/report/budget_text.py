@@ -2,47 +2,50 @@
 
 from collections.abc import Iterator
 
-from burstcal.report import Summary
+import msgspec
+
+from burstcal.formats.stored.budget_summary import BudgetSummary
 from burstcal.report.numbers import aligned, percent, whole
 
 _CLASSES_SHOWN = 15
 
 
-def budget_text(summary: Summary) -> str:
+def budget_text(summary: BudgetSummary) -> str:
     return "\n\n".join([*_answer(summary), *_tables(summary)])
 
 
-def _answer(summary: Summary) -> Iterator[str]:
-    if summary["labels"] is None:
+def _answer(summary: BudgetSummary) -> Iterator[str]:
+    if summary.labels is None:
         yield (
             "Not enough labels to estimate a budget: it takes 10 right and 10 wrong scores that "
             "overlap."
         )
     else:
         interval = ""
-        if "labels_lower" in summary:
-            upper = whole(summary["labels_upper"]) if summary["labels_upper"] else "no limit"
-            interval = f" (95% interval {whole(summary['labels_lower'])} to {upper})"
+        if summary.labels_lower is not msgspec.UNSET:
+            upper = whole(summary.labels_upper) if summary.labels_upper else "no limit"
+            interval = f" (95% interval {whole(summary.labels_lower)} to {upper})"
         yield (
-            f"Label about {summary['labels']:,} sequences in all{interval}.\n"
-            f"That gives a chance of {percent(summary['chance'])} that a recalibration lands "
-            f"within {percent(summary['tolerance'])} of slope 1."
+            f"Label about {summary.labels:,} sequences in all{interval}.\n"
+            f"That gives a chance of {percent(summary.chance)} that a recalibration lands "
+            f"within {percent(summary.tolerance)} of slope 1."
         )
-    if "pilot" in summary:
+    if summary.pilot:
         yield (
-            f"From a pilot of {summary['pilot']['labels']:,} labelled sequences, out of "
-            f"{summary['pilot']['sequences']:,}."
+            f"From a pilot of {summary.pilot.labels:,} labelled sequences, out of "
+            f"{summary.pilot.sequences:,}."
         )
     else:
-        assumed = ", ".join(f"{name} = {value:g}" for name, value in summary["bursts"].items())
+        bursts = summary.bursts or {}
+        assumed = ", ".join(f"{name} = {value:g}" for name, value in bursts.items())
         yield (
             f"From simulated bursts of one class with {assumed}.\nYour classifier will differ: "
             "label 100 sequences, and pass the result as a pilot."
         )
 
 
-def _tables(summary: Summary) -> Iterator[str]:
-    tables = summary["tables"]
+def _tables(summary: BudgetSummary) -> Iterator[str]:
+    tables = summary.tables
     if "chances" in tables:
         yield aligned(
             [
@@ -58,8 +61,8 @@ def _tables(summary: Summary) -> Iterator[str]:
         )
     lines = [
         (
-            f"To accept at a precision of {percent(summary['precision'])}, with "
-            f"{percent(summary['confidence'])} confidence:"
+            f"To accept at a precision of {percent(summary.precision)}, with "
+            f"{percent(summary.confidence)} confidence:"
         )
     ]
     for row in tables["acceptance"][:_CLASSES_SHOWN]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from burstcal.errors import counted
-from burstcal.report import Summary
+from burstcal.formats.stored.summary import Summary
 from burstcal.report.numbers import estimate, percent
 
 _MODELS = {
@@ -25,49 +25,47 @@ def methods_paragraph(summary: Summary) -> str:
 
 
 def _fit(summary: Summary) -> Iterator[str]:
-    survey, settings, labels = summary["survey"], summary["settings"], summary["labels"]
-    if summary["simulated"]:
+    survey, settings, labels = summary.survey, summary.asked, summary.labels
+    if summary.simulated:
         yield "These data are simulated."
-    gap = "" if survey["gap"] is None else f", split at pauses of over {survey['gap']:g} s"
-    source = f" by {survey['classifier']}" if survey["classifier"] else ""
+    gap = "" if survey.gap is None else f", split at pauses of over {survey.gap:g} s"
+    source = f" by {survey.classifier}" if survey.classifier else ""
     yield (
-        f"The {survey['images']:,} images, scored{source or ' by a classifier'}, formed "
-        f"{counted(survey['sequences'], 'sequence')} at {counted(survey['sites'], 'site')}{gap}. "
+        f"The {survey.images:,} images, scored{source or ' by a classifier'}, formed "
+        f"{counted(survey.sequences, 'sequence')} at {counted(survey.sites, 'site')}{gap}. "
         "The unit that was calibrated is the sequence."
     )
-    if summary["command"] == "run":
-        model = _MODELS[settings["model"]].format(rule=settings["rule"])
-        model += ", and on those of neighbouring sequences" * settings["context"]
-        model += ", after Platt scaling of the image scores" * settings["calibrate_images"]
+    if settings.model is not None:
+        model = _MODELS[settings.model].format(rule=settings.rule)
+        model += ", and on those of neighbouring sequences" * settings.context
+        model += ", after Platt scaling of the image scores" * settings.calibrate_images
     else:
         model = "a model that had been fitted earlier"
-        model += f", with a logistic update ({settings['update']})" if settings["update"] else ""
+        model += f", with a logistic update ({settings.update})" if settings.update else ""
     yield (
         f"The probability that a sequence holds each class was estimated with burstcal "
-        f"{summary['burstcal']}, by {model}."
+        f"{summary.burstcal}, by {model}."
     )
-    if labels["sample"]:
-        weighted = ", weighted by their inverse chances of selection" * labels["weighted"]
+    if labels.sample:
+        weighted = ", weighted by their inverse chances of selection" * labels.weighted
         yield (
-            f"Labels of {counted(labels['sample'], 'sequence')} were taken as a random "
+            f"Labels of {counted(labels.sample, 'sequence')} were taken as a random "
             f"sample{weighted}."
         )
 
 
 def _checks(summary: Summary) -> Iterator[str]:
-    if "metrics" not in summary:
+    if summary.metrics is None:
         yield "It was not validated on these images, and totals are sums of its probabilities."
         return
-    metrics, settings = summary["metrics"], summary["settings"]
-    refitted = summary["command"] == "run" or settings["update"]
-    how = (
-        f"In cross-validation by {settings['holdout']} (up to 5 folds)" if refitted else "On these"
-    )
-    if metrics["slope"] is None:
+    metrics, settings = summary.metrics, summary.asked
+    refitted = summary.command == "run" or settings.update
+    how = f"In cross-validation by {settings.holdout} (up to 5 folds)" if refitted else "On these"
+    if metrics.slope is None:
         yield "They were too few to estimate a calibration slope."
     else:
         yield (
-            f"{how}, over {metrics['n']:,} scored sequence-class pairs, the calibration slope "
+            f"{how}, over {metrics.n:,} scored sequence-class pairs, the calibration slope "
             f"(Cox 1958) was {estimate(metrics, 'slope')}, calibration in the large (Van Calster "
             f"et al. 2019) {estimate(metrics, 'in_the_large')} and the AUC "
             f"{estimate(metrics, 'auc', 3)}. The Brier score (Brier 1950), summed over classes, "
@@ -77,28 +75,26 @@ def _checks(summary: Summary) -> Iterator[str]:
     yield (
         "Totals are summed probabilities plus weighted held-out residuals (prediction-powered "
         f"inference; Angelopoulos et al. 2023), with approximate "
-        f"{percent(summary['policy']['targets']['confidence'])} intervals."
+        f"{percent(summary.policy.targets.confidence)} intervals."
     )
 
 
 def _policy(summary: Summary) -> Iterator[str]:
-    policy = summary["policy"]
-    targets = policy["targets"]
-    scope = "over all classes together" if targets["scope"] == "survey" else "for each such class"
-    level = f"at {percent(targets['confidence'])} confidence"
-    evidence = sorted(
-        {each["evidence"] for each in policy["accept"] if each["threshold"] is not None}
-    )
+    policy = summary.policy
+    targets = policy.targets
+    scope = "over all classes together" if targets.scope == "survey" else "for each such class"
+    level = f"at {percent(targets.confidence)} confidence"
+    evidence = sorted({each.evidence for each in policy.accept if each.threshold is not None})
     if evidence:
         yield (
             "Where a scan of binomial tests supported a precision of "
-            f"{percent(targets['precision'])} {scope}, {level}, pairs were accepted without "
+            f"{percent(targets.precision)} {scope}, {level}, pairs were accepted without "
             f"review ({' or '.join(evidence)} thresholds)."
         )
-    if any(each["threshold"] is not None for each in policy["review"]):
+    if any(each.threshold is not None for each in policy.review):
         yield (
             "Where labels allowed, pairs were rejected below a cross-validated order statistic "
-            f"that keeps a recall of {percent(targets['recall'])} {scope}, {level}."
+            f"that keeps a recall of {percent(targets.recall)} {scope}, {level}."
         )
-    if any(each["threshold"] is None for each in policy["review"]):
+    if any(each.threshold is None for each in policy.review):
         yield "Without a recall bound, pairs were rejected below a probability of 0.01."

@@ -1,7 +1,8 @@
 """Spelling numbers for people."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+
+from burstcal.diagnostics.records import Flat
 
 NONE = "–"
 
@@ -28,13 +29,21 @@ def percent(share: float | None) -> str:
     return NONE if share is None else f"{100 * share:.10g}%"
 
 
-def estimate(row: Mapping[str, Any], name: str, digits: int = 2) -> str:
-    """A figure with its interval, or the reason why there is none."""
-    if row[name] is None:
-        return str(row[f"{name}_note"] or NONE)
-    lower, upper = row[f"{name}_lower"], row[f"{name}_upper"]
-    interval = "" if lower is None else f" ({number(lower, digits)} to {number(upper, digits)})"
-    return number(row[name], digits) + interval
+def value_of(row: Flat, name: str, digits: int = 2) -> str:
+    """A figure, or the reason why there is none."""
+    found = row.estimate(name)
+    return (found.note or NONE) if found.value is None else number(found.value, digits)
+
+
+def interval_of(row: Flat, name: str, digits: int = 2) -> str:
+    found = row.estimate(name)
+    if found.value is None or found.lower is None:
+        return ""
+    return f"({number(found.lower, digits)} to {number(found.upper, digits)})"
+
+
+def estimate(row: Flat, name: str, digits: int = 2) -> str:
+    return f"{value_of(row, name, digits)} {interval_of(row, name, digits)}".strip()
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from burstcal.errors import listed
-from burstcal.report.numbers import estimate, number, percent, small, whole
+from burstcal.report.numbers import estimate, interval_of, number, percent, small, value_of, whole
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_FILTERS = (number, whole, small, percent, estimate, listed)
+_FILTERS = (number, whole, small, percent, estimate, value_of, interval_of, listed)
 _DRAWING = threading.Lock()
 
 

@@ -1,1 +1,1 @@
-"""Label budgets, samples and audits."""
+"""Which sequences to label, and how many."""

@@ -10,9 +10,8 @@ import numpy as np
 import polars as pl
 
 from burstcal.decisions.policy import CANDIDATE_FROM, Targets
-from burstcal.sampling.design import Design
+from burstcal.labels.design import Design
 from burstcal.stats.arrays import Flags
-from burstcal.stats.exact import positives_needed
 
 # Labels for one class, as a multiple of the fewest that could pass: room for an error or two.
 _ROOM = 2.3
@@ -25,7 +24,7 @@ def audit_rates(pairs: pl.DataFrame, size: int, targets: Targets) -> dict[str, f
     """
     if targets.scope == "survey":
         return {}
-    needed = positives_needed(recall=targets.precision, confidence=targets.confidence)
+    needed = targets.fewest_candidates
     ranked = pl.col("probability").sort(descending=True)
     sure = (ranked.cum_sum() >= targets.precision * ranked.cum_count()).sum()
     classes = _likely(pairs).group_by("class").agg(pl.len(), sure=sure)

@@ -9,7 +9,7 @@ import polars as pl
 
 from burstcal import stats
 from burstcal.decisions.policy import CANDIDATE_FROM
-from burstcal.models.diagnosis import FEWEST_OF_EACH, Column, Row
+from burstcal.diagnostics.metrics import FEWEST_OF_EACH, ProbabilityRows, Row
 from burstcal.options import Generator
 from burstcal.stats import exact, sample_size
 from burstcal.stats.arrays import Flags, Floats
@@ -26,11 +26,11 @@ _SIZES = (50, 100, 200, 300, 500, 1000, 2000, 3000, 5000, 10_000)
 class Basis:
     """Rows from which to plan, and the number of labelled sequences that gave them."""
 
-    column: Column
+    rows: ProbabilityRows
     n_sequences: int
 
     def slope_and_spread(self) -> Fit | None:
-        rows = self.column
+        rows = self.rows
         if not rows.enough:
             return None
         found = stats.calibration_slope(
@@ -42,7 +42,7 @@ class Basis:
 
     def resampled(self, seed: int) -> list[Fit | None]:
         """`slope_and_spread` of bootstrap samples of the sequences."""
-        rows, random = self.column, np.random.default_rng(seed)
+        rows, random = self.rows, np.random.default_rng(seed)
         units = np.arange(len(rows.outcome)) if rows.clusters is None else rows.clusters
         found = []
         for _ in range(_RESAMPLES):
@@ -53,8 +53,10 @@ class Basis:
             copy = np.arange(len(again)) - (np.cumsum(copies) - copies)[again]
             drawn = rows.take(again)
             clusters = units[again] + copy * self.n_sequences
-            column = Column(drawn.outcome, drawn.probability, drawn.logits, drawn.weights, clusters)
-            found.append(Basis(column, self.n_sequences).slope_and_spread())
+            resample = ProbabilityRows(
+                drawn.outcome, drawn.probability, drawn.logits, drawn.weights, clusters
+            )
+            found.append(Basis(resample, self.n_sequences).slope_and_spread())
         return found
 
 
@@ -62,12 +64,14 @@ def simulated_basis(generator: Generator, seed: int) -> Basis:
     """The mean logit of bursts, as it is before recalibration."""
     bursts = draw_bursts(generator, np.random.default_rng(seed))
     logits = bursts.logits.reshape(generator.sequences, -1).mean(axis=1)
-    return Basis(Column.of_logits(bursts.truth[:, 0], logits, np.ones(len(logits))), len(logits))
+    return Basis(
+        ProbabilityRows.of_logits(bursts.truth[:, 0], logits, np.ones(len(logits))), len(logits)
+    )
 
 
-def recalibrated(column: Column) -> Floats:
-    repair = stats.fit_repair(column.outcome, column.probability, column.weights)
-    return repair(column.probability)
+def recalibrated(rows: ProbabilityRows) -> Floats:
+    repair = stats.fit_repair(rows.outcome, rows.probability, rows.weights)
+    return repair(rows.probability)
 
 
 def recalibration(
@@ -108,7 +112,7 @@ def riley(
     basis: Basis, auc: float | None, prevalence: float | None, widths: Sequence[float]
 ) -> pl.DataFrame:
     """Sequences to validate with. Several pairs of a sequence count as independent rows."""
-    rows = basis.column
+    rows = basis.rows
     prevalence = prevalence or float(np.average(rows.outcome, weights=rows.weights))
     auc = auc or min(
         0.999, stats.auc(rows.outcome, rows.logits, rows.weights, scale="logit").value or 0.5

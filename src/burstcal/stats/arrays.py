@@ -12,7 +12,7 @@ from burstcal.errors import InputError
 from burstcal.options import ScoreScale, require_choice
 
 Floats = NDArray[np.float64]
-Counts = NDArray[np.int64]
+Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
 
@@ -45,7 +45,7 @@ def sum_by(groups: NDArray[Any], values: ArrayLike, size: int = 0) -> Floats:
     return np.bincount(groups, weights=weights, minlength=size).astype(np.float64)
 
 
-def run_starts(*keys: NDArray[Any]) -> Counts:
+def run_starts(*keys: NDArray[Any]) -> Integers:
     """Where each run of equal keys begins."""
     changed = np.zeros(len(keys[0]), dtype=bool)
     changed[:1] = True
@@ -54,7 +54,7 @@ def run_starts(*keys: NDArray[Any]) -> Counts:
     return np.flatnonzero(changed)
 
 
-def distinct_levels(values: Floats) -> tuple[Floats, Counts]:
+def distinct_levels(values: Floats) -> tuple[Floats, Integers]:
     """The sorted distinct values, and which of them each row has. Runs of ties cost no sorting."""
     starts = run_starts(values)
     distinct, level = np.unique(values[starts], return_inverse=True)
@@ -102,7 +102,7 @@ def rows(
     return y, p, w
 
 
-def group_numbers(groups: ArrayLike | None, size: int) -> Counts:
+def group_numbers(groups: ArrayLike | None, size: int) -> Integers:
     """Number the distinct groups from 0. Without groups, each row is its own."""
     if groups is None:
         return np.arange(size, dtype=np.int64)

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from burstcal.errors import InputError
 from burstcal.options import Rule, ScoreScale, require_choice
 from burstcal.stats.arrays import (
-    Counts,
     Floats,
+    Integers,
     expit,
     group_numbers,
     logit,
@@ -64,7 +64,7 @@ class BurstSums:
         raise InputError(f"rule is {rule!r}. Choose from {', '.join(RULES)}.")
 
 
-def burst_sums(logits: Floats, starts: Counts) -> BurstSums:
+def burst_sums(logits: Floats, starts: Integers) -> BurstSums:
     """Sum image logits that lie burst after burst; `starts` is where each burst begins."""
     infinite = np.isinf(logits)
     total = np.add.reduceat(np.where(infinite, 0, logits), starts)
@@ -169,7 +169,7 @@ def estimate_pf(present: ArrayLike, sequences: ArrayLike | None = None) -> Estim
     return Estimate(float(values.mean()))
 
 
-def _by_sequence(values: ArrayLike, sequences: ArrayLike | None) -> tuple[Floats, Counts]:
+def _by_sequence(values: ArrayLike, sequences: ArrayLike | None) -> tuple[Floats, Integers]:
     if sequences is not None:
         column = vector(values, "scores")
         return column, group_numbers(sequences, len(column))

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from burstcal.stats.arrays import Counts, Floats
+from burstcal.stats.arrays import Floats, Integers
 
 _BISECTIONS = 20
 # With more errors than this to allow for, calibrating gamma takes seconds and moves the
@@ -57,7 +57,7 @@ def exact_scan(
     return Scan(float(thresholds[lowest]), kept, wrong, bound, gamma)
 
 
-def tally(scores: ArrayLike, correct: ArrayLike) -> tuple[Floats, Counts, Counts]:
+def tally(scores: ArrayLike, correct: ArrayLike) -> tuple[Floats, Integers, Integers]:
     """The distinct scores from the highest down, and the rows and errors at or above each."""
     values, right = np.asarray(scores, dtype=np.float64), np.asarray(correct, dtype=bool)
     if values.ndim != 1 or values.shape != right.shape or np.isnan(values).any():
@@ -92,7 +92,7 @@ def scan_level(n_rows: int, *, precision: float, confidence: float) -> float:
     return valid
 
 
-def checkpoints(n_rows: int, *, precision: float, level: float) -> Counts:
+def checkpoints(n_rows: int, *, precision: float, level: float) -> Integers:
     """For 0, 1, 2... errors, the fewest rows that pass at `level`, as far as `n_rows` reach."""
     rate = 1 - precision
     errors = np.arange(n_rows if level >= 0.5 else min(n_rows, math.ceil(rate * n_rows)))
@@ -166,7 +166,12 @@ def positives_needed(*, recall: float, confidence: float) -> int:
 
 
 def rows_to_accept(
-    selected: Counts, errors: Counts | Floats, precision: float, confidence: float, *, at_least: int
+    selected: Integers,
+    errors: Integers | Floats,
+    precision: float,
+    confidence: float,
+    *,
+    at_least: int,
 ) -> int | None:
     """The rows with which a scan would pass, if its tally kept these proportions.
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from burstcal.stats.arrays import Counts, Floats, expit, sum_by
+from burstcal.stats.arrays import Floats, Integers, expit, sum_by
 
 _MOST_STEPS = 100
 _SETTLED = 1e-9
@@ -59,7 +59,7 @@ def fit_logistic(
 
 
 def standard_errors(
-    design: Floats, outcome: Floats, fitted: Floats, weights: Floats, clusters: Counts | None
+    design: Floats, outcome: Floats, fitted: Floats, weights: Floats, clusters: Integers | None
 ) -> Floats:
     """Wald errors; the sandwich form where rows are clustered or weighted unequally."""
     weights = weights / weights.mean()

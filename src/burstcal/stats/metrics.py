@@ -10,8 +10,8 @@ from burstcal.errors import counted
 from burstcal.options import CONFIDENCE, ScoreScale
 from burstcal.stats import logistic
 from burstcal.stats.arrays import (
-    Counts,
     Floats,
+    Integers,
     distinct_levels,
     expit,
     group_numbers,
@@ -168,7 +168,7 @@ def calibration_in_the_large(
     return _cox("intercept", *checked, clusters, confidence, scale)
 
 
-def mean_loss(losses: Floats, weights: Floats, clusters: Counts, confidence: float) -> Estimate:
+def mean_loss(losses: Floats, weights: Floats, clusters: Integers, confidence: float) -> Estimate:
     """A weighted mean of losses. They are skewed, so the interval is set on the log scale."""
     value = float(weights @ losses / weights.sum())
     error = _spread(weights * (losses - value) / weights.sum(), clusters)
@@ -178,7 +178,7 @@ def mean_loss(losses: Floats, weights: Floats, clusters: Counts, confidence: flo
     return Estimate(value, value / factor, value * factor, error)
 
 
-def mean_difference(differences: Floats, weights: Floats, clusters: Counts) -> Estimate:
+def mean_difference(differences: Floats, weights: Floats, clusters: Integers) -> Estimate:
     """A weighted mean of paired differences, with a normal 95% interval."""
     value = float(weights @ differences / weights.sum())
     error = _spread(weights * (differences - value) / weights.sum(), clusters)
@@ -236,6 +236,6 @@ def _wald(value: float, error: float, confidence: float, note: str = "") -> Esti
     return Estimate(value, value - half, value + half, error, note)
 
 
-def _spread(influence: Floats, clusters: Counts) -> float | None:
+def _spread(influence: Floats, clusters: Integers) -> float | None:
     sums = sum_by(clusters, influence)
     return float(np.sqrt(sums @ sums * len(sums) / (len(sums) - 1))) if len(sums) > 1 else None

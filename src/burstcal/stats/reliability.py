@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from burstcal.errors import InputError
 from burstcal.options import BINS, SEED
 from burstcal.stats.arrays import (
-    Counts,
     Floats,
+    Integers,
     distinct_levels,
     probabilities,
     rows,
@@ -32,7 +32,7 @@ class CalibrationError:
     null_median: float
     null_95: float
     percentile: float  # of `ece` within the null, from 0 to 100
-    count: Counts
+    count: Integers
     predicted: Floats
     observed: Floats
     null_lower: Floats  # with `null_upper`, the 95% band of each bin's observed rate
@@ -73,7 +73,7 @@ class DecisionRow:
 
 def equal_count_bins(
     probability: ArrayLike, weights: ArrayLike | None = None, *, bins: int = BINS
-) -> Counts:
+) -> Integers:
     """Each row's bin, from 1: ceil(minimum rank · bins / n), so that ties stay together.
 
     Whole weights count as repeated rows; other weights count in units of the smallest.
@@ -208,7 +208,7 @@ def decision_table(
 
 def _binned(
     outcome: ArrayLike, probability: ArrayLike, weights: ArrayLike | None, bins: int
-) -> tuple[Floats, Floats, Floats, Counts]:
+) -> tuple[Floats, Floats, Floats, Integers]:
     """Sorted rows, so that their order has no say in the null, with bins numbered from 0."""
     y, p, w = rows(outcome, probability, weights)
     order = np.argsort(p) if np.ptp(w) == 0 else np.lexsort((w, p))

@@ -1,1 +1,1 @@
-"""Images, sequences, labels, class names and the simulator."""
+"""Images, sequences, sites, class names and the simulator."""

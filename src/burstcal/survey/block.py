@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from burstcal.stats.arrays import Counts, Flags
+from burstcal.stats.arrays import Flags, Integers
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Block:
     # one row for each image and class. `logit` is of the class score times the box's confidence.
     scores: pl.DataFrame
 
-    def sequence_of_images(self) -> Counts:
+    def sequence_of_images(self) -> Integers:
         return np.repeat(np.arange(len(self.sequences)), self.sequences["n_images"].to_numpy())
 
     def take(self, wanted: Flags) -> "Block":

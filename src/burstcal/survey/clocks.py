@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from burstcal.errors import counted
+from burstcal.notices import Notice
 from burstcal.survey.block import Block
 from burstcal.survey.paths import file_of, folder_of
 
@@ -16,12 +17,12 @@ _FAULTS = {
         f"Runaway trigger? Over {_RUNAWAY_IMAGES} images in {{}}, such as {{!r}}. Each still "
         "counts as one sequence.",
     ),
-    "reset": (
+    "clock-reset": (
         "site",
         "Clock reset? Time jumps backwards in file order, or by years, at {}; see {!r}. Correct "
         "the times with --times, or sequences and dates there may be wrong.",
     ),
-    "stuck": (
+    "stopped-clock": (
         "site",
         "Stopped clock? Many files share one time at {}; see {!r}. Correct the times with --times.",
     ),
@@ -39,7 +40,9 @@ def faults(block: Block, *, by_time: bool) -> list[Fault]:
     runaway = block.sequences.filter(pl.col("n_images") > _RUNAWAY_IMAGES)["sequence"]
     found = [Fault("runaway", len(runaway), runaway[0])] if len(runaway) else []
     timed = block.images.drop_nulls("timestamp")
-    suspects = {"reset": _resets(timed)} | ({"stuck": _stuck(timed)} if by_time else {})
+    suspects = {"clock-reset": _resets(timed)} | (
+        {"stopped-clock": _stuck(timed)} if by_time else {}
+    )
     return found + [
         Fault(kind, images["site"].n_unique(), images["image"].sort()[0])
         for kind, images in suspects.items()
@@ -47,9 +50,9 @@ def faults(block: Block, *, by_time: bool) -> list[Fault]:
     ]
 
 
-def fault_warnings(found: list[Fault]) -> list[str]:
+def fault_warnings(found: list[Fault]) -> list[Notice]:
     return [
-        text.format(counted(sum(fault.count for fault in same), noun), same[0].example)
+        Notice(kind, text.format(counted(sum(each.count for each in same), noun), same[0].example))
         for kind, (noun, text) in _FAULTS.items()
         if (same := [fault for fault in found if fault.kind == kind])
     ]

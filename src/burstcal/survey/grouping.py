@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from burstcal.errors import InputError, counted
-from burstcal.stats.arrays import Counts, logit, run_starts
+from burstcal.notices import Notice
+from burstcal.stats.arrays import Integers, logit, run_starts
 from burstcal.survey.block import Block
 from burstcal.survey.names import EMPTY, name_key
 from burstcal.survey.paths import file_of, sites_of
@@ -47,7 +48,7 @@ def _weighed_by_box(scores: Scores) -> pl.DataFrame:
     return rows.select("image_index", "class_index", logit=logits, box=box.cast(pl.Float32))
 
 
-def group(images: pl.DataFrame, rows: pl.DataFrame, gap: float) -> tuple[Block, list[str]]:
+def group(images: pl.DataFrame, rows: pl.DataFrame, gap: float) -> tuple[Block, list[Notice]]:
     """Form the sequences of whole cameras, whichever sources their images came from."""
     images, position, warnings = _without_repeats(images)
     images = _with_ids(images.with_row_index(), gap)
@@ -57,7 +58,7 @@ def group(images: pl.DataFrame, rows: pl.DataFrame, gap: float) -> tuple[Block, 
     return Block(sequences, block.images, _best_rows(block, position)), warnings
 
 
-def _without_repeats(images: pl.DataFrame) -> tuple[pl.DataFrame, Counts, list[str]]:
+def _without_repeats(images: pl.DataFrame) -> tuple[pl.DataFrame, Integers, list[Notice]]:
     """The distinct images, and which of them each given row is."""
     if images["image"].hash().n_unique() == len(images):
         return images, np.arange(len(images)), []
@@ -74,8 +75,11 @@ def _without_repeats(images: pl.DataFrame) -> tuple[pl.DataFrame, Counts, list[s
         pl.col("sequence").is_null() & pl.struct("image", "site").is_duplicated()
     )
     warnings = [
-        f"Images of one name and site have different times, such as {name!r}. If they come from "
-        "different cameras, put each camera in its own folder or give a `site` column."
+        Notice(
+            "repeated-names",
+            f"Images of one name and site have different times, such as {name!r}. If they come "
+            "from different cameras, put each camera in its own folder or give a `site` column.",
+        )
         for name in clashes["image"].sort().head(1)
     ]
     return distinct, images["first"].rank("dense").to_numpy().astype(np.int64) - 1, warnings
@@ -127,7 +131,7 @@ def _in_order(images: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     return sequences[order].drop("camera"), images[np.argsort(place, kind="stable")]
 
 
-def _best_rows(block: Block, position: Counts) -> pl.DataFrame:
+def _best_rows(block: Block, position: Integers) -> pl.DataFrame:
     """One row for each image and class: that of its best box."""
     image = position[block.scores["image_index"].to_numpy()].astype(np.int64)
     sequence, classes = block.sequence_of_images()[image], block.scores["class_index"].to_numpy()
@@ -167,15 +171,16 @@ def untimed(images: pl.DataFrame) -> pl.Series:
     return names.filter(~names.str.contains(r"(?i)#(frame|t)=[\d.]+$|\.(mp4|avi|mov|mkv|wmv)$"))
 
 
-def untimed_warnings(count: int, total: int, example: str, *, each_alone: bool) -> list[str]:
+def untimed_warnings(count: int, total: int, example: str, *, each_alone: bool) -> list[Notice]:
     if count == total and not each_alone:
         raise InputError(
             f"The scores have no capture times and no sequence ids (see {example!r}), so bursts "
             "cannot be formed. Pass --images DIR to read the times from the images, or --times "
             "TABLE. If each image really stands alone, pass --gap 0."
         )
-    message = (
+    message = Notice(
+        "untimed-images",
         f"No time and no sequence id for {counted(count, 'image')}, such as {example!r}. Each "
-        "counts as a sequence by itself. --times or --images can supply the times."
+        "counts as a sequence by itself. --times or --images can supply the times.",
     )
     return [message] if count and not each_alone else []

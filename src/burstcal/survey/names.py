@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from burstcal.notices import Notice
+
 EMPTY = "empty"
 ANIMAL = "animal"
 PERSON = "person"
@@ -36,13 +38,17 @@ def name_key(name: str) -> str:
     return _SYNONYMS.get(key, key)
 
 
-def lookalike_warnings(names: Iterable[str], kind: str) -> list[str]:
+def lookalike_warnings(names: Iterable[str], kind: str) -> list[Notice]:
     """For names that count as distinct, though only letter case or spacing tells them apart."""
     seen: dict[str, str] = {}
     for name in sorted(set(names)):
         if (first := seen.setdefault(_folded(name), name)) != name:
             return [
-                f"{first!r} and {name!r} count as two {kind}. If they are one, spell it one way."
+                Notice(
+                    "two-spellings",
+                    f"{first!r} and {name!r} count as two {kind}. If they are one, spell it one "
+                    "way.",
+                )
             ]
     return []
 

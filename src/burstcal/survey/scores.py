@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from burstcal.notices import Notice
+
 IMAGE_SCHEMA = pl.Schema(
     {
         "image": pl.String(),  # as the source spells it; unique within the source
@@ -44,4 +46,4 @@ class Scores:
     ids_restart: bool = False  # sequence ids are unique only within this source
     synonyms: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a class's other names
     lineages: dict[str, tuple[str, ...]] = field(default_factory=dict)  # its taxa, highest first
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()

@@ -9,7 +9,7 @@ import polars as pl
 
 from burstcal.errors import InputError
 from burstcal.options import Generator
-from burstcal.stats.arrays import Counts, Flags, Floats, expit, logit
+from burstcal.stats.arrays import Flags, Floats, Integers, expit, logit
 from burstcal.survey.names import ANIMAL, EMPTY, SEPARATOR
 
 SPECIES = ("deer", "boar", "fox", "badger", "hare", "marten", "lynx", "wolf")
@@ -21,8 +21,8 @@ _SURVEY_START, _SURVEY_SECONDS = datetime(2024, 5, 1), 60 * 86_400
 class Bursts:
     """Arrays have a column for each species."""
 
-    sequence: Counts  # of each image
-    site: Counts  # of each sequence
+    sequence: Integers  # of each image
+    site: Integers  # of each sequence
     truth: Flags  # by sequence
     labelled: Flags  # by sequence: the truth, less what the labellers missed
     shown: Flags  # by image
@@ -117,7 +117,7 @@ def _listed(keys: pl.DataFrame, present: Flags, names: list[str]) -> pl.DataFram
 
 
 def _as_one_run(
-    shown: Flags, lengths: Counts, sequence: Counts, random: np.random.Generator
+    shown: Flags, lengths: Integers, sequence: Integers, random: np.random.Generator
 ) -> Flags:
     starts = np.cumsum(lengths) - lengths
     frames = np.add.reduceat(shown.astype(np.int64), starts)

@@ -11,9 +11,10 @@ from burstcal.formats.exports import (
     timelapse,
 )
 from burstcal.formats.exports.request import Request
+from burstcal.options import ExportFormat
 
 # Each writes `request.output`, and returns what the user should do with it.
-WRITERS: dict[str, Callable[[Request], str]] = {
+WRITERS: dict[ExportFormat, Callable[[Request], str]] = {
     "camtrap-dp": camtrap_dp.write,
     "timelapse": timelapse.write,
     "megadetector": megadetector.write,

@@ -8,14 +8,14 @@ import polars as pl
 
 from burstcal.errors import InputError
 from burstcal.formats import data_package
-from burstcal.formats.csv_output import TIME_LAYOUT, write_csv
 from burstcal.formats.deployments import Deployments
-from burstcal.formats.documents import decode
 from burstcal.formats.exports.request import Request
-from burstcal.formats.model_file import write_json
+from burstcal.notices import Notice
 from burstcal.options import Exporting
 from burstcal.survey.classes import is_species
 from burstcal.survey.names import ANIMAL, EMPTY, PERSON, VEHICLE, name_key
+from burstcal.tabular.csv_output import TIME_LAYOUT, write_csv
+from burstcal.tabular.documents import decode, write_json
 
 _STANDARD = "https://raw.githubusercontent.com/tdwg/camtrap-dp/1.0.2"
 # Table Schema matches columns by position, so all are written, in this order.
@@ -159,7 +159,7 @@ def _observations(request: Request, sequences: pl.DataFrame) -> pl.DataFrame:
     rows = rows.filter(~vague | ~name.is_in(list(species)).any().over("sequence"))
     rows = rows.join(sequences, "sequence").sort("site", "start", "sequence", "class")
     kinds = {each: _TYPES.get(name_key(each), ANIMAL) for each in names}
-    program = f"burstcal {request.record.summary['burstcal']}"
+    program = f"burstcal {request.record.summary.burstcal}"
     return rows.select(
         observationID="o" + pl.int_range(1, pl.len() + 1).cast(pl.String),
         deploymentID="site",
@@ -177,12 +177,15 @@ def _observations(request: Request, sequences: pl.DataFrame) -> pl.DataFrame:
 
 def _scientific_names(request: Request, classes: list[str]) -> dict[str, str]:
     """Of the classes that are species. Where the classifier gave none, the class stands."""
-    known = request.record.summary["survey"]["scientific_names"]
+    known = request.record.summary.survey.scientific_names
     species = {name: known.get(name, name) for name in classes if is_species(name)}
     if unsure := sorted(name for name in species if name not in known and not name[0].isupper()):
         request.warnings.append(
-            f"Class names such as {unsure[0]!r} stand as scientificName. To publish, run again "
-            "with a --class-map to scientific names."
+            Notice(
+                "common-names",
+                f"Class names such as {unsure[0]!r} stand as scientificName. To publish, run again "
+                "with a --class-map to scientific names.",
+            )
         )
     return species
 
@@ -200,7 +203,7 @@ def _descriptor(
     return {
         "profile": f"{_STANDARD}/camtrap-dp-profile.json",
         "created": datetime.now(UTC).strftime(f"{TIME_LAYOUT}Z"),
-        "description": request.record.summary["methods"],
+        "description": request.record.summary.methods,
         "contributors": people,
         **{key: theirs[key] for key in ("licenses", "sources") if key in theirs},
         "project": _project(theirs.get("project"), request.options),

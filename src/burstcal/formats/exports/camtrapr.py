@@ -3,8 +3,9 @@
 import polars as pl
 
 from burstcal.errors import InputError, counted
-from burstcal.formats.csv_output import write_csv
 from burstcal.formats.exports.request import Request
+from burstcal.notices import Notice
+from burstcal.tabular.csv_output import write_csv
 
 _UNITS = {"secs": 1, "mins": 60, "hours": 3600, "days": 86_400}
 
@@ -38,8 +39,11 @@ def write(request: Request) -> str:
     )
     if waiting := len(request.pairs("review").filter(wanted)):
         request.warnings.append(
-            f"Left out {counted(waiting, 'pair')} still under review, so a missing record is not "
-            "an absence."
+            Notice(
+                "under-review",
+                f"Left out {counted(waiting, 'pair')} still under review, so a missing record is "
+                "not an absence.",
+            )
         )
     with request.to_file() as draft:
         write_csv(records, draft, time_layout="%Y-%m-%d %H:%M:%S")

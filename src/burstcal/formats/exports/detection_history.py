@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import polars as pl
 
 from burstcal.errors import InputError, counted
-from burstcal.formats.csv_output import write_csv
 from burstcal.formats.exports.request import Request
-from burstcal.formats.sheet import About, publish_sheet, queue_rows, refuse_existing_sheet
+from burstcal.formats.stored.sheet import About, publish_sheet, queue_rows, refuse_existing_sheet
+from burstcal.notices import Notice
 from burstcal.survey.names import CANNOT_TELL
 from burstcal.survey.occasions import Occasions
+from burstcal.tabular.csv_output import write_csv
 
 _CELL = ("site", "occasion")
 _FOUND, _OPEN = pl.col("decision") == "accept", pl.col("decision") == "review"
@@ -64,7 +65,12 @@ def write(request: Request) -> str:
     if refusals and (request.options.species or len(refusals) == len(histories)):
         raise InputError(next(iter(refusals.values())))
     if refusals:
-        request.warnings.append(f"Left out {', '.join(refusals)}. {next(iter(refusals.values()))}")
+        request.warnings.append(
+            Notice(
+                "classes-left-out",
+                f"Left out {', '.join(refusals)}. {next(iter(refusals.values()))}",
+            )
+        )
     histories = {name: cells for name, cells in histories.items() if name not in refusals}
     unknown = [
         f"{name} {count:,}"
@@ -73,9 +79,12 @@ def write(request: Request) -> str:
     ]
     if unknown:
         request.warnings.append(
-            f"Of {len(survey.effort):,} surveyed cells, these are NA since a pair is still under "
-            f"review and there is no detection: {', '.join(unknown)}. That biases occupancy. "
-            "`--to occupancy-queue` lists what settles them."
+            Notice(
+                "under-review",
+                f"Of {len(survey.effort):,} surveyed cells, these are NA since a pair is still "
+                f"under review and there is no detection: {', '.join(unknown)}. That biases "
+                "occupancy. `--to occupancy-queue` lists what settles them.",
+            )
         )
     with request.to_folder() as staged:
         write_csv(survey.matrix(survey.effort, "effort"), staged / "effort.csv", null_value="NA")
@@ -116,7 +125,7 @@ def write_queue(request: Request) -> str:
     queue = queue_rows(rows).collect()
     common = request.record.commonest_classes
     first = species if request.options.species else []
-    about = About(list(dict.fromkeys([*first, *common])), request.record.summary["command_line"])
+    about = About(list(dict.fromkeys([*first, *common])), request.record.summary.command_line)
     publish_sheet(queue, about, request.output)
     cells = pairs.select("class", *_CELL).n_unique()
     return (
@@ -178,8 +187,11 @@ def _survey(request: Request) -> _Survey:
         )
     if outside := len(sequences) - len(placed):
         request.warnings.append(
-            f"Left out {counted(outside, 'sequence')} from outside the deployment's dates or "
-            "inside a problem period."
+            Notice(
+                "outside-deployment",
+                f"Left out {counted(outside, 'sequence')} from outside the deployment's dates or "
+                "inside a problem period.",
+            )
         )
     unsure = request.table("labels_used").filter(pl.col("class") == CANNOT_TELL)["sequence"]
     failed = pl.col("top_probability").is_null()
@@ -204,14 +216,14 @@ def _survey(request: Request) -> _Survey:
 
 def _refusal(request: Request, name: str, cells: pl.DataFrame) -> str | None:
     summary = request.record.summary
-    row = next((row for row in summary["tables"]["decisions"] if row["class"] == name), None)
+    row = next((row for row in summary.tables.decisions if row.name == name), None)
     if row is None:
-        if summary["work"]["labelled"] == summary["survey"]["sequences"]:
+        if summary.work.labelled == summary.survey.sequences:
             return None
         return f"The classifier never scores {name}, so an unlabelled sequence says nothing of it."
-    if row["accepted"] or not cells["open"].any():
+    if row.accepted or not cells["open"].any():
         return None
-    reason = row["no_precision_promise"]
+    reason = row.no_precision_promise
     lack = (
         f"has no accept threshold ({reason})"
         if reason

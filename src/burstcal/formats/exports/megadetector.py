@@ -9,13 +9,15 @@ import msgspec
 import polars as pl
 
 from burstcal.errors import InputError
-from burstcal.formats.documents import batches, outline
 from burstcal.formats.exports.request import Request
-from burstcal.formats.result_folder import Input
+from burstcal.formats.outline import outline
 from burstcal.formats.scores.megadetector import detector_class
-from burstcal.formats.source import Source
+from burstcal.formats.stored.summary import Input
+from burstcal.notices import Notice
 from burstcal.survey.classes import is_species, mapped
 from burstcal.survey.names import ANIMAL, PERSON, VEHICLE, name_key
+from burstcal.tabular.documents import batches
+from burstcal.tabular.source import Source
 
 Entry = dict[str, Any]
 
@@ -87,7 +89,7 @@ def _category(key: str) -> str:
 def _classes(request: Request) -> _Classes:
     names = list(request.record.tables["counts"].collect()["class"])
     pairs = request.record.tables["probabilities"].filter(pl.col("probability").is_not_null())
-    never_scored = list(request.record.summary["labels"]["never_scored"])
+    never_scored = list(request.record.summary.labels.never_scored)
     pairs = pairs.filter(~pl.col("class").is_in(never_scored)).sort(
         "probability", "class", descending=True
     )
@@ -109,7 +111,7 @@ def _entries(request: Request, files: pl.DataFrame, classes: _Classes) -> Iterat
         ).iter_rows()
     }
     class_map = request.record.model.class_map
-    for given in request.record.inputs:
+    for given in request.record.summary.inputs:
         if given.role != "scores" or given.format not in ("megadetector", "speciesnet"):
             continue
         for entry in _reread(given):
@@ -122,8 +124,11 @@ def _entries(request: Request, files: pl.DataFrame, classes: _Classes) -> Iterat
             yield entry | {"file": path}
     if left:
         request.warnings.append(
-            f"burstcal has no boxes for {len(left):,} of the images. Each gets one box around the "
-            "whole frame, whose `conf` is the probability that its sequence is not empty."
+            Notice(
+                "no-boxes",
+                f"burstcal has no boxes for {len(left):,} of the images. Each gets one box around "
+                "the whole frame, whose `conf` is the probability that its sequence is not empty.",
+            )
         )
     for path, sequence, top, p_not_empty in left.values():
         if p_not_empty is None:

@@ -9,12 +9,16 @@ import polars as pl
 
 from burstcal.errors import InputError, counted
 from burstcal.formats.deployments import Deployments, read_deployments
-from burstcal.formats.folder import publish_file, refuse_inputs
-from burstcal.formats.result_folder import FORMAT_VERSION, Input, Record, publish_result
-from burstcal.formats.source import Source
+from burstcal.formats.stored.manifest import publish_result
+from burstcal.formats.stored.result_folder import Record
+from burstcal.formats.stored.summary import Input
+from burstcal.formats.stored.versions import SUMMARY_VERSION
+from burstcal.notices import Notice, texts
 from burstcal.options import Exporting, PathLike
 from burstcal.survey.classes import spelled_as
 from burstcal.survey.paths import file_of, folder_of
+from burstcal.tabular.publishing import publish_file, refuse_inputs
+from burstcal.tabular.source import Source
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ class Request:
     output: Path
     options: Exporting
     own_files: list[Path]  # of the result folder
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
 
     def table(self, name: str) -> pl.DataFrame:
         return self.record.tables[name].collect()
@@ -75,7 +79,9 @@ class Request:
     def deployments_source(self) -> Source:
         given: PathLike | None = self.options.deployments
         if given is None:
-            packages = (each.path for each in self.record.inputs if each.format == "camtrap-dp")
+            packages = (
+                each.path for each in self.record.summary.inputs if each.format == "camtrap-dp"
+            )
             given = next(filter(None, packages), None)
         if given is None:
             raise InputError(
@@ -105,9 +111,9 @@ class Request:
     @contextmanager
     def to_folder(self) -> Iterator[Path]:
         manifest = {
-            "format_version": FORMAT_VERSION,
+            "format_version": SUMMARY_VERSION,
             "command": f"export {self.format}",
-            "warnings": self.warnings,
+            "warnings": texts(self.warnings),
         }
         with publish_result(
             self.output, manifest, self._inputs(), f"export-{self.format}.json"
@@ -118,6 +124,6 @@ class Request:
         given = self.options.deployments
         paths = [*self.own_files, *([Path(given)] if isinstance(given, str | Path) else [])]
         return [
-            *self.record.inputs,
+            *self.record.summary.inputs,
             *(Input("export", str(path.resolve()), "plain", None) for path in paths),
         ]

@@ -5,11 +5,12 @@ from pathlib import Path
 import polars as pl
 
 from burstcal.errors import InputError
-from burstcal.formats.csv_output import write_csv
 from burstcal.formats.exports.request import Request
-from burstcal.formats.source import Source
-from burstcal.formats.tables import has_columns
+from burstcal.notices import Notice
 from burstcal.survey.names import SEPARATOR
+from burstcal.tabular.csv_output import write_csv
+from burstcal.tabular.source import Source
+from burstcal.tabular.tables import has_columns
 
 
 def write(request: Request) -> str:
@@ -17,8 +18,11 @@ def write(request: Request) -> str:
     files = request.distinct_files()
     if files["path"].str.contains(r"^(/|[A-Za-z]:)").any():
         request.warnings.append(
-            "Timelapse silently skips paths that are not relative to its template's folder, and "
-            "these are absolute. Pass that folder as --root."
+            Notice(
+                "absolute-paths",
+                "Timelapse silently skips paths that are not relative to its template's folder, "
+                "and these are absolute. Pass that folder as --root.",
+            )
         )
     accepted = (
         request.pairs("accept")

@@ -3,12 +3,12 @@
 from types import ModuleType
 
 from burstcal.errors import InputError
-from burstcal.formats import review_store
 from burstcal.formats.labels import camtrap_dp, coco, plain, timelapse, wildlife_insights
-from burstcal.formats.sheet import is_sheet
-from burstcal.formats.source import Source
+from burstcal.formats.stored import review_store
+from burstcal.formats.stored.sheet import is_sheet
+from burstcal.labels.label_file import LabelFile
 from burstcal.options import Reading
-from burstcal.survey.label_file import LabelFile
+from burstcal.tabular.source import Source
 
 # Each has `recognises(source)` and `read(source, reading)`. They are asked in this order.
 READERS: dict[str, ModuleType] = {

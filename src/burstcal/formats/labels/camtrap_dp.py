@@ -4,9 +4,10 @@ import polars as pl
 
 from burstcal.errors import counted
 from burstcal.formats.data_package import read_package, recognises
-from burstcal.formats.source import Source
+from burstcal.labels.label_file import LabelFile, label_rows
+from burstcal.notices import Notice
 from burstcal.options import Reading
-from burstcal.survey.label_file import LabelFile, label_rows
+from burstcal.tabular.source import Source
 
 __all__ = ["read", "recognises"]
 
@@ -16,9 +17,10 @@ def read(source: Source, reading: Reading) -> LabelFile:
     rows = package.observations
     human = rows.filter(pl.col("method") == "human")
     left_out = rows["row"].n_unique() - human["row"].n_unique()
-    warning = (
+    warning = Notice(
+        "unreviewed-rows",
         f"{source.name}: left out {counted(left_out, 'observation')} whose "
-        "`classificationMethod` is not `human`."
+        "`classificationMethod` is not `human`.",
     )
     return LabelFile(
         source.name,

@@ -4,11 +4,12 @@ import polars as pl
 from msgspec import Struct
 
 from burstcal.errors import InputError
-from burstcal.formats.documents import entries, outline
-from burstcal.formats.source import Source
+from burstcal.formats.outline import outline
+from burstcal.labels.label_file import LabelFile, label_rows
 from burstcal.options import Reading
-from burstcal.survey.label_file import LabelFile, label_rows
 from burstcal.survey.names import EMPTY
+from burstcal.tabular.documents import entries
+from burstcal.tabular.source import Source
 
 
 class _Image(Struct, gc=False):

@@ -7,17 +7,18 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from burstcal.errors import InputError
-from burstcal.formats.cells import Table
 from burstcal.formats.columns import CLASS, IMAGE, SEQUENCE, SITE, TIMESTAMP
-from burstcal.formats.csv_output import unescaped
-from burstcal.formats.review_store import store_path, stored_labels
 from burstcal.formats.scores.plain import row_ids
-from burstcal.formats.sheet import is_sheet, provenance, read_sheet
-from burstcal.formats.source import Source
-from burstcal.formats.tables import has_columns, missing_column, read_table
+from burstcal.formats.stored.review_store import store_path, stored_labels
+from burstcal.formats.stored.sheet import is_sheet, provenance, read_sheet
+from burstcal.labels.label_file import LabelFile, label_rows, one_class_a_row
+from burstcal.notices import Notice
 from burstcal.options import Reading
-from burstcal.survey.label_file import LabelFile, label_rows, one_class_a_row
 from burstcal.survey.names import UNNAMED
+from burstcal.tabular.cells import Table
+from burstcal.tabular.csv_output import unescaped
+from burstcal.tabular.source import Source
+from burstcal.tabular.tables import has_columns, missing_column, read_table
 
 _KEY = (*SEQUENCE[:1], *IMAGE, *SEQUENCE[1:])
 _PRESENT = ("label", "present", "outcome", "y")
@@ -83,8 +84,11 @@ def _sheet_labels(source: Source) -> LabelFile:
     sets = [side.group_by("sequence").agg(pl.col("class").unique().sort()) for side in both]
     changed = sets[0].join(sets[1], "sequence").filter(pl.col("class") != pl.col("class_right"))
     warnings = tuple(
-        f"{source.name} and its review store differ on {len(changed):,} of the sequences, such as "
-        f"{sequence!r}. The answers given on the labelling page count."
+        Notice(
+            "store-differs",
+            f"{source.name} and its review store differ on {len(changed):,} of the sequences, "
+            f"such as {sequence!r}. The answers given on the labelling page count.",
+        )
         for sequence in changed["sequence"].sort().head(1)
     )
     rows = pl.concat([typed.join(stored, "sequence", how="anti"), stored])

@@ -3,13 +3,14 @@
 import polars as pl
 
 from burstcal.errors import InputError
-from burstcal.formats.cells import Table
 from burstcal.formats.columns import CLASS
-from burstcal.formats.source import Source
-from burstcal.formats.tables import has_columns, read_table
+from burstcal.labels.label_file import LabelFile, label_rows, one_class_a_row
+from burstcal.notices import Notice
 from burstcal.options import Reading
-from burstcal.survey.label_file import LabelFile, label_rows, one_class_a_row
 from burstcal.survey.names import EMPTY, name_key
+from burstcal.tabular.cells import Table
+from burstcal.tabular.source import Source
+from burstcal.tabular.tables import has_columns, read_table
 
 _REQUIRED = [["File"], ["RelativePath"]]
 _STANDARD = ["RootFolder", "Folder", "DateTime", "Date", "Time", "DeleteFlag", "ImageQuality"]
@@ -37,10 +38,11 @@ def read(source: Source, reading: Reading) -> LabelFile:
     if reading.unfilled_is_empty:
         unfilled = files.join(rows, "image", how="anti")
         rows = pl.concat([rows, unfilled.with_columns(pl.lit(EMPTY).alias("class"))])
-    warning = (
+    warning = Notice(
+        "no-empties",
         f"{source.name} labels nothing as empty: rows with no species count as unknown. If you "
         "looked at every row and left the blank ones unfilled, pass --unfilled-is-empty; "
-        "otherwise the probabilities will be too high."
+        "otherwise the probabilities will be too high.",
     )
     has_empty = EMPTY in map(name_key, rows["class"].unique())
     return LabelFile(

@@ -5,13 +5,14 @@ import re
 import polars as pl
 
 from burstcal.errors import InputError, counted
-from burstcal.formats.cells import Table
 from burstcal.formats.scores.rows import taxonomy
-from burstcal.formats.source import Source
-from burstcal.formats.tables import has_columns, read_table
+from burstcal.labels.label_file import LabelFile, label_rows
+from burstcal.notices import Notice
 from burstcal.options import Reading
-from burstcal.survey.label_file import LabelFile, label_rows
 from burstcal.survey.names import PERSON
+from burstcal.tabular.cells import Table
+from burstcal.tabular.source import Source
+from burstcal.tabular.tables import has_columns, read_table
 
 _IMAGES = r"(^|/)images(_[^/]*)?\.csv$"
 _SEQUENCES = r"(^|/)sequences\.csv$"
@@ -44,7 +45,10 @@ def read(source: Source, reading: Reading) -> LabelFile:
         name: taxonomy(text) for name, text in reviewed.select("class", "taxon").unique().rows()
     }
     left_out = len(rows) - len(reviewed)
-    warning = f"{source.name}: left out {counted(left_out, 'row')} that no person has reviewed."
+    warning = Notice(
+        "unreviewed-rows",
+        f"{source.name}: left out {counted(left_out, 'row')} that no person has reviewed.",
+    )
     return LabelFile(
         source.name,
         "wildlife-insights",

@@ -3,7 +3,7 @@
 from types import ModuleType
 
 from burstcal.errors import InputError
-from burstcal.formats.documents import outline
+from burstcal.formats.outline import outline
 from burstcal.formats.scores import (
     addaxai,
     birdnet,
@@ -13,9 +13,9 @@ from burstcal.formats.scores import (
     plain,
     speciesnet,
 )
-from burstcal.formats.source import Source
 from burstcal.options import Reading
 from burstcal.survey.scores import Scores
+from burstcal.tabular.source import Source
 
 # Each has `recognises(source)` and `read(source, reading)`. They are asked in this order.
 READERS: dict[str, ModuleType] = {

@@ -3,14 +3,15 @@
 import polars as pl
 
 from burstcal.errors import InputError
-from burstcal.formats.cells import Table
 from burstcal.formats.scores import megadetector
 from burstcal.formats.scores.rows import overwritten_warnings, scores_from_rows, smoothing_warning
-from burstcal.formats.source import Source
-from burstcal.formats.tables import Required, has_columns, read_table
+from burstcal.notices import Notice
 from burstcal.options import Reading
 from burstcal.survey.names import ANIMAL
 from burstcal.survey.scores import Scores
+from burstcal.tabular.cells import Table
+from burstcal.tabular.source import Source
+from burstcal.tabular.tables import Required, has_columns, read_table
 
 _DETECTIONS_6 = [["relative_path"], ["data_type"], ["human_verified"], ["label"], ["confidence"]]
 _FILES_6 = [["relative_path"], ["data_type"], ["human_verified"], ["n_detections"]]
@@ -60,11 +61,19 @@ def _version_6(source: Source) -> Scores:
         box_index=pl.int_range(pl.len()),
     )
     warnings = [
-        f"{source.name}: AddaxAI 6 tables hold one thresholded class per box, and mix detector "
-        "and classifier scores. image_recognition_file_original.json does better."
+        Notice(
+            "smoothed-scores",
+            f"{source.name}: AddaxAI 6 tables hold one thresholded class per box, and mix detector "
+            "and classifier scores. image_recognition_file_original.json does better.",
+        )
     ]
     if files is None:
-        warnings.append(f"{source.name}: without results_files.csv beside it, blanks are missing.")
+        warnings.append(
+            Notice(
+                "missing-blanks",
+                f"{source.name}: without results_files.csv beside it, blanks are missing.",
+            )
+        )
     else:
         rows = pl.concat([rows, _images_6(files)], how="diagonal_relaxed")
     rows = rows.with_columns(pl.col("timestamp").max().over("image"))
@@ -103,8 +112,11 @@ def _version_7(source: Source) -> Scores:
     warnings += overwritten_warnings(source, found.filter("failed")["file_id"].n_unique())
     if found["by_person"].any() and boxes.find(_MODELS_OWN):
         warnings.append(
-            f"{source.name}: a person has overwritten some classes. That would leak the labels, "
-            "so the model's own `ai_` columns are read."
+            Notice(
+                "overwritten-scores",
+                f"{source.name}: a person has overwritten some classes. That would leak the "
+                "labels, so the model's own `ai_` columns are read.",
+            )
         )
     names = pl.DataFrame({title: boxes.text(title) for title in _NAMES_7})
     unedited = names.filter(pl.col("classification_label") == found["class"]).unique()

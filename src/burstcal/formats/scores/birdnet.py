@@ -5,11 +5,11 @@ import re
 import polars as pl
 
 from burstcal.formats.scores.rows import scores_from_rows
-from burstcal.formats.source import Source
-from burstcal.formats.tables import has_columns, read_table
 from burstcal.options import Reading
 from burstcal.survey.paths import sites_of
 from burstcal.survey.scores import Scores
+from burstcal.tabular.source import Source
+from burstcal.tabular.tables import has_columns, read_table
 
 # In a combined table `Begin Time (s)` runs on across the recordings.
 _START = ("File Offset (s)", "Start (s)", "Begin Time (s)", "OFFSET")

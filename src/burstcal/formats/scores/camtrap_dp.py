@@ -5,9 +5,9 @@ import polars as pl
 from burstcal.errors import InputError
 from burstcal.formats.data_package import read_package, recognises
 from burstcal.formats.scores.rows import overwritten_warnings, scores_from_rows, smoothing_warning
-from burstcal.formats.source import Source
 from burstcal.options import Reading
 from burstcal.survey.scores import Scores
+from burstcal.tabular.source import Source
 
 __all__ = ["read", "recognises"]
 

@@ -7,12 +7,13 @@ import polars as pl
 
 from burstcal.errors import counted
 from burstcal.formats.scores.rows import scores_from_rows
-from burstcal.formats.source import Source
-from burstcal.formats.tables import has_columns, read_table
+from burstcal.notices import Notice
 from burstcal.options import Reading
 from burstcal.survey.names import ANIMAL, EMPTY, PERSON, VEHICLE
 from burstcal.survey.paths import sites_of
 from burstcal.survey.scores import Scores
+from burstcal.tabular.source import Source
+from burstcal.tabular.tables import has_columns, read_table
 
 # In the languages of its interface. These three always score exactly 1.
 _EMPTY = ["empty", "vide", "vuoto", "leer", "vacío"]
@@ -62,13 +63,16 @@ def read(source: Source, reading: Reading) -> Scores:
     )
 
 
-def _corrected_warnings(source: Source, rows: pl.DataFrame) -> Iterator[str]:
+def _corrected_warnings(source: Source, rows: pl.DataFrame) -> Iterator[Notice]:
     """A manual correction sets a sequence's score to 1, as the model does for three classes."""
     verdict = pl.col("verdict")
     own = verdict.is_in([*_EMPTY, *_PERSON, *_VEHICLE]) & (verdict == _BASE).any().over("sequence")
     if corrected := rows.filter(pl.col("certain") & ~own)["sequence"].n_unique():
         yield (
-            f"{source.name}: a person has overwritten the prediction of "
-            f"{counted(corrected, 'sequence')}. That would leak the labels, so only the model's "
-            "own `predictionbase` and `scorebase` are read."
+            Notice(
+                "overwritten-scores",
+                f"{source.name}: a person has overwritten the prediction of "
+                f"{counted(corrected, 'sequence')}. That would leak the labels, so only the "
+                "model's own `predictionbase` and `scorebase` are read.",
+            )
         )

@@ -11,19 +11,21 @@ import polars as pl
 from msgspec import Meta, Struct, structs
 
 from burstcal.errors import InputError, counted
-from burstcal.formats.dates import AmbiguousDateError, parse_times
-from burstcal.formats.documents import Outline, batches, outline
+from burstcal.formats.outline import Outline, outline
 from burstcal.formats.scores.rows import (
     completed,
     overwritten_warnings,
     smoothing_warning,
     taxonomy,
 )
-from burstcal.formats.source import Source
+from burstcal.notices import Notice
 from burstcal.options import Reading
-from burstcal.stats.arrays import Counts
+from burstcal.stats.arrays import Integers
 from burstcal.survey.names import ANIMAL, CANNOT_TELL, PERSON, VEHICLE, name_key
 from burstcal.survey.scores import IMAGE_SCHEMA, SCORE_SCHEMA, Scores
+from burstcal.tabular.dates import AmbiguousDateError, parse_times
+from burstcal.tabular.documents import batches
+from burstcal.tabular.source import Source
 
 UNIDENTIFIED = "unidentified animal"  # AddaxAI's name for the detector's `animal`
 # Single-precision softmax can round a hair above 1.
@@ -147,7 +149,7 @@ class _Reader:
         if boxes:
             self._add_boxes(boxes, owner)
 
-    def _add_boxes(self, boxes: list[_Box], owner: Counts) -> None:
+    def _add_boxes(self, boxes: list[_Box], owner: Integers) -> None:
         conf = np.array([box.conf for box in boxes])
         category = self._positions([box.category for box in boxes], self.categories)
         lists = [box.raw_classifications or box.classifications or () for box in boxes]
@@ -180,7 +182,7 @@ class _Reader:
         frame = pl.DataFrame(dict(zip(SCORE_SCHEMA, map(np.asarray, columns), strict=True)))
         self.scores.append(frame.cast(SCORE_SCHEMA).with_columns(pl.col("box").fill_nan(None)))
 
-    def _positions(self, ids: Any, names: dict[str, str]) -> Counts:
+    def _positions(self, ids: Any, names: dict[str, str]) -> Integers:
         column = pl.Series(np.asarray(ids, dtype=np.int64))
         numbers = column.unique().sort()
         for number in numbers:
@@ -193,7 +195,7 @@ class _Reader:
         return positions[np.searchsorted(numbers, column)]
 
 
-def _owners(groups: list[Any]) -> Counts:
+def _owners(groups: list[Any]) -> Integers:
     sizes = np.fromiter(map(len, groups), np.int64, len(groups))
     return np.repeat(np.arange(len(groups), dtype=np.int64), sizes)
 
@@ -217,7 +219,7 @@ def _frames(image: _Image) -> Iterable[_Image]:
     )
 
 
-def _with_times(source: Source, images: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+def _with_times(source: Source, images: pl.DataFrame) -> tuple[pl.DataFrame, list[Notice]]:
     try:
         times = parse_times(images["time"].str.strip_chars(" \0"), source.date_order)
     except AmbiguousDateError as error:
@@ -226,5 +228,9 @@ def _with_times(source: Source, images: pl.DataFrame) -> tuple[pl.DataFrame, lis
         ) from error
     # A camera whose clock was never set writes zeros or blanks.
     unreadable = counted(count := times.null_count() - images["time"].null_count(), "capture time")
-    warnings = [f"{source.name}: {unreadable} could not be read."] if count else []
+    warnings = (
+        [Notice("unreadable-times", f"{source.name}: {unreadable} could not be read.")]
+        if count
+        else []
+    )
     return images.with_columns(timestamp=times), warnings

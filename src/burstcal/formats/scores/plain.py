@@ -5,16 +5,17 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from burstcal.errors import InputError, counted
-from burstcal.formats.cells import Table
 from burstcal.formats.columns import CLASS, IMAGE, SEQUENCE, SITE, TIMESTAMP, image_facts
-from burstcal.formats.csv_output import unescaped
 from burstcal.formats.scores.rows import scores_from_rows
-from burstcal.formats.source import Source
-from burstcal.formats.tables import has_columns, missing_column, read_table
+from burstcal.notices import Notice
 from burstcal.options import Reading
 from burstcal.stats.arrays import expit
 from burstcal.survey.names import UNNAMED
 from burstcal.survey.scores import Scores
+from burstcal.tabular.cells import Table
+from burstcal.tabular.csv_output import unescaped
+from burstcal.tabular.source import Source
+from burstcal.tabular.tables import has_columns, missing_column, read_table
 
 _CLASS = (*CLASS, "label", "category")
 _SCORE = ("score", "confidence", "conf", "probability", "logit")
@@ -71,7 +72,7 @@ def _scores(table: Table, names: tuple[str, ...], logits: bool) -> dict[str, pl.
     return {"score": pl.Series(expit(values.to_numpy()), nan_to_null=True), "logit": values}
 
 
-def _long(table: Table, facts: pl.DataFrame, logits: bool) -> tuple[pl.DataFrame, list[str]]:
+def _long(table: Table, facts: pl.DataFrame, logits: bool) -> tuple[pl.DataFrame, list[Notice]]:
     names = table.text(*_CLASS) if table.find(*_CLASS) else pl.lit(UNNAMED)
     rows = facts.with_columns(names.alias("class"), **_scores(table, _SCORE, logits))
     named, scored = rows["class"].is_not_null(), rows["score"].is_not_null()
@@ -82,18 +83,23 @@ def _long(table: Table, facts: pl.DataFrame, logits: bool) -> tuple[pl.DataFrame
     if not table.find(*_CLASS) or not len(blank):
         return rows, []
     return rows, [
-        f"{table.source.name}: {counted(len(blank), 'row')}, such as row {blank[0]}, name a class "
-        "and no score. That counts as cut off."
+        Notice(
+            "blank-scores",
+            f"{table.source.name}: {counted(len(blank), 'row')}, such as row {blank[0]}, name a "
+            "class and no score. That counts as cut off.",
+        )
     ]
 
 
-def _wide(table: Table, facts: pl.DataFrame, logits: bool) -> tuple[pl.DataFrame, list[str]]:
+def _wide(table: Table, facts: pl.DataFrame, logits: bool) -> tuple[pl.DataFrame, list[Notice]]:
     others = table.other_columns(*_NOT_CLASSES)
     titles = [title for title in others if _holds_numbers(table, title)]
     if table.find(*_CLASS) or not titles:
         raise missing_column(table.source, [IMAGE, _SCORE])
     ignored = ", ".join(title for title in others if title not in titles)
-    warning = f"{table.source.name}: left out, as they hold no numbers: {ignored}."
+    warning = Notice(
+        "ignored-columns", f"{table.source.name}: left out, as they hold no numbers: {ignored}."
+    )
     return _lengthened(table, facts, titles, logits), [warning] if ignored else []
 
 

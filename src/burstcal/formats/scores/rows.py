@@ -6,8 +6,9 @@ from typing import Any
 import polars as pl
 
 from burstcal.errors import counted
-from burstcal.formats.source import Source
+from burstcal.notices import Notice
 from burstcal.survey.scores import IMAGE_KEY, IMAGE_SCHEMA, SCORE_SCHEMA, Scores
+from burstcal.tabular.source import Source
 
 
 def scores_from_rows(source: Source, format_name: str, rows: pl.DataFrame, **facts: Any) -> Scores:
@@ -41,18 +42,20 @@ def completed(frame: pl.DataFrame, schema: Mapping[str, pl.DataType]) -> pl.Data
     )
 
 
-def smoothing_warning(source: Source) -> str:
-    return (
+def smoothing_warning(source: Source) -> Notice:
+    return Notice(
+        "smoothed-scores",
         f"{source.name}: the scores were already smoothed or rolled up, which hides evidence. "
-        "They can be calibrated, but the classifier's raw output does better."
+        "They can be calibrated, but the classifier's raw output does better.",
     )
 
 
-def overwritten_warnings(source: Source, images: int) -> list[str]:
-    message = (
+def overwritten_warnings(source: Source, images: int) -> list[Notice]:
+    message = Notice(
+        "overwritten-scores",
         f"{source.name}: a person has overwritten the scores of {counted(images, 'image')}. Using "
         "them would leak the labels, so those images count as unknown. Use the classifier's "
-        "original output if you have it."
+        "original output if you have it.",
     )
     return [message] if images else []
 

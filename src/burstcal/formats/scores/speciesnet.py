@@ -4,12 +4,13 @@ import polars as pl
 from msgspec import Struct
 
 from burstcal.errors import InputError
-from burstcal.formats.documents import batches, outline
+from burstcal.formats.outline import outline
 from burstcal.formats.scores.megadetector import Share
 from burstcal.formats.scores.rows import scores_from_rows, taxonomy
-from burstcal.formats.source import Source
 from burstcal.options import Reading
 from burstcal.survey.scores import Scores
+from burstcal.tabular.documents import batches
+from burstcal.tabular.source import Source
 
 # With no box, the whole frame is classified. Boxes are listed from 0.01 up: this is half of that.
 _NO_BOX = 0.005

@@ -1,0 +1,73 @@
+"""Using a saved model."""
+
+from pathlib import Path
+from typing import Any
+
+from burstcal.api.command_line import command_line
+from burstcal.api.result import Result, record_of, saved
+from burstcal.errors import InputError
+from burstcal.formats.stored.model import Model
+from burstcal.formats.stored.model_file import MODEL, read_model
+from burstcal.formats.stored.summary import Input
+from burstcal.options import (
+    SEED,
+    Holdout,
+    PathLike,
+    Reading,
+    TableSource,
+    Update,
+    checks_options,
+)
+from burstcal.pipeline.applying import apply_model
+from burstcal.pipeline.assembling import Job
+from burstcal.tabular.publishing import require_folder
+from burstcal.tabular.source import Source
+
+
+@checks_options
+def apply(
+    model: Result | PathLike,
+    scores: TableSource,
+    output: PathLike | None = None,
+    *,
+    labels: TableSource = None,
+    update: Update | None = None,
+    holdout: Holdout = "sequence",
+    seed: int = SEED,
+    **reading: Any,
+) -> Result:
+    """Use a saved model on new images.
+
+    A random sample of `labels` checks the model and gives the totals their intervals. With
+    `update` it also moves the model to the new data, and sets the thresholds anew.
+
+    Args:
+        model: A model.json, or the result that holds it.
+        scores: The classifier's output: one file or many.
+        output: Folder for the result.
+        labels: Labels of the new images, to check the model on. Repeatable.
+        update: Move the model to the new labels: by a shift, or by a shift and a slope.
+        holdout: What cross-validation of an update leaves out.
+        seed: For the folds.
+        reading: How to read the survey: `gap`, `images` and the other flags that `--help` lists.
+
+    Returns:
+        A result like that of `run`.
+    """
+    require_folder(output)
+    if update and labels is None:
+        raise InputError(
+            "--update needs --labels from the new images. `burstcal sample` draws them."
+        )
+    fitted, inputs = _opened(model)
+    asked, settings = Reading(**reading), {"update": update, "holdout": holdout, "seed": seed}
+    words = command_line(apply, [model, scores], {"labels": labels, **settings}, asked)
+    job = Job("apply", settings, inputs, words)
+    return saved(Result(apply_model(fitted, scores, labels, asked, job)), output)
+
+
+def _opened(model: Result | PathLike) -> tuple[Model, list[Input]]:
+    if isinstance(model, Result):
+        return record_of(model).model, []
+    path = Path(model) / MODEL if Path(model).is_dir() else Path(model)
+    return read_model(path), [Input("model", str(path.resolve()), "model", Source(path).checksum())]

@@ -1,0 +1,83 @@
+"""Calibrating a survey."""
+
+from typing import Any
+
+from burstcal.api.command_line import command_line
+from burstcal.api.result import Result, saved
+from burstcal.decisions.policy import Targets
+from burstcal.models.recipe import Recipe
+from burstcal.options import (
+    CONFIDENCE,
+    EMPTY_RECALL,
+    PRECISION,
+    RECALL,
+    SEED,
+    Holdout,
+    ModelName,
+    PathLike,
+    Reading,
+    Rule,
+    Scope,
+    TableSource,
+    checks_options,
+)
+from burstcal.pipeline.calibrating import Plan, calibrate
+from burstcal.tabular.publishing import require_folder
+
+
+@checks_options
+def run(
+    scores: TableSource,
+    labels: TableSource,
+    output: PathLike | None = None,
+    *,
+    model: ModelName = Recipe.model,
+    rule: Rule = Recipe.rule,
+    image_prior: float | None = None,
+    calibrate_images: bool = False,
+    context: bool = False,
+    holdout: Holdout = "sequence",
+    precision: float = PRECISION,
+    recall: float = RECALL,
+    empty_recall: float = EMPTY_RECALL,
+    confidence: float = CONFIDENCE,
+    scope: Scope = "survey",
+    seed: int = SEED,
+    **reading: Any,
+) -> Result:
+    """Calibrate a survey from a random sample of labelled sequences.
+
+    `scores` and `labels` are each a path, a polars or pandas frame, or a list of these. For one
+    class they can be an n-by-m array and n labels, with NaN for none.
+
+    Args:
+        scores: The classifier's output: one file or many.
+        labels: What people found: a sheet, a table or another tool's export. Repeatable.
+        output: Folder for the result.
+        model: `pooled` shares strength across species; the others repair --rule class by class.
+        rule: How a sequence's scores are combined, for the models other than `pooled`.
+        image_prior: Share of positive images, for `product`. The default is the mean score.
+        calibrate_images: Fit Platt scaling to the image scores before the rule. Needs image labels.
+        context: Use neighbouring sequences as evidence. Not for occupancy models.
+        holdout: What cross-validation leaves out. `site` tests the model on new cameras.
+        precision: Share of the accepted pairs that must be right.
+        recall: Share of the true pairs that must be accepted or reviewed.
+        empty_recall: Share of the non-empty sequences that must be kept.
+        confidence: Of each promise, and of the totals' intervals.
+        scope: One promise over all classes, or one for each, which takes far more labels.
+        seed: For the folds.
+        reading: How to read the survey: `gap`, `images` and the other flags that `--help` lists.
+
+    Returns:
+        Probabilities, decisions and totals, with the held-out figures that check them.
+    """
+    plan = Plan(
+        Recipe(model, rule, image_prior, context, calibrate_images),
+        Targets(precision, recall, empty_recall, confidence, scope),
+        holdout,
+        seed,
+    )
+    require_folder(output)
+    asked = Reading(**reading)
+    words = command_line(run, [scores], {"labels": labels, **plan.settings}, asked)
+    return saved(Result(calibrate(scores, labels, plan, asked, words)), output)

@@ -1,0 +1,1 @@
+"""Held-out assessment, drift, and the engine of `check`."""

@@ -1,0 +1,1 @@
+"""Numbers about the survey, each with its interval."""

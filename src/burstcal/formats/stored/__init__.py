@@ -1,0 +1,1 @@
+"""Our own files. Each released version stays readable."""

@@ -1,0 +1,29 @@
+"""`summary.json` of `check`. Keys may only be added."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from burstcal.diagnostics.metrics import Row
+from burstcal.diagnostics.records import Metrics, RepairFigures
+from burstcal.formats.stored.summary import Input, Verdict
+
+
+class CheckSummary(Struct, kw_only=True, omit_defaults=True):
+    format_version: int
+    burstcal: str
+    command: str
+    inputs: list[Input]
+    settings: dict[str, Any]
+    repair: RepairFigures | None = None
+    metrics: Metrics
+    repaired: Metrics | None = None
+    tables: dict[str, list[Row]]
+    warnings: list[str]
+    verdict: Verdict = {}
+    methods: str = ""
+
+    @property
+    def groups(self) -> list[Metrics]:
+        return msgspec.convert(self.tables.get("groups", []), list[Metrics])

@@ -1,0 +1,40 @@
+"""The fingerprint by which an audit's sheet names the model that it was drawn from.
+
+It is of what went into the fit, so rounding on another machine cannot change it.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import fields
+
+import msgspec
+import numpy as np
+
+from burstcal.diagnostics.drift import ScoreMix
+from burstcal.labels.sample import Sample
+from burstcal.models.recipe import Recipe
+
+# Every fingerprint has these options, in this order. A later one counts only where it is set.
+_FIRST_OPTIONS = ("model", "rule", "image_prior", "context", "calibrate_images")
+
+
+def fingerprint_of_fit(
+    recipe: Recipe, classes: Sequence[str], mix: ScoreMix, sample: Sample
+) -> str:
+    options = {name: getattr(recipe, name) for name in _FIRST_OPTIONS}
+    for each in sorted(fields(recipe), key=lambda each: each.name):
+        if getattr(recipe, each.name) != each.default:
+            options[each.name] = getattr(recipe, each.name)
+    return fingerprint(options, classes, mix, sample)
+
+
+def fingerprint(method: object, classes: Sequence[str], mix: ScoreMix, sample: Sample) -> str:
+    facts = [
+        method,
+        classes,
+        {"by_largest": mix.by_largest, "over_half": mix.over_half},
+        sample.block.sequences["sequence"].to_list(),
+        np.flatnonzero(sample.truth).tolist(),
+        sample.fit_weights.round(6).tolist(),
+    ]
+    return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()[:16]

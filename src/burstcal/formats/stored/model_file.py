@@ -1,0 +1,28 @@
+"""`model.json`. Each released version has a frozen module that reads it."""
+
+from pathlib import Path
+
+import msgspec
+
+from burstcal.formats.stored.model import Model
+from burstcal.formats.stored.model_v1 import ModelV1
+from burstcal.formats.stored.versions import version_of
+from burstcal.tabular.documents import decode, write_json
+from burstcal.tabular.publishing import settle
+from burstcal.tabular.source import Source
+
+FORMAT_VERSION = 1
+MODEL = "model.json"
+
+
+def read_model(path: Path) -> Model:
+    """From the file, or from the result folder that holds it."""
+    path = path / MODEL if path.is_dir() else path
+    settle(path.parent)
+    source = Source(path)
+    version_of(source, FORMAT_VERSION)
+    return decode(source, ModelV1).migrated()
+
+
+def write_model(model: Model, path: Path) -> None:
+    write_json({"format_version": FORMAT_VERSION, **msgspec.structs.asdict(model)}, path)

@@ -1,0 +1,156 @@
+"""The result folder of `run` and `apply`."""
+
+import itertools
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from burstcal.errors import InputError
+from burstcal.formats.stored.manifest import SUMMARY, publish_result
+from burstcal.formats.stored.model import Model
+from burstcal.formats.stored.model_file import MODEL, read_model, write_model
+from burstcal.formats.stored.sheet import About, read_sheet, write_sheet
+from burstcal.formats.stored.summary import Summary
+from burstcal.formats.stored.versions import SUMMARY_VERSION, version_of
+from burstcal.notices import Notice
+from burstcal.progress import track
+from burstcal.tabular.csv_output import TIME_LAYOUT, unescaped, write_csv
+from burstcal.tabular.documents import decode
+from burstcal.tabular.publishing import settle
+from burstcal.tabular.source import Source
+
+REPORT, QUEUE = "report.html", "review_queue.csv"
+TABLES = (
+    "probabilities",
+    "sequences",
+    "images",
+    "counts",
+    "site_counts",
+    "labels_used",
+    "held_out",
+)
+_ANSWERS = "review_answers"
+_NUMBERS = "probability top_probability p_not_empty estimate lower upper expected weight"
+# Any other column is text, so that the ids 001 and 1 stay apart.
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys(_NUMBERS.split(), pl.Float64),
+    **dict.fromkeys(["label", "n_images", "confirmed", "over_half", "round", "order"], pl.Int64),
+    **dict.fromkeys(["keep", "present"], pl.Boolean),
+}
+_TIMES = ("start", "end", "timestamp")
+
+
+@dataclass(frozen=True)
+class Record:
+    """A result, in memory or on disk."""
+
+    model: Model
+    summary: Summary
+    tables: dict[str, pl.LazyFrame]
+
+    @property
+    def commonest_classes(self) -> list[str]:
+        ranked = self.tables["counts"].sort("estimate", "class", descending=[True, False])
+        return ranked.collect()["class"].to_list()
+
+
+def write_result(
+    folder: Path, record: Record, queue: pl.LazyFrame, about: About, report: Callable[[], str]
+) -> list[Notice]:
+    """Returns warnings. `report` is called last, so that it can be drawn in the meantime."""
+    # What these two hold goes into the new result, so they may be inputs.
+    inputs = [
+        each
+        for each in record.summary.inputs
+        if Path(each.path or "").name not in (QUEUE, "labels_used.csv")
+    ]
+    with publish_result(folder, msgspec.to_builtins(record.summary), inputs) as staged:
+        for name, table in track(record.tables.items(), "Writing", len(record.tables)):
+            write_csv(table, staged / f"{name}.csv")
+        write_sheet(queue, about, staged / QUEUE)
+        write_model(record.model, staged / MODEL)
+        _keep_typed_answers(folder)
+        (staged / REPORT).write_text(report(), encoding="utf-8")
+    given = {each.path for each in record.summary.inputs}
+    return [
+        Notice(
+            "unused-answers",
+            f"Answers typed into an earlier review queue are kept in {path}. Pass that file as "
+            "--labels from now on.",
+        )
+        for path in sorted(folder.glob(f"{_ANSWERS}*.csv"))
+        if str(path.resolve()) not in given
+    ]
+
+
+def read_result(folder: Path) -> Record:
+    folder = folder.parent if folder.name in (MODEL, SUMMARY) else folder
+    settle(folder)
+    if not (folder / SUMMARY).is_file() or not (folder / MODEL).is_file():
+        raise InputError(f"{folder} holds no result. Give the output folder of `burstcal run`.")
+    summary = read_summary(folder)
+    names = [name for name in TABLES if f"{name}.csv" in summary.files]
+    return Record(
+        read_model(folder), summary, {name: _scan(folder / f"{name}.csv") for name in names}
+    )
+
+
+def read_summary(folder: Path) -> Summary:
+    source = Source(folder / SUMMARY)
+    version_of(source, SUMMARY_VERSION)
+    return decode(source, Summary)
+
+
+@contextmanager
+def reading_tables(where: object) -> Iterator[None]:
+    """A result's tables are read lazily, so a fault in one shows only when it is used."""
+    try:
+        yield
+    except pl.exceptions.PolarsError as error:
+        raise InputError(
+            f"A table in {where} was changed after burstcal wrote it, perhaps saved from Excel "
+            f"({str(error).splitlines()[0]}). Run burstcal again to restore it."
+        ) from error
+
+
+def _scan(path: Path) -> pl.LazyFrame:
+    if not path.is_file():
+        raise InputError(f"{path} is missing from the result. Run burstcal again to restore it.")
+    table = pl.scan_csv(path, infer_schema=False, glob=False)
+    with reading_tables(path.parent):
+        return table.select(_typed(name) for name in table.collect_schema())
+
+
+def _typed(name: str) -> pl.Expr:
+    if name in _TIMES:
+        return pl.col(name).str.to_datetime(TIME_LAYOUT, time_unit="us")
+    if _TYPES.get(name) is pl.Boolean:
+        return pl.col(name).replace_strict({"true": True, "false": False}, return_dtype=pl.Boolean)
+    if name in _TYPES:
+        return pl.col(name).cast(_TYPES[name])
+    return pl.col(name).map_batches(unescaped, pl.String, is_elementwise=True)
+
+
+def _keep_typed_answers(folder: Path) -> None:
+    queue = folder / QUEUE
+    if not queue.is_file() or not _may_hold_answers(queue):
+        return
+    for number in itertools.count(1):
+        kept = folder / f"{_ANSWERS}_{number}.csv".replace("_1.", ".")
+        if not kept.exists():
+            shutil.copyfile(queue, kept)
+        if kept.read_bytes() == queue.read_bytes():
+            return
+
+
+def _may_hold_answers(queue: Path) -> bool:
+    try:
+        return read_sheet(Source(queue)).rows["class"].count() > 0
+    except InputError:  # saved in a way that we cannot read, so someone has worked on it
+        return True

@@ -1,0 +1,129 @@
+"""The review store: the answers given on the labelling page, in SQLite beside their sheet."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from burstcal.errors import InputError
+from burstcal.labels.label_file import LABEL_SCHEMA, label_rows
+from burstcal.survey.names import EMPTY
+
+FORMAT_VERSION = 1
+_APPLICATION_ID = 0x62757273
+# An answer keeps its row's facts, so that it outlives a queue that a new run replaces.
+_FACTS = ("sequence", "first_image", "n_images", "origin", "round", "weight", "design", "order")
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS answers (
+    sequence TEXT NOT NULL, first_image TEXT NOT NULL, n_images INTEGER, origin TEXT,
+    round INTEGER, weight REAL, design TEXT, "order" INTEGER,
+    classes TEXT NOT NULL,  -- JSON list; empty once an answer is taken back
+    frames TEXT NOT NULL,  -- JSON: for each image, whether it shows the animal; empty if unmarked
+    revision INTEGER NOT NULL,
+    saved_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    PRIMARY KEY (sequence, first_image)
+);
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+
+@dataclass(frozen=True)
+class Answer:
+    classes: list[str]
+    frames: dict[str, bool]
+    revision: int  # 0 before any answer
+
+
+def store_path(sheet: Path) -> Path:
+    return sheet.with_name(f"{sheet.stem}.review.sqlite")
+
+
+def is_store(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(16) == b"SQLite format 3\0"
+    except OSError:
+        return False
+
+
+def read_answers(path: Path, sequence: str | None = None) -> dict[tuple[str, str], Answer]:
+    """By sequence and first image: all of them, or those of one sequence."""
+    return {(row["sequence"], row["first_image"]): _answer(row) for row in _rows(path, sequence)}
+
+
+def save_answer(path: Path, facts: Mapping[str, Any], answer: Answer) -> bool:
+    """Commit an answer that builds on `answer.revision`, unless another came in between."""
+    values = {name: facts[name] for name in _FACTS} | {"first_image": facts["first_image"] or ""}
+    with _opened(path) as store:
+        if not _version(store):
+            store.executescript(_SCHEMA)
+        store.execute("BEGIN IMMEDIATE")
+        query = "SELECT * FROM answers WHERE sequence = :sequence AND first_image = :first_image"
+        row = store.execute(query, values).fetchone()
+        if (row["revision"] if row else 0) != answer.revision:
+            return False
+        given = json.dumps(answer.classes), json.dumps(answer.frames), answer.revision + 1
+        store.execute(
+            "REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, CURRENT_TIMESTAMP)",
+            [*values.values(), *given],
+        )
+        store.execute("COMMIT")
+        return True
+
+
+def stored_labels(path: Path) -> pl.DataFrame:
+    """The answers as label rows. Marked frames become image labels where there is one class."""
+    records = []
+    for number, row in enumerate(_rows(path), start=1):
+        answer, facts = _answer(row), {name: row[name] for name in _FACTS} | {"row": number}
+        facts["first_image"] = facts["first_image"] or None
+        records += [facts | {"class": name} for name in answer.classes]
+        if len(answer.classes) == 1:
+            records += [
+                facts | {"image": image, "class": answer.classes[0] if shows else EMPTY}
+                for image, shows in answer.frames.items()
+            ]
+    return label_rows(pl.DataFrame(records, schema=LABEL_SCHEMA).drop("present"))
+
+
+def _answer(row: sqlite3.Row) -> Answer:
+    return Answer(json.loads(row["classes"]), json.loads(row["frames"]), row["revision"])
+
+
+def _rows(path: Path, sequence: str | None = None) -> list[sqlite3.Row]:
+    if not path.exists():
+        return []
+    with _opened(path) as store:
+        chosen = "" if sequence is None else "WHERE sequence = :sequence"
+        query = f'SELECT * FROM answers {chosen} ORDER BY "order", sequence'
+        return store.execute(query, {"sequence": sequence}).fetchall() if _version(store) else []
+
+
+def _version(store: sqlite3.Connection) -> int:
+    return int(store.execute("PRAGMA user_version").fetchone()[0])
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(sqlite3.connect(path, isolation_level=None, timeout=10)) as store:
+            store.row_factory = sqlite3.Row
+            ours = store.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION_ID
+            if not ours and store.execute("SELECT 1 FROM sqlite_master").fetchone():
+                raise InputError(f"{path} is another program's database. Export it as CSV.")
+            if _version(store) > FORMAT_VERSION:
+                raise InputError(f"{path} was written by a newer burstcal. Upgrade burstcal.")
+            yield store
+    except sqlite3.Error as error:
+        raise InputError(
+            f"The review store {path} cannot be used ({error}). Check that its folder is "
+            "writable and the disk not full, or put back a copy of it."
+        ) from error

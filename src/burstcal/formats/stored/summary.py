@@ -1,0 +1,140 @@
+"""`summary.json` of `run` and `apply`: every number in the report. Keys may only be added."""
+
+from typing import Any, Literal
+
+import msgspec
+from msgspec import UNSET, Struct, UnsetType
+
+from burstcal.decisions.policy import Policy
+from burstcal.diagnostics.metrics import Row
+from burstcal.diagnostics.records import BurstFigures, Metrics, UpdateGains
+from burstcal.options import Holdout, ModelName, Rule, Update
+
+Verdict = dict[str, list[str]]  # the lines that answer each question
+
+
+class Input(msgspec.Struct, frozen=True):
+    role: str
+    path: str | None  # None for a frame from Python
+    format: str
+    sha256: str | None
+
+
+class Settings(Struct):
+    """Those of the options that the wording depends on."""
+
+    seed: int
+    holdout: Holdout
+    model: ModelName | None = None  # None under `apply`
+    rule: Rule | None = None
+    context: bool = False
+    calibrate_images: bool = False
+    update: Update | None = None
+
+
+class SurveyFacts(Struct):
+    images: int
+    failed_images: int
+    sequences: int
+    sites: int
+    classes: int
+    classifier: str | None
+    gap: float | None
+    scientific_names: dict[str, str]
+
+
+class LabelCounts(Struct):
+    sample: int
+    weighted: bool
+    audit: int
+    queue: int
+    cannot_tell: int
+    partial: int
+    never_scored: tuple[str, ...]
+
+
+class Work(Struct):
+    """Sequences by what became of them. `accepted` and `rejected` are of the unlabelled."""
+
+    labelled: int
+    accepted: int
+    rejected: int
+    to_review: int
+    failed: int
+    skipped_sequences: int
+    skipped_images: int
+    expected_lost: float
+
+
+class Total(Struct, rename={"name": "class"}):
+    name: str
+    estimate: float
+    lower: float | None
+    upper: float | None
+    confirmed: int
+    over_half: int
+    basis: str
+
+
+class ClassDecisions(Struct, rename={"name": "class"}):
+    name: str
+    accept_from: float | None
+    evidence: str
+    no_precision_promise: str
+    review_from: float
+    no_recall_promise: str
+    accepted: int
+    to_review: int
+    expected_lost: float
+    held_out_accepted: int | UnsetType = UNSET
+    held_out_precision: float | UnsetType | None = UNSET
+
+
+class Loss(Struct, rename={"name": "class"}):
+    """Sampled sequences of a class, and those that would have been skipped as empty."""
+
+    name: str
+    labelled: int
+    lost: int
+
+
+class Tables(Struct, omit_defaults=True):
+    """All but the first two need a random sample. Plain rows are only drawn or printed."""
+
+    counts: list[Total]
+    decisions: list[ClassDecisions]
+    comparison: list[Metrics] | None = None
+    classes: list[Metrics] | None = None
+    reliability: list[Row] | None = None
+    decomposition: list[Row] | None = None
+    decision_table: list[Row] | None = None
+    image_level: list[Metrics] | None = None
+    image_reliability: list[Row] | None = None
+    losses: list[Loss] | None = None
+
+
+class Summary(Struct, kw_only=True, omit_defaults=True):
+    format_version: int
+    burstcal: str
+    command: Literal["run", "apply"]
+    settings: dict[str, Any]
+    inputs: list[Input]
+    command_line: list[str]
+    simulated: bool
+    survey: SurveyFacts
+    labels: LabelCounts
+    metrics: Metrics | None = None  # None where no random sample checked the model
+    not_empty: Metrics | None = None
+    bursts: BurstFigures | None = None
+    update: UpdateGains | None = None
+    policy: Policy
+    work: Work
+    tables: Tables
+    warnings: list[str]
+    verdict: Verdict = {}
+    methods: str = ""
+    files: list[str] = []  # once it is saved
+
+    @property
+    def asked(self) -> Settings:
+        return msgspec.convert(self.settings, Settings)

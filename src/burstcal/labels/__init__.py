@@ -1,0 +1,1 @@
+"""What people found: a ledger of rounds, each with its origin and design."""

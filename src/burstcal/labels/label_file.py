@@ -1,0 +1,57 @@
+"""What people found, in one shape for every file format, before it is matched to a survey."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from burstcal.notices import Notice
+from burstcal.survey.names import SEPARATOR
+
+LABEL_SCHEMA = pl.Schema(
+    {
+        "row": pl.Int64(),  # where the user finds it in the source
+        "sequence": pl.String(),  # the key is `image` where that is given, else `sequence`
+        "image": pl.String(),
+        "event": pl.String(),  # set where the label is of another tool's whole group of images
+        "class": pl.String(),  # one class; null where a row of a sheet is not filled in
+        "present": pl.Boolean(),  # false for an explicit 0
+        "weight": pl.Float64(),
+        "round": pl.Int64(),
+        "origin": pl.String(),  # sample, audit or queue; null counts as sample
+        "design": pl.String(),  # how a sheet was drawn
+        "order": pl.Int64(),  # the row's place in the sheet as it was written
+        "n_images": pl.Int64(),  # of the sequence when the sheet was written
+        "first_image": pl.String(),  # of a sheet's row, in case Excel has changed its id
+    }
+)
+
+
+@dataclass(frozen=True)
+class LabelFile:
+    """The labels of one source. Machine-made and unreviewed rows are already left out."""
+
+    name: str  # of the source, for messages
+    format: str
+    rows: pl.DataFrame  # LABEL_SCHEMA
+    synonyms: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a class's other names
+    lineages: dict[str, tuple[str, ...]] = field(default_factory=dict)  # its taxa, highest first
+    warnings: tuple[Notice, ...] = ()
+
+
+def label_rows(frame: pl.DataFrame) -> pl.DataFrame:
+    """Complete a frame to LABEL_SCHEMA: `present` defaults to true, other columns to null."""
+    defaults = {"present": True}
+    return frame.select(
+        (pl.col(name) if name in frame.columns else pl.lit(defaults.get(name)))
+        .cast(kind)
+        .alias(name)
+        for name, kind in LABEL_SCHEMA.items()
+    )
+
+
+def one_class_a_row(frame: pl.DataFrame) -> pl.DataFrame:
+    """Split cells that join several classes."""
+    names = pl.col("class").str.split(SEPARATOR).list.eval(pl.element().str.strip_chars())
+    return frame.with_columns(names.list.filter(pl.element() != "")).explode(
+        "class", empty_as_null=True
+    )

@@ -1,0 +1,65 @@
+"""A round: the sequences that were chosen together, and how. That decides what they may prove."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import polars as pl
+
+from burstcal.labels.design import Design, design_from
+from burstcal.stats.arrays import Flags
+
+
+class Origin(StrEnum):
+    """In the order of precedence: a sequence drawn at random stays so, whoever else saw it."""
+
+    SAMPLE = "sample"
+    AUDIT = "audit"
+    QUEUE = "queue"
+
+
+@dataclass(frozen=True)
+class Round:
+    origin: Origin
+    number: int | None
+    design: Design | None  # None for labels that are not from one of our sheets
+    rows: pl.DataFrame  # sequence, order, weight: the answered sequences, as their file has them
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def brings_weights(self) -> bool:
+        """Weights of the user's own. Those of a sheet are worked out anew from its design."""
+        return self.design is None and self.rows["weight"].count() > 0
+
+    def holds(self, sequences: pl.Series) -> Flags:
+        return sequences.is_in(self.rows["sequence"].implode()).to_numpy()
+
+    def provenance(self) -> pl.DataFrame:
+        """Its rows, with the columns that a label file needs to give this round again."""
+        return self.rows.select(
+            "sequence",
+            origin=pl.lit(self.origin.value),
+            round=pl.lit(self.number, pl.Int64),
+            weight="weight",
+            design=pl.lit(self.design and str(self.design), pl.String),
+            order="order",
+        )
+
+
+def rounds_of(rows: pl.DataFrame) -> tuple[Round, ...]:
+    """Sort label rows into their rounds, in the order of precedence."""
+    keys = ["origin", "round", "design", "unweighted"]
+    rows = rows.with_columns(
+        pl.col("origin").fill_null(Origin.SAMPLE.value).cast(pl.Enum(Origin)),
+        unweighted=pl.col("weight").is_null() & pl.col("design").is_null(),
+    ).sort(*keys, "sequence", "weight", "order", nulls_last=True)
+    return tuple(
+        Round(
+            Origin(part["origin"][0]),
+            part["round"][0],
+            part["design"][0] and design_from(part["design"][0]),
+            part.select("sequence", "order", "weight").filter(part["sequence"].is_first_distinct()),
+        )
+        for part in (rows.partition_by(keys) if len(rows) else ())
+    )

@@ -1,0 +1,41 @@
+"""Labelled sequences as arrays, which is how models and checks take them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from burstcal.errors import InputError, counted
+from burstcal.stats.arrays import Flags, Floats
+from burstcal.survey.block import Block
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Fully labelled sequences of a random sample. Arrays follow `block.sequences`."""
+
+    block: Block
+    truth: Flags  # sequence by class
+    not_empty: Flags
+    weights: Floats  # sequences of the survey that each stands for
+    frames: pl.DataFrame  # image_index, class_index (null for no scored class): image labels
+
+    @property
+    def fit_weights(self) -> Floats:
+        """Roots temper unequal weights: they lose less information and stay nearly unbiased."""
+        roots = np.sqrt(self.weights)
+        return np.asarray(roots / roots.mean())
+
+
+def require_both_outcomes(sample: Sample, where: str) -> None:
+    count = counted(len(sample.truth), "labelled sequence")
+    if not sample.truth.any():
+        raise InputError(
+            f"{where}: no positive. None of the {count} holds a class that the classifier scores. "
+            "Label more sequences, or match the class names with --class-map."
+        )
+    if sample.truth.all():
+        raise InputError(
+            f"{where}: no negative. Each of the {count} holds every scored class. Label a random "
+            "sample, empty sequences included; `burstcal sample` draws one."
+        )

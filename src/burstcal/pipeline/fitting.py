@@ -1,0 +1,112 @@
+"""The small central step: from a sample to a model, its held-out check and a policy."""
+
+from dataclasses import dataclass, replace
+
+import msgspec
+
+from burstcal.decisions.policy import Policy, Targets
+from burstcal.decisions.promises import Trial, equal_chances, policy_from
+from burstcal.diagnostics.assessment import Assessment, Assessor, assess, image_tables, rivals
+from burstcal.diagnostics.bursts import burst_figures
+from burstcal.diagnostics.drift import mix_of
+from burstcal.diagnostics.metrics import flat
+from burstcal.diagnostics.records import UpdateGains
+from burstcal.diagnostics.validation import HeldOut, cross_validate, folds_of
+from burstcal.formats.stored.fingerprint import fingerprint, fingerprint_of_fit
+from burstcal.formats.stored.model import Model
+from burstcal.labels.sample import Sample
+from burstcal.models.calibrator import CalibratorFitter
+from burstcal.models.evidence import Evidence, evidence_of, scored_pairs
+from burstcal.models.recipe import Recipe
+from burstcal.models.updating import updater
+from burstcal.options import Holdout, Update
+from burstcal.pipeline.loading import Survey
+from burstcal.stats.arrays import expit, uniform_keys
+
+AS_FITTED = "as fitted"
+
+
+@dataclass(frozen=True)
+class CheckedSample:
+    """A random sample, rated by models that never saw its labels."""
+
+    sample: Sample
+    evidence: Evidence
+    held: HeldOut
+    assessment: Assessment
+
+
+def fit_model(
+    survey: Survey, sample: Sample, recipe: Recipe, targets: Targets, holdout: Holdout, seed: int
+) -> tuple[Model, CheckedSample]:
+    fitter, weights = CalibratorFitter(recipe, sample, survey.profile), sample.fit_weights
+    folds, mix = folds_of(sample.block.sequences, holdout, seed), mix_of(survey.profile)
+    calibrator = fitter.fit(weights)
+    held = cross_validate(fitter.fit, fitter.evidence, weights, folds)
+    assessor = Assessor(sample, fitter.evidence, survey.classes)
+    found = assess(assessor, held, rivals(sample, survey.profile, recipe, folds), recipe.rule, seed)
+    tables = found.tables | image_tables(sample, folds, seed)
+    found = replace(found, tables=tables, bursts=burst_figures(sample))
+    model = Model(
+        classes=survey.classes,
+        classifier=survey.classifier,
+        gap=survey.gap,
+        class_map=dict(survey.class_map),
+        score_mix=mix,
+        calibrator=calibrator,
+        policy=held_out_policy(sample, fitter.evidence, held, targets, seed),
+        fitted_on=sample.block.sequences.select("sequence", "first_image").rows(),
+        fingerprint=fingerprint_of_fit(recipe, survey.classes, mix, sample),
+    )
+    return model, CheckedSample(sample, fitter.evidence, held, found)
+
+
+def move_model(
+    model: Model,
+    survey: Survey,
+    sample: Sample,
+    update: Update | None,
+    holdout: Holdout,
+    seed: int,
+) -> tuple[Model, CheckedSample]:
+    """Check a model on new labels and, with `update`, move it to them."""
+    evidence = evidence_of(sample.block, len(survey.classes), model.calibrator.floor)
+    pairs, not_empty = model.calibrator.predict(evidence)
+    weights, folds = sample.fit_weights, folds_of(sample.block.sequences, holdout, seed)
+    updates: tuple[Update, ...] = ("intercept", "platt")
+    fits = {each: updater(model.calibrator, each, evidence, sample) for each in updates}
+    ways = {AS_FITTED: HeldOut(pairs.dense(), not_empty)}
+    ways |= {name: cross_validate(fit, evidence, weights, folds) for name, fit in fits.items()}
+    assessor, held = Assessor(sample, evidence, survey.classes), ways[update or AS_FITTED]
+    logits = {name: way.logits for name, way in ways.items()}
+    found = assess(assessor, held, logits, AS_FITTED, seed)
+    gains = {
+        "method": update,
+        **flat("gain_of_shift", assessor.gain(logits["intercept"], logits[AS_FITTED])),
+        **flat("gain_of_slope", assessor.gain(logits["platt"], logits["intercept"])),
+    }
+    found = replace(found, update=msgspec.convert(gains, UpdateGains))
+    if update is not None:
+        seen = sample.block.sequences.select("sequence", "first_image").rows()
+        model = msgspec.structs.replace(
+            model,
+            classes=survey.classes,
+            classifier=survey.classifier or model.classifier,
+            score_mix=mix_of(survey.profile),
+            calibrator=fits[update](weights),
+            policy=held_out_policy(sample, evidence, held, model.policy.targets, seed),
+            fitted_on=[*model.fitted_on, *seen],
+            fingerprint=fingerprint(
+                [model.fingerprint, update], survey.classes, mix_of(survey.profile), sample
+            ),
+        )
+    return model, CheckedSample(sample, evidence, held, found)
+
+
+def held_out_policy(
+    sample: Sample, evidence: Evidence, held: HeldOut, targets: Targets, seed: int
+) -> Policy:
+    keys = uniform_keys(sample.block.sequences["sequence"], f"thin {seed}")
+    rows = equal_chances(sample.weights, keys)
+    trial = Trial(expit(held.logits[rows]), scored_pairs(evidence)[rows], sample.truth[rows])
+    return policy_from(trial, expit(held.not_empty[rows]), sample.not_empty[rows], targets)

@@ -1,0 +1,88 @@
+"""From label files to the ledger, and to the scores of the labelled sequences."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import polars as pl
+
+from burstcal.errors import InputError, counted
+from burstcal.formats.labels import read_labels
+from burstcal.formats.labels.plain import array_as_labels
+from burstcal.formats.stored.summary import Input
+from burstcal.labels.design import design_from
+from burstcal.labels.label_file import LabelFile
+from burstcal.labels.ledger import Ledger
+from burstcal.labels.matching import match_labels
+from burstcal.labels.sample import Sample, require_both_outcomes
+from burstcal.models.context import with_context
+from burstcal.notices import Notice
+from burstcal.options import Reading, TableSource
+from burstcal.pipeline.loading import Survey, is_table
+from burstcal.pipeline.score_files import input_of, open_source
+from burstcal.pipeline.storage import StoredBlock
+from burstcal.pipeline.workers import Workers
+from burstcal.survey.block import Block
+from burstcal.tabular.source import expand
+
+
+def read_label_files(labels: TableSource, reading: Reading) -> tuple[list[LabelFile], list[Input]]:
+    files, inputs = [], []
+    for given in expand(labels):
+        table = given if is_table(given) else array_as_labels(given)
+        source = open_source(table, reading, "the labels table")
+        files.append(read_labels(source, reading))
+        inputs.append(input_of(source, "labels", files[-1].format, source.checksum()))
+    if not files:
+        raise InputError("No labels were given. `burstcal sample` writes a sheet to fill in.")
+    return files, inputs
+
+
+def ledger_of(survey: Survey, files: Sequence[LabelFile]) -> tuple[Ledger, list[Notice]]:
+    require_same_gap(survey, files)
+    filled = [file for file in files if file.rows["class"].count()]
+    if not filled:
+        raise InputError(
+            f"{names_of(files)}: no label is filled in. Write in the `class` column what each "
+            "sequence shows, or `empty`; `burstcal review` does that in a browser."
+        )
+    return match_labels(
+        filled, survey.sequences, survey.images, survey.catalogue, survey.classes, survey.class_map
+    )
+
+
+def labelled_block(survey: Survey, ledger: Ledger, context: bool, workers: Workers) -> Block:
+    take = partial(_take, wanted=ledger.answers["sequence"], context=context)
+    return Block.joined(workers.map(take, survey.blocks, "Collecting labelled sequences"))
+
+
+def require_sample(sample: Sample | None, ledger: Ledger, files: Sequence[LabelFile]) -> Sample:
+    """One that a model can be fitted to."""
+    if sample is None:
+        raise InputError(
+            f"{names_of(files)}: there is no random sample to learn from among the labels of "
+            f"{counted(len(ledger.answers), 'sequence')}. Answers to a review queue or "
+            "an audit, and partly labelled sequences, cannot serve as one. Pass the labels of "
+            "your sample too, or draw one with `burstcal sample`."
+        )
+    require_both_outcomes(sample, names_of(files))
+    return sample
+
+
+def require_same_gap(survey: Survey, files: Sequence[LabelFile]) -> None:
+    for file in files:
+        for text in file.rows["design"].drop_nulls().unique():
+            gap = design_from(text).gap
+            if None not in (gap, survey.gap) and gap != survey.gap:
+                raise InputError(
+                    f"{file.name} was drawn with --gap {gap:g}, and these sequences are grouped "
+                    f"with --gap {survey.gap:g}. Pass --gap {gap:g}, or draw a new sample."
+                )
+
+
+def names_of(files: Sequence[LabelFile]) -> str:
+    return ", ".join(file.name for file in files)
+
+
+def _take(stored: StoredBlock, *, wanted: pl.Series, context: bool) -> Block:
+    block = with_context(stored.load()) if context else stored.load()
+    return block.take(block.sequences["sequence"].is_in(wanted.implode()).to_numpy())

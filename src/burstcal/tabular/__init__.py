@@ -1,0 +1,1 @@
+"""Bytes to typed tables and back. Nothing here knows of camera traps."""

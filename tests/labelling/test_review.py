@@ -1,0 +1,180 @@
+import http.client
+import json
+import shlex
+import wave
+from contextlib import closing
+
+import polars as pl
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+from review_server import serving
+
+import burstcal
+from burstcal.formats.stored.review_store import read_answers, store_path
+
+HOSTILE = "<img src=x onerror=alert(1)>"
+
+
+def opened(browser, address):
+    page = browser.new_page(viewport={"width": 1366, "height": 700})
+    page.faults = []
+    page.on("pageerror", lambda error: page.faults.append(error.message))
+    page.on("request", lambda r: r.url.startswith((address, "data:")) or page.faults.append(r.url))
+    page.goto(address)
+    page.wait_for_selector("body[data-row]")
+    return page
+
+
+def press(page, *keys, then):
+    for key in keys:
+        page.keyboard.press(key)
+    page.wait_for_selector(f"body[data-row='{then}']")
+
+
+def answers(sheet):
+    return {key[0]: answer.classes for key, answer in read_answers(store_path(sheet)).items()}
+
+
+def test_label_by_keyboard_kill_resume_and_run(browser, cli, tmp_path):
+    sheet = tmp_path / "simulated/sample.csv"
+    with serving("demo", "--review", "-o", tmp_path) as address:
+        page, ids = opened(browser, address), pl.read_csv(sheet)["sequence"]
+        assert page.locator("#stage img").evaluate("image => image.naturalWidth") > 0
+        assert "suggestion" not in page.request.get(f"{address}api/rows/0").json()
+        press(page, "0", then=1)
+        press(page, "ArrowRight", ".", "+", "ArrowUp", *"fo", "Enter", then=2)
+        press(page, ",", "1", *"Pine marten", "Enter", "Enter", then=3)
+        press(page, "?", then=4)
+        press(page, "2", then=5)
+        press(page, "Control+z", then=4)
+        press(page, "Backspace", then=3)
+        expect(page.locator("#answer")).to_have_text("Answered: cannot tell")
+    press(page, "0", then=3)
+    expect(page.locator("#message")).to_contain_text("Not saved")
+    assert [answers(sheet)[name] for name in ids[:5]] == [
+        ["empty"],
+        ["fox"],
+        ["deer", "Pine marten"],
+        ["cannot tell"],
+        [],
+    ]
+    assert sum(read_answers(store_path(sheet), ids[1]).popitem()[1].frames.values()) == 1
+    partly = burstcal.run(tmp_path / "simulated/scores.csv", sheet).summary["labels"]
+    assert (partly["sample"], partly["cannot_tell"]) == (3, 1)
+    with serving("review", sheet, "--images", tmp_path / "simulated/images") as address:
+        page = opened(browser, address)
+        expect(page.locator("#progress")).to_have_text("4 of 40 answered")
+        for row in range(4, 40):
+            press(page, "01"[row % 2], then=row + 1 if row < 39 else "done")
+        command = shlex.split(page.inner_text("#command"))
+    assert page.faults == []
+    assert cli(*command[1:-1], tmp_path / "result").status == 0
+    assert json.loads((tmp_path / "result/summary.json").read_text())["labels"]["sample"] == 39
+
+
+@pytest.fixture(scope="module")
+def queue(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("queue")
+    (folder / "images").mkdir()
+    for name in ("images/a.jpg", "images/unlisted.jpg", "outside.jpg"):
+        Image.new("RGB", (64, 48), "green").save(folder / name)
+    Image.new("1", (9000, 9000)).save(folder / "images/huge.png")
+    (folder / "images/corrupt.jpg").write_text("<html>")
+    (folder / "images/link.jpg").symlink_to(folder / "outside.jpg")
+    with wave.open(str(folder / "images/call.wav"), "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(16_000))
+    ways_out = f"../outside.jpg|{folder / 'outside.jpg'}|link.jpg|huge.png"
+    images = [
+        "a.jpg",
+        "corrupt.jpg|gone.jpg",
+        "call.wav#t=0|call.wav#t=3",
+        "|".join(["a.jpg"] + [f"{n}.jpg" for n in range(300)]),
+        ways_out,
+    ]
+    rows = pl.DataFrame(
+        {"sequence": [HOSTILE, *"bcde"], "suggestion": HOSTILE, "origin": "queue", "images": images}
+    )
+    rows.write_csv(folder / "queue.csv")
+    with serving("review", folder / "queue.csv", "--images", folder / "images") as address:
+        yield folder / "queue.csv", address
+
+
+def test_a_queue_two_tabs_and_images_that_cannot_be_shown(browser, queue):
+    sheet, address = queue
+    first, second = opened(browser, address), opened(browser, address)
+    assert first.inner_text("#sequence") == HOSTILE
+    press(first, "Enter", then=1)
+    press(second, "0", then=0)
+    expect(second.locator("#message")).to_contain_text("another tab")
+    expect(first.locator("#stage")).to_contain_text("damaged, or not an image")
+    press(first, "0", then=1)
+    expect(first.locator("#message")).to_contain_text("could not be shown")
+    assert answers(sheet) == {HOSTILE: [HOSTILE]}
+    press(first, "PageDown", then=2)
+    expect(first.locator("#stage audio")).to_have_js_property("duration", 1)
+    press(first, "PageDown", then=3)
+    expect(first.locator("#strip button")).to_have_count(40)
+    assert first.faults == []
+
+
+def ask(address, path, body=None, **headers):
+    with closing(http.client.HTTPConnection(address.split("/")[2])) as connection:
+        connection.request(
+            "GET" if body is None else "POST",
+            path,
+            body,
+            {k.replace("_", "-"): v for k, v in headers.items()},
+        )
+        response = connection.getresponse()
+        return response.status, response.read()
+
+
+def test_no_one_else_gets_in(queue):
+    sheet, address = queue
+    token, reply = (
+        json.loads(ask(address, "/api/sheet")[1])["token"],
+        '{"classes": ["fox"], "revision": 0}',
+    )
+    assert address.startswith("http://127.0.0.1:")
+    assert ask(address, "/api/sheet", Host="example.invalid")[0] == 403
+    assert (
+        ask(address, "/api/rows/4", reply, Origin="http://example.invalid", X_Burstcal_Token=token)[
+            0
+        ]
+        == 403
+    )
+    assert (
+        ask(address, "/api/rows/4", reply)[0]
+        == ask(address, "/api/rows/4", reply, X_Burstcal_Token="old")[0]
+        == 403
+    )
+    for body, status in (
+        ("{", 400),
+        (reply.replace('"fox"', '"fox", "empty"'), 400),
+        (" " * 300_000, 413),
+    ):
+        assert ask(address, "/api/rows/4", body, X_Burstcal_Token=token)[0] == status
+    assert "e" not in answers(sheet)
+    assert ask(address, "/api/rows/4", reply, X_Burstcal_Token=token)[0] == 200
+
+
+def test_only_listed_files_inside_the_folder_are_served(queue):
+    address = queue[1]
+    assert ask(address, "/media/x/0/0/view")[0] == 200
+    refused = [f"/media/x/4/{frame}/view" for frame in (0, 1, 2, 9)]
+    refused += [
+        "/media/x/9/0/view",
+        "/unlisted.jpg",
+        "/static/../server.py",
+        "/static/..%2fserver.py",
+    ]
+    assert {ask(address, path)[0] for path in refused} == {404}
+    assert ask(address, "/media/x/4/3/view") == (422, b"larger than the limit of 80 megapixels")
+
+
+def test_it_starts_with_no_image_and_says_so(browser, survey, tmp_path):
+    burstcal.sample(survey.scores, 5, tmp_path / "sheet.csv")
+    with serving("review", tmp_path / "sheet.csv", "--images", tmp_path / "nowhere") as address:
+        expect(opened(browser, address).locator("#message")).to_contain_text("No image was found")
