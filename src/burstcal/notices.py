@@ -1,4 +1,7 @@
-"""What burstcal has to say beside a result, and which of its numbers that puts in doubt."""
+"""What burstcal has to say beside a result: a doubt, a warning or a harmless note.
+
+A doubt names numbers that cannot be trusted. The verdict and the tables follow from it.
+"""
 
 import logging
 from collections.abc import Iterable
@@ -14,17 +17,31 @@ ALL_NUMBERS: tuple[Numbers, ...] = get_args(Numbers)
 @dataclass(frozen=True)
 class Notice:
     kind: str  # for programs; the text may change from release to release
-    text: str
+    text: str  # what was seen, and what to do
     doubts: tuple[Numbers, ...] = ()
+    classes: tuple[str, ...] = ()  # those that the doubt is about; none for all
+    harmless: bool = False  # nothing is wrong, and there is nothing to do
+
+    def puts_in_doubt(self, numbers: Numbers, name: str | None = None) -> bool:
+        """Those of one class or, with no name, of any."""
+        return numbers in self.doubts and (name is None or name in (self.classes or (name,)))
 
 
 def texts(notices: Iterable[Notice]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(each.text for each in notices))
+    """Of the doubts and then the other warnings, each once."""
+    ordered = sorted(notices, key=lambda each: not each.doubts)
+    return tuple(dict.fromkeys(each.text for each in ordered if not each.harmless))
+
+
+def notes_in(notices: Iterable[Notice]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(each.text for each in notices if each.harmless))
 
 
 def announce(notices: Iterable[Notice]) -> tuple[str, ...]:
-    """Log each distinct warning, and return their texts for the result to keep."""
-    distinct = texts(notices)
-    for text in distinct:
+    """Log them, and return the warnings' texts for the result to keep."""
+    notices = list(notices)
+    for text in notes_in(notices):
+        logger.info("%s", text)
+    for text in texts(notices):
         logger.warning("%s", text)
-    return distinct
+    return texts(notices)

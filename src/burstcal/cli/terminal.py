@@ -1,4 +1,4 @@
-"""Warnings and progress bars, on standard error."""
+"""Warnings, notes and progress bars, on standard error."""
 
 import io
 import logging
@@ -16,6 +16,11 @@ if TYPE_CHECKING:
 
 # In a log file, where a bar cannot redraw, a line this often shows that work goes on.
 SECONDS_BETWEEN_LINES = 5.0
+
+
+class _WarningOrNote(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return f"{'Note' if record.levelno < logging.WARNING else 'Warning'}: {record.getMessage()}"
 
 
 class _ProgressDisplay:
@@ -62,7 +67,9 @@ def attached_terminal() -> Iterator[None]:
         # Redirected output on Windows cannot encode every species name.
         sys.stdout.reconfigure(errors="backslashreplace")
     handler = logging.StreamHandler(sys.stderr)
-    handler.setFormatter(logging.Formatter("Warning: %(message)s"))
+    handler.setFormatter(_WarningOrNote())
+    level = logger.level
+    logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     display = _ProgressDisplay()
     token = progress.listener.set(display)
@@ -72,3 +79,4 @@ def attached_terminal() -> Iterator[None]:
         display.close()
         progress.listener.reset(token)
         logger.removeHandler(handler)
+        logger.setLevel(level)

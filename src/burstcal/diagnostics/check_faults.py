@@ -16,28 +16,22 @@ _WIDEST_NULL = 0.05
 
 def faults(metrics: Metrics, bins: pl.DataFrame) -> Iterator[Notice]:
     if _too_good(metrics):
-        yield (
-            Notice(
-                "training-rows",
-                "These rows look like the model's own training data: they fit better than new rows "
-                "would. Any fit looks calibrated on its own rows, so check it on others.",
-            )
+        yield Notice(
+            "training-rows",
+            "These rows look like the model's own training data: they fit better than new rows "
+            "would. Any fit looks calibrated on its own rows, so check it on others.",
         )
     if (metrics.ece_null_95 or 0) > _WIDEST_NULL:
-        yield (
-            Notice(
-                "few-rows",
-                f"The null band is too wide for a pass to mean much: with {metrics.n:,} rows, "
-                f"chance alone gives an ECE of up to {metrics.ece_null_95:.3f}. Use more rows.",
-            )
+        yield Notice(
+            "few-rows",
+            f"The null band is too wide for a pass to mean much: with {metrics.n:,} rows, "
+            f"chance alone gives an ECE of up to {metrics.ece_null_95:.3f}. Use more rows.",
         )
     if _does_not_rise(metrics, bins):
-        yield (
-            Notice(
-                "no-rise",
-                "The outcome does not rise steadily with the probability, and no repair can mend "
-                "that. Check that the columns are the right way round, or improve the model.",
-            )
+        yield Notice(
+            "no-rise",
+            "The outcome does not rise steadily with the probability, and no repair can mend "
+            "that. Check that the columns are the right way round, or improve the model.",
         )
     if metrics.auc is None:
         yield Notice(

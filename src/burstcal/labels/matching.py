@@ -216,19 +216,15 @@ def _unscored_warnings(
 
 def _unknown_warnings(answers: pl.DataFrame) -> Iterator[Notice]:
     if unsure := int(answers["unsure"].sum()):
-        yield (
-            Notice(
-                "cannot-tell",
-                f'"Cannot tell" was the answer for {counted(unsure, "sequence")}. They count as '
-                "unknown, not as empty, so the results speak of sequences that a person can tell.",
-            )
+        yield Notice(
+            "cannot-tell",
+            f'"Cannot tell" was the answer for {counted(unsure, "sequence")}. They count as '
+            "unknown, not as empty, so the results speak of sequences that a person can tell.",
         )
     if partial := int((~answers["complete"] & ~answers["unsure"]).sum()):
-        yield (
-            Notice(
-                "partly-labelled",
-                f"Only partly labelled: {counted(partial, 'sequence')}. What was found there "
-                "stands, but only labels for all images can prove a class absent, so they stay "
-                "out of the fit.",
-            )
+        yield Notice(
+            "partly-labelled",
+            f"Only partly labelled: {counted(partial, 'sequence')}. What was found there "
+            "stands, but only labels for all images can prove a class absent, so they stay "
+            "out of the fit.",
         )

@@ -74,29 +74,23 @@ def _require_same_gap(survey: Survey, model: Model) -> None:
 def _differences(survey: Survey, model: Model) -> Iterator[Notice]:
     profile, mix, floor = survey.profile, model.score_mix, model.calibrator.floor
     if survey.classifier and model.classifier not in (None, survey.classifier):
-        yield (
-            Notice(
-                "other-classifier",
-                f"These scores come from {survey.classifier}, and the model was fitted on "
-                f"{model.classifier}. {_REFIT}",
-            )
+        yield Notice(
+            "other-classifier",
+            f"These scores come from {survey.classifier}, and the model was fitted on "
+            f"{model.classifier}. {_REFIT}",
         )
     if new := survey.classes[len(model.classes) :]:
-        yield (
-            Notice(
-                "new-classes",
-                f"The model was not fitted with {listed(new)}. Their probabilities are unchecked, "
-                f"and they are never accepted. {_REFIT}",
-            )
+        yield Notice(
+            "new-classes",
+            f"The model was not fitted with {listed(new)}. Their probabilities are unchecked, "
+            f"and they are never accepted. {_REFIT}",
         )
     expected = np.array(mix.over_half) * profile.n_usable / max(1, sum(mix.by_largest))
     if gone := [model.classes[k] for k in np.flatnonzero(expected >= 5) if not profile.claimed[k]]:
-        yield (
-            Notice(
-                "missing-classes",
-                f"No image here is scored for {listed(gone)}, though that was common at the fit. "
-                "If the classes were renamed, pass --class-map.",
-            )
+        yield Notice(
+            "missing-classes",
+            f"No image here is scored for {listed(gone)}, though that was common at the fit. "
+            "If the classes were renamed, pass --class-map.",
         )
     if shifted := difference(mix_of(profile), mix, model.classes):
         yield Notice(
@@ -104,12 +98,10 @@ def _differences(survey: Survey, model: Model) -> Iterator[Notice]:
             f"These sequences are scored unlike those of the fit: {shifted} then. {_REFIT}",
         )
     if floor > 50 * FAINTEST and profile.smallest_score < floor:
-        yield (
-            Notice(
-                "other-scores",
-                f"Scores here go down to {profile.smallest_score:.3g}, and were cut off near "
-                f"{2 * floor:.3g} at the fit. {_REFIT}",
-            )
+        yield Notice(
+            "other-scores",
+            f"Scores here go down to {profile.smallest_score:.3g}, and were cut off near "
+            f"{2 * floor:.3g} at the fit. {_REFIT}",
         )
     if model.calibrator.context:
         yield CONTEXT_WARNING

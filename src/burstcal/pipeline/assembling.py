@@ -16,7 +16,7 @@ from burstcal.formats.stored.summary import Input, LabelCounts, Summary, SurveyF
 from burstcal.formats.stored.versions import SUMMARY_VERSION
 from burstcal.labels.ledger import Ledger
 from burstcal.labels.rounds import Origin
-from burstcal.notices import Notice, texts
+from burstcal.notices import Notice
 from burstcal.pipeline import result_tables
 from burstcal.pipeline.fitting import CheckedSample
 from burstcal.pipeline.loading import Survey
@@ -91,8 +91,9 @@ def assemble(
         policy=model.policy,
         work=Work(**work, expected_lost=float(sums["expected_lost"].sum())),
         tables=msgspec.convert({name: each.to_dicts() for name, each in small.items()}, Tables),
-        warnings=list(texts(notices)),
+        warnings=[],
     )
+    summary.add(notices)
     queue = pl.concat(block.queue.scan() for block in blocks)
     return Assembled(Record(model, summary, tables), queue, notices, workers.scratch)
 

@@ -81,26 +81,20 @@ def _unusable(design: Design | None, model: Model) -> str | None:
 
 def _warnings(policy: Policy, design: Design, n_filled: int, n_audits: int) -> Iterator[Notice]:
     if failed := sum(p.evidence == "audited" and p.threshold is None for p in policy.accept):
-        yield (
-            Notice(
-                "failed-audit",
-                f"The audit did not support {counted(failed, 'precision promise')}. To try again, "
-                "draw a new sample: topping up an audit until it passes voids the guarantee.",
-            )
+        yield Notice(
+            "failed-audit",
+            f"The audit did not support {counted(failed, 'precision promise')}. To try again, "
+            "draw a new sample: topping up an audit until it passes voids the guarantee.",
         )
     if n_filled < design.size:
-        yield (
-            Notice(
-                "unfinished-audit",
-                f"Only {n_filled:,} of the audit's {design.size:,} sequences are labelled. Its "
-                "guarantee holds only if you fixed where to stop before seeing any result.",
-            )
+        yield Notice(
+            "unfinished-audit",
+            f"Only {n_filled:,} of the audit's {design.size:,} sequences are labelled. Its "
+            "guarantee holds only if you fixed where to stop before seeing any result.",
         )
     if n_audits > 1:
-        yield (
-            Notice(
-                "several-audits",
-                f"There are {n_audits} audits, and only the latest counts. Each try has its own "
-                "chance of a false pass, so report how many you made.",
-            )
+        yield Notice(
+            "several-audits",
+            f"There are {n_audits} audits, and only the latest counts. Each try has its own "
+            "chance of a false pass, so report how many you made.",
         )

@@ -68,11 +68,9 @@ def _corrected_warnings(source: Source, rows: pl.DataFrame) -> Iterator[Notice]:
     verdict = pl.col("verdict")
     own = verdict.is_in([*_EMPTY, *_PERSON, *_VEHICLE]) & (verdict == _BASE).any().over("sequence")
     if corrected := rows.filter(pl.col("certain") & ~own)["sequence"].n_unique():
-        yield (
-            Notice(
-                "overwritten-scores",
-                f"{source.name}: a person has overwritten the prediction of "
-                f"{counted(corrected, 'sequence')}. That would leak the labels, so only the "
-                "model's own `predictionbase` and `scorebase` are read.",
-            )
+        yield Notice(
+            "overwritten-scores",
+            f"{source.name}: a person has overwritten the prediction of "
+            f"{counted(corrected, 'sequence')}. That would leak the labels, so only the "
+            "model's own `predictionbase` and `scorebase` are read.",
         )

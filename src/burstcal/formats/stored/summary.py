@@ -1,5 +1,6 @@
 """`summary.json` of `run` and `apply`: every number in the report. Keys may only be added."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import msgspec
@@ -8,6 +9,7 @@ from msgspec import UNSET, Struct, UnsetType
 from burstcal.decisions.policy import Policy
 from burstcal.diagnostics.metrics import Row
 from burstcal.diagnostics.records import BurstFigures, Metrics, UpdateGains
+from burstcal.notices import Notice, notes_in, texts
 from burstcal.options import Holdout, ModelName, Rule, Update
 
 Verdict = dict[str, list[str]]  # the lines that answer each question
@@ -131,9 +133,17 @@ class Summary(Struct, kw_only=True, omit_defaults=True):
     work: Work
     tables: Tables
     warnings: list[str]
+    doubts: list[Notice] = []  # those of the warnings that put numbers in doubt
+    notes: list[str] = []
     verdict: Verdict = {}
     methods: str = ""
     files: list[str] = []  # once it is saved
+    checksums: dict[str, str] = {}  # of those files that are not meant to be edited
+
+    def add(self, notices: Sequence[Notice]) -> None:
+        self.warnings = list(dict.fromkeys([*self.warnings, *texts(notices)]))
+        self.doubts = list(dict.fromkeys([*self.doubts, *(n for n in notices if n.doubts)]))
+        self.notes = list(dict.fromkeys([*self.notes, *notes_in(notices)]))
 
     @property
     def asked(self) -> Settings:
