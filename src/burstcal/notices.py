@@ -22,9 +22,10 @@ class Notice:
     classes: tuple[str, ...] = ()  # those that the doubt is about; none for all
     harmless: bool = False  # nothing is wrong, and there is nothing to do
 
-    def puts_in_doubt(self, numbers: Numbers, name: str | None = None) -> bool:
-        """Those of one class or, with no name, of any."""
-        return numbers in self.doubts and (name is None or name in (self.classes or (name,)))
+
+def in_doubt(notices: Iterable[Notice], numbers: Numbers, name: str) -> bool:
+    """Whether those numbers of one class are."""
+    return any(numbers in n.doubts and name in (n.classes or (name,)) for n in notices)
 
 
 def texts(notices: Iterable[Notice]) -> tuple[str, ...]:

@@ -91,6 +91,8 @@ class Reading:
     """Timelapse column that names the species, or counts or flags one. Repeatable."""
     unfilled_is_empty: bool = False
     """Take Timelapse rows with no species as empty. Otherwise they are unknown."""
+    all_reviewed: bool = False
+    """Vouch that a person saw every sequence labelled empty, however high it scores."""
     jobs: int = 1
     """Local processes that share the work on files and sites."""
     scheduler: str | None = None

@@ -15,7 +15,7 @@ def test_a_sequence_gets_one_probability_whatever_the_batch(result, survey):
         )
     assert whole.warnings == ()
     assert whole.counts["lower"].is_null().all()
-    assert "only for data like that of the fit" in " ".join(str(whole).split())
+    assert "(at the fit; not promised here)" in " ".join(str(whole).split())
 
 
 def test_a_batch_with_no_score_at_all(result):
@@ -27,11 +27,12 @@ def test_other_classes_and_other_scores_are_warned_of(result, survey):
     renamed = burstcal.apply(
         result, survey.scores.with_columns(pl.col("class").replace("deer", "elk"))
     )
-    assert "not fitted with elk" in renamed.warnings[0]
-    assert "scored for deer" in renamed.warnings[1]
+    assert "not fitted with elk" in renamed.warnings[1]
+    assert "scored for deer" in renamed.warnings[2]
     assert "accept" not in renamed.probabilities.filter(pl.col("class") == "elk")["decision"]
     weaker = burstcal.apply(result, survey.scores.with_columns(pl.col("score") * 0.6))
     assert any("scored unlike" in warning for warning in weaker.warnings)
+    assert weaker.summary["work"]["accepted"] == 0
 
 
 def test_the_model_remembers_its_gap_and_class_map(survey):

@@ -67,15 +67,14 @@ def test_a_labelled_sequence_never_sees_its_own_label(survey, model):
         pl.when(sequence=first).then(pl.lit("deer")).otherwise("class").alias("class")
     )
     results = [
-        burstcal.run(survey.scores, each, model=model).sequences
+        burstcal.run(survey.scores, each, model=model).probabilities
         for each in (survey.labels, changed)
     ]
-    own = [
-        each.filter(sequence=first).select("top_probability", "p_not_empty").row(0)
-        for each in results
-    ]
-    assert own[0] == pytest.approx(own[1], rel=1e-5)
-    assert not results[0]["top_probability"].equals(results[1]["top_probability"])
+    both = results[0].join(results[1], ["sequence", "class"])
+    own = both.filter(sequence=first)
+    assert len(own)
+    assert own["probability"].to_list() == pytest.approx(own["probability_right"], rel=1e-5)
+    assert not both["probability"].equals(both["probability_right"])
 
 
 @pytest.mark.parametrize("model", ["none", "intercept", "platt", "isotonic"])

@@ -120,14 +120,13 @@ def test_an_audit_makes_the_precision_exact(larger, tmp_path, scope):
     )
 
 
-def test_audits_that_overlap_fail_or_are_stale(result, survey):
+def test_audits_that_overlap_fail_or_are_stale_prove_nothing(result, survey):
     audit = survey.filled(burstcal.sample(n=150, audit=result).sheet)
-    with pytest.raises(InputError, match="overlaps"):
-        burstcal.run(survey.scores, [survey.labels, audit.select("sequence", "class"), audit])
-    with pytest.raises(InputError, match="overlaps"):
-        burstcal.apply(
-            result, survey.scores, labels=survey.labels.with_columns(origin=pl.lit("audit"))
-        )
+    twice = burstcal.run(survey.scores, [survey.labels, audit.select("sequence", "class"), audit])
+    of_the_fit = survey.labels.with_columns(origin=pl.lit("audit"))
+    for each in (twice, burstcal.apply(result, survey.scores, labels=of_the_fit)):
+        assert "prove nothing" in each.warnings[-1]
+        assert each.summary["policy"]["accept"][0]["evidence"] == "cross-validated"
     stale = burstcal.run(survey.scores, [survey.labels, audit], model="platt")
     assert "another model" in stale.warnings[0]
     assert stale.summary["policy"]["accept"][0]["evidence"] == "cross-validated"

@@ -7,7 +7,6 @@ from surveys import loaded
 
 from burstcal import InputError
 from burstcal.formats.labels import read_labels
-from burstcal.notices import texts
 from burstcal.options import Reading
 from burstcal.pipeline.gathering import ledger_of, read_label_files
 from burstcal.tabular.source import Source
@@ -31,7 +30,7 @@ def matched(labels, **reading):
         name: present.filter(sequence=name)["class"].to_list()
         for name in found.answers.filter("complete")["sequence"]
     }
-    return known, " ".join(texts(notices))
+    return known, " ".join(each.text for each in notices)
 
 
 def table(folder, name, *lines):

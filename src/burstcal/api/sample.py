@@ -1,6 +1,6 @@
 """Choosing which sequences to label."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from burstcal.formats.stored.sheet import About, publish_sheet, refuse_existing_
 from burstcal.labels.rounds import Origin
 from burstcal.notices import Notice, announce
 from burstcal.options import SEED, PathLike, Reading, TableSource, checks_options, names_from
-from burstcal.pipeline.drawing import audit_sheet, random_sheet
+from burstcal.pipeline.drawing import audit_sheet, random_sheet, repeats
 from burstcal.pipeline.loading import score_sources
 from burstcal.survey.names import SEPARATOR
 from burstcal.tabular.source import Source
@@ -71,7 +71,7 @@ def sample(
         scores: The classifier's output: one file or many. An audit needs none.
         n: Sequences to draw.
         output: CSV file for the sheet. An existing file is never replaced.
-        labels: Earlier labels, whose sequences are left out. Repeatable.
+        labels: Earlier labels and sheets, whose sequences are left out. Repeatable.
         favour: A class whose likely sequences get a higher chance. Repeatable.
         audit: A result folder. Draws among its proposed acceptances, for an exact precision.
         seed: Another seed gives another sample.
@@ -97,7 +97,8 @@ def sample(
         with reading_tables(audit):
             record = record_of(audit)
             _require_same_scores(record, scores)
-            rows, warnings = audit_sheet(record, n, seed), []
+            rows = audit_sheet(record, n, labels, seed, Reading(**reading))
+            warnings = list(_of_a_doubted(record))
             about = About(record.commonest_classes, record.summary.command_line)
     if len(rows) < n:
         warnings.append(
@@ -108,10 +109,17 @@ def sample(
             )
         )
     if output is not None:
+        warnings += repeats(rows, Path(output))
         publish_sheet(rows, about, Path(output))
     sheet = rows.with_columns(pl.col("images").list.join(SEPARATOR))
     path = None if output is None else Path(output)
     return SampleResult(sheet, announce(warnings), path, reading.get("images"))
+
+
+def _of_a_doubted(record: Record) -> Iterator[Notice]:
+    for each in record.summary.doubts:
+        if "promises" in each.doubts and record.summary.command == "run":
+            yield Notice(each.kind, f"Mend this before you label an audit: {each.text}")
 
 
 def _require_same_scores(record: Record, scores: TableSource) -> None:

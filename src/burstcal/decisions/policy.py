@@ -1,9 +1,11 @@
 """The thresholds that turn probabilities into decisions, and what each one promises."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from burstcal.options import Scope
 from burstcal.stats.arrays import Flags, Floats, Integers, require_share
@@ -11,13 +13,15 @@ from burstcal.stats.exact import positives_needed
 
 DECISIONS = ("reject", "accept", "review")  # a sequence takes the last that any of its pairs has
 REJECT, ACCEPT, REVIEW = range(3)
-Strength = Literal["cross-validated", "audited"]
+# A threshold that is carried over was set on another survey, and promises nothing of this one.
+Strength = Literal["cross-validated", "audited", "carried over"]
 
 # Scanning less likely pairs would spend the confidence on rows that cannot pass.
 CANDIDATE_FROM = 0.5
 REVIEW_WITHOUT_PROMISE = 0.01
 
 FEW_LABELS, MANY_ERRORS = "not enough labels", "too many errors for this many labels"
+WITHDRAWN = "withdrawn: see the warnings"
 NEW_CLASS = "the model was not fitted with this class"
 
 
@@ -87,7 +91,33 @@ class Policy(msgspec.Struct, frozen=True):
         if column >= self.n_classes:
             return NEW_CLASS
         promise = self.accept[column if self.targets.scope == "class" else 0]
+        if promise.reason == WITHDRAWN:
+            return WITHDRAWN
         return FEW_LABELS if promise.candidates < self.targets.fewest_candidates else MANY_ERRORS
+
+    def withdrawn(self, in_doubt: Sequence[bool]) -> "Policy":
+        """Without the promises that cover a class in doubt. Their pairs go to review."""
+        if not any(in_doubt):
+            return self
+        void = in_doubt if self.targets.scope == "class" else [True]
+        return replace(
+            self,
+            accept=[
+                PrecisionPromise(None, each.evidence, each.candidates, reason=WITHDRAWN)
+                if gone
+                else each
+                for each, gone in zip(self.accept, void, strict=False)
+            ],
+            review=[
+                RecallPromise(None, each.positives, WITHDRAWN) if gone else each
+                for each, gone in zip(self.review, void, strict=False)
+            ],
+            keep=RecallPromise(None, self.keep.positives, WITHDRAWN),
+        )
+
+    def carried_over(self) -> "Policy":
+        accept = [replace(each, evidence="carried over", lower_bound=None) for each in self.accept]
+        return replace(self, accept=accept)
 
     def skips(self, p_not_empty: Floats) -> Flags:
         return p_not_empty < _or(self.keep.threshold, 0.0)

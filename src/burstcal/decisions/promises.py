@@ -1,15 +1,18 @@
 """Setting a policy's thresholds by the exact rules, on held-out or audited probabilities."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import msgspec
 import numpy as np
+from scipy import special
 
 from burstcal.decisions.policy import (
+    ACCEPT,
     CANDIDATE_FROM,
     FEW_LABELS,
     MANY_ERRORS,
+    REJECT,
     Policy,
     PrecisionPromise,
     RecallPromise,
@@ -24,6 +27,7 @@ from burstcal.stats.exact import exact_scan, positives_needed, recall_rank
 # A class gets a recall promise mostly when its sample was lucky, with few unscored positives, so
 # its bound spends only this share of the risk.
 _CLASS_RISK_SHARE = 0.6
+_REFUTED_BELOW = 0.05
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,34 @@ def audited(policy: Policy, trial: Trial, covered: Collection[int] | None) -> Po
         for k, promise in enumerate(policy.accept)
     ]
     return msgspec.structs.replace(policy, accept=accept)
+
+
+def shortfalls(
+    policy: Policy, trial: Trial, p_not_empty: Floats, not_empty: Flags
+) -> Iterator[str]:
+    """In words, the promises that fresh labels fall short of by more than chance."""
+    targets, n_classes = policy.targets, trial.truth.shape[1]
+    sequence, column = np.nonzero(trial.scored | trial.truth)
+    truth, scored = trial.truth[sequence, column], trial.scored[sequence, column]
+    decided = policy.decide(sequence, column, trial.probability[sequence, column], scored)
+    outcomes = []
+    for rows, review in zip(_promised(column, n_classes, targets), policy.review, strict=False):
+        outcomes.append(
+            (truth[rows & (decided == ACCEPT)], targets.precision, "accepted pairs are right")
+        )
+        if review.threshold is not None:
+            outcomes.append(
+                (decided[rows & truth] != REJECT, targets.recall, "true pairs are kept")
+            )
+    kept = ~policy.skips(p_not_empty) | (sum_by(sequence, decided != REJECT, len(not_empty)) > 0)
+    outcomes.append(
+        (kept[not_empty], targets.empty_recall, "sequences that are not empty are kept")
+    )
+    tested = [each for each in outcomes if len(each[0])]
+    for passed, target, words in tested:
+        if special.bdtr(passed.sum(), len(passed), target) < _REFUTED_BELOW / len(tested):
+            found = f"{passed.sum():,} of {len(passed):,}"
+            yield f"In the labels, only {found} {words}, not {target:.0%}."
 
 
 def _promised(column: Integers, n_classes: int, targets: Targets) -> list[Flags]:

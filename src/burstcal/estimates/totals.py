@@ -13,6 +13,9 @@ class Totals:
     lower: Floats
     upper: Floats
 
+    def widened(self, fall: Floats, rise: Floats) -> "Totals":
+        return Totals(self.estimate, self.lower - fall, self.upper + rise)
+
     def within(self, confirmed: Floats, possible: Floats) -> "Totals":
         """Labels from outside the sample cannot steer the estimate, but they do bound it."""
         parts = (self.estimate, self.lower, self.upper)

@@ -21,6 +21,7 @@ LIKELY_FROM = 0.2
 class Audit(msgspec.Struct, frozen=True, omit_defaults=True):
     model: str  # the fingerprint of the frozen model
     rates: dict[str, float] = {}  # of the classes that it was aimed at; none for all alike
+    answers: int | None = None  # in the sheets of the random sample that the model had
 
 
 class Design(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -1,17 +1,19 @@
 """The ledger: all that people have established about a survey's sequences, round by round."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from burstcal.labels.design import favoured_in
 from burstcal.labels.rounds import Origin, Round
 from burstcal.labels.sample import Sample
 from burstcal.labels.weights import sample_weights
-from burstcal.stats.arrays import Floats
+from burstcal.stats.arrays import Flags, Floats
 from burstcal.survey.block import Block
+from burstcal.survey.classes import is_species
 from burstcal.survey.names import CANNOT_TELL, EMPTY
 
 FEWEST_LABELS = 2
@@ -28,14 +30,17 @@ class Ledger:
     unscored: tuple[str, ...]  # those that people found and the classifier never scores
     rounds: tuple[Round, ...]
     # sequence; `complete` where every class that is not in `pairs` is absent; `not_empty`, null
-    # where unknown; `unsure` where a person cannot tell
+    # where unknown; `unsure` where a person cannot tell which; `closed` where every class is absent
+    # that neither `pairs` has nor a vague label may mean
     answers: pl.DataFrame
     pairs: pl.DataFrame  # sequence, class, present
     frames: pl.DataFrame  # sequence, image, class: what single images show; `empty` for nothing
+    vague: pl.DataFrame  # sequence, class: a name in `meanings`
+    meanings: Mapping[str, tuple[str, ...]]  # the classes that each vague name may mean
 
     @classmethod
     def blank(cls, classes: Sequence[str]) -> "Ledger":
-        flags = dict.fromkeys(["complete", "not_empty", "unsure"], bool)
+        flags = dict.fromkeys(["complete", "not_empty", "unsure", "closed"], bool)
         return cls(
             tuple(classes),
             (),
@@ -43,6 +48,8 @@ class Ledger:
             pl.DataFrame(schema={"sequence": str, **flags}),
             pl.DataFrame(schema={"sequence": str, "class": str, "present": bool}),
             pl.DataFrame(schema={"sequence": str, "image": str, "class": str}),
+            pl.DataFrame(schema={"sequence": str, "class": str}),
+            {},
         )
 
     @property
@@ -72,12 +79,57 @@ class Ledger:
 
     def random_sample(self, block: Block, population: int) -> Sample | None:
         """The labels that may check a model, with their weights. None where they are too few."""
-        rows = block.sequences.join(self.answers, "sequence", maintain_order="left")
-        usable = (rows["complete"] & (rows["n_failed"] < rows["n_images"])).to_numpy()
-        weights = sample_weights(self.rounds, block, usable, self.classes, population)
+        weights = sample_weights(self.rounds, block, self.settled(block), self.classes, population)
         if (weights > 0).sum() < FEWEST_LABELS:
             return None
-        return self.as_sample(block.take(weights > 0), weights[weights > 0])
+        sample = self.as_sample(block.take(weights > 0), weights[weights > 0])
+        rounds = self.rounds_from(Origin.SAMPLE)
+        uneven = any(each.brings_weights or each.frame is not None for each in rounds)
+        return replace(sample, chosen_by_scores=not uneven)
+
+    def drawn_weights(self, block: Block, population: int) -> Floats:
+        """As the random sample has them if every answer counts, also those that settle nothing."""
+        return sample_weights(self.rounds, block, _readable(block), self.classes, population)
+
+    def settled(self, block: Block) -> Flags:
+        """Where a fit can take every class that was not found as absent.
+
+        That goes for a vague label too, if it names its classes and none of them is likely.
+        """
+        ids, n_species = block.sequences["sequence"], sum(map(is_species, self.classes))
+        settled = ids.is_in(self.answers.filter("closed")["sequence"].implode()).to_numpy(
+            writable=True
+        )
+        for (name,), rows in self.vague.group_by("class"):
+            columns = [self._columns[each] for each in self.meanings[str(name)]]
+            likely = favoured_in(block, columns) | (len(columns) >= n_species)
+            settled &= ~(ids.is_in(rows["sequence"].implode()).to_numpy() & likely)
+        return np.asarray(settled & _readable(block))
+
+    def may_hold(self, pairs: pl.DataFrame) -> pl.Series:
+        """For rows of `sequence` and `column`, whether a vague label may mean that class there."""
+        meant = pl.DataFrame(
+            [(name, self._columns[each]) for name, all_ in self.meanings.items() for each in all_],
+            {"class": str, "column": int},
+            orient="row",
+        )
+        rows = pairs.select("sequence", "column").with_row_index()
+        found = rows.join(self.vague, "sequence").join(meant, ["class", "column"])
+        return rows["index"].is_in(found["index"].implode())
+
+    def before(self, number: int, size: int | None) -> "Ledger":
+        """As it stood before round `number`, when its sheets had `size` answers, if known."""
+        rounds = [r for r in self.rounds if r.origin != Origin.SAMPLE or (r.number or 1) < number]
+        sheets = [r for r in rounds if r.origin == Origin.SAMPLE and r.design]
+        if sheets and size is not None and (later := sum(map(len, sheets)) - size) > 0:
+            last = sheets[-1]
+            cut = replace(last, rows=last.rows.sort("order").head(-later))
+            rounds = [cut if r is last else r for r in rounds if r is not last or len(cut)]
+        return replace(self, rounds=tuple(rounds))
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.classes)}
 
     def as_sample(self, block: Block, weights: Floats | None = None) -> Sample:
         """Every sequence of `block`. A class that nobody found there counts as absent."""
@@ -99,8 +151,15 @@ class Ledger:
 
     def as_table(self) -> pl.DataFrame:
         """A plain label table. "Cannot tell" keeps a partial label from reading as a whole one."""
-        complete = pl.col("complete")
-        name = pl.when(complete).then(pl.lit(EMPTY)).otherwise(pl.lit(CANNOT_TELL)).alias("class")
-        others = self.answers.filter(~complete | ~pl.col("not_empty"))
-        rows = pl.concat([self.pairs, others.select("sequence", name, present=True)])
-        return rows.join(self.provenance, "sequence").sort("sequence", "class")
+        closed = pl.col("closed")
+        name = pl.when(closed).then(pl.lit(EMPTY)).otherwise(pl.lit(CANNOT_TELL)).alias("class")
+        others = self.answers.filter(~closed | ~pl.col("not_empty")).select("sequence", name)
+        rows = pl.concat([self.pairs, pl.concat([self.vague, others]).with_columns(present=True)])
+        # A sequence that two sheets drew stays in both, so that each reads back whole.
+        of_sheets = [each.provenance() for each in self.rounds if each.design is not None]
+        origins = pl.concat([self.provenance, *of_sheets]).unique(maintain_order=True)
+        return rows.join(origins, "sequence").sort("sequence", "class", "round", "origin")
+
+
+def _readable(block: Block) -> Flags:
+    return (block.sequences["n_failed"] < block.sequences["n_images"]).to_numpy()

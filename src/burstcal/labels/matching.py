@@ -1,6 +1,6 @@
 """From label files to the ledger: in the survey's own names, and free of contradictions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
@@ -9,8 +9,9 @@ from burstcal.labels.label_file import LabelFile
 from burstcal.labels.ledger import Ledger
 from burstcal.labels.locating import locate
 from burstcal.labels.rounds import rounds_of
+from burstcal.labels.vocabulary import UNIDENTIFIED, Vocabulary
 from burstcal.notices import Notice
-from burstcal.survey.classes import Catalogue, ClassMap, is_species, mapped
+from burstcal.survey.classes import Catalogue, is_species
 from burstcal.survey.names import ANIMAL, CANNOT_TELL, EMPTY, UNNAMED, name_key
 
 _UNSCORED_SHOWN = 25
@@ -23,79 +24,93 @@ def match_labels(
     files: Sequence[LabelFile],
     sequences: pl.LazyFrame,
     images: pl.LazyFrame,
-    catalogue: Catalogue,
-    classes: Sequence[str],
-    class_map: ClassMap,
+    vocabulary: Vocabulary,
 ) -> tuple[Ledger, list[Notice]]:
-    """Combine label files. `classes` are those that get a probability."""
-    parts, warnings = [], [warning for file in files for warning in file.warnings]
-    spellings: dict[str, str] = {}
+    """Combine label files, each of which has an answer."""
+    classes, parts, warnings = tuple(vocabulary.classes), [], []
     for number, file in enumerate(files):
         rows, notes = locate(file, sequences, images)
-        rows = _in_our_names(rows, file, catalogue, classes, class_map, spellings)
+        rows = _in_our_names(rows, file, vocabulary)
         parts.append(rows.with_columns(file=number, name=pl.lit(file.name)))
         warnings += notes
     rows = pl.concat(parts)
     _refuse_contradictions(rows)
+    rows = _explained(rows, vocabulary.meanings)
     statements = _statements(rows, sequences, classes)
-    _refuse_disagreements(rows, statements)
-    pairs = rows.filter(_IS_CLASS).select("sequence", "class", "present").unique()
+    firm = rows.filter(~pl.col("vague"))
+    _refuse_disagreements(firm, statements)
+    pairs = firm.filter(_IS_CLASS).select("sequence", "class", "present").unique()
     found = pairs.filter(_PRESENT & (_CLASS != ANIMAL))["class"].unique().sort()
     unscored = tuple(name for name in found if name not in set(classes))
     lineages = {name: lineage for file in files for name, lineage in file.lineages.items()}
-    warnings += _unscored_warnings(unscored, catalogue, classes, lineages)
-    frames = rows.filter("framed", ~(_CLASS == CANNOT_TELL).any().over("sequence", "image")).select(
+    warnings += _unscored_notes(unscored, vocabulary.catalogue, classes, lineages)
+    unclear = ((_CLASS == CANNOT_TELL) | pl.col("vague")).any().over("sequence", "image")
+    frames = rows.filter("framed", ~unclear).select(
         "sequence", "image", pl.when(_PRESENT).then(_CLASS).otherwise(pl.lit(EMPTY)).alias("class")
     )
     animal = next((name for name in classes if name_key(name) == ANIMAL), None)
     answers = _one_row_a_sequence(statements)
+    vague = rows.filter("vague", _PRESENT).join(answers.filter(~pl.col("complete")), "sequence")
     ledger = Ledger(
-        tuple(classes),
+        classes,
         unscored,
-        rounds_of(rows),
+        rounds_of(rows, pl.concat(file.rows for file in files)),
         answers,
         _with_implied(pairs, animal).sort("sequence", "class"),
         _with_implied(frames, animal).sort(pl.all()),
+        vague.select("sequence", "class").unique().sort(pl.all()),
+        vocabulary.meanings,
     )
-    return ledger, [*warnings, *_unknown_warnings(answers)]
+    return ledger, [*warnings, *_unknown_notes(ledger)]
 
 
-def _in_our_names(
-    rows: pl.DataFrame,
-    file: LabelFile,
-    catalogue: Catalogue,
-    classes: Sequence[str],
-    class_map: ClassMap,
-    spellings: dict[str, str],
-) -> pl.DataFrame:
-    given = rows["class"].unique().sort().to_list()
-    names = {}
-    for name in given:
-        synonyms = file.synonyms.get(name, ())
-        new = mapped(name, synonyms, class_map)
-        found = catalogue.find(new, synonyms if new == name else ()) or new
-        key = name_key(found)
-        fixed = key in (EMPTY, CANNOT_TELL, ANIMAL)
-        names[name] = key if fixed else spellings.setdefault(key, found)
-    strange = {name for name, ours in names.items() if ours not in (*classes, EMPTY, CANNOT_TELL)}
-    if strange and all(name.lower() in _FLAGS or name == UNNAMED for name in strange):
+def _in_our_names(rows: pl.DataFrame, file: LabelFile, vocabulary: Vocabulary) -> pl.DataFrame:
+    classes = vocabulary.classes
+    names = vocabulary.names_in(file, rows["class"].unique().sort().to_list())
+    known = {*classes, EMPTY, CANNOT_TELL}
+    strange = {word for word, ours in names.items() if ours[0] not in known}
+    if strange == {"0"} and any(ours[0] in classes for ours in names.values()):
+        names["0"] = [EMPTY]
+    elif strange and all(word.lower() in _FLAGS or word == UNNAMED for word in strange):
         only = [name for name in classes if len(classes) == 1 or name_key(name) == ANIMAL]
         if not only:
             raise InputError(
                 f"{file.name} labels with 0 and 1, but the scores have {len(classes)} classes. "
                 "Add a `class` column that names what was found."
             )
-        absent = [name for name in strange if _FLAGS.get(name.lower()) is False]
+        absent = [word for word in strange if _FLAGS.get(word.lower()) is False]
         rows = rows.with_columns(present=_PRESENT & ~_CLASS.is_in(absent))
-        names |= dict.fromkeys(strange, ANIMAL if name_key(only[0]) == ANIMAL else only[0])
-    elif tuple(classes) == (UNNAMED,) and UNNAMED not in names.values():
-        if len({names[name] for name in strange}) > 1:
+        names |= {word: [ANIMAL if name_key(only[0]) == ANIMAL else only[0]] for word in strange}
+    elif tuple(classes) == (UNNAMED,) and [UNNAMED] not in names.values():
+        if len({names[word][0] for word in strange}) > 1:
             raise InputError(
                 f"The scores name no class, but {file.name} has several: "
                 f"{', '.join(sorted(strange)[:5])}. Add a `class` column to the scores."
             )
-        names |= dict.fromkeys(strange, UNNAMED)
-    return rows.with_columns(_CLASS.replace(names))
+        names |= {word: [UNNAMED] for word in strange}
+    ours = _CLASS.replace_strict(names, return_dtype=pl.List(pl.String))
+    return rows.with_columns(ours).explode("class", empty_as_null=True) if names else rows
+
+
+def _explained(rows: pl.DataFrame, meanings: Mapping[str, Sequence[str]]) -> pl.DataFrame:
+    """Mark the `vague` rows. `mammal` in one frame is the deer of the next, so it is not one."""
+    rows = rows.with_row_index("key").with_columns(vague=_CLASS.is_in(list(meanings)))
+    firm = rows.filter(~pl.col("vague"), _PRESENT & _IS_CLASS)
+    firm = firm.select("file", "sequence", named="class", frame="image")
+    beside = rows.filter("vague", _PRESENT).join(firm, ["file", "sequence"])
+    fits = [
+        (vague, named)
+        for vague, named in beside.select("class", "named").unique().rows()
+        if named in meanings[vague] or (vague in (ANIMAL, UNIDENTIFIED) and is_species(named))
+    ]
+    # In one answer, such as `baboon|unidentified antelope`, they are two animals.
+    together = pl.col("image").eq_missing(pl.col("frame")) & (_CLASS != ANIMAL)
+    beside = beside.filter(~together).join(
+        pl.DataFrame(fits, {"class": str, "named": str}, orient="row"), ["class", "named"]
+    )
+    explained = beside.with_columns(pl.col("named").alias("class"), vague=False, framed=False)
+    others = rows.join(beside, "key", how="anti")
+    return pl.concat([others, explained.select(rows.columns)]).drop("key")
 
 
 def _refuse_contradictions(rows: pl.DataFrame) -> None:
@@ -117,9 +132,7 @@ def _statements(
 ) -> pl.DataFrame:
     """What each file says of each sequence, and whether that settles every class."""
     keys = {ANIMAL if name_key(name) == ANIMAL else name for name in classes}
-    # Beside species, `animal` says that there is one but not which.
-    vague = (_CLASS == ANIMAL) & _PRESENT & ~(_PRESENT & _IS_CLASS & (_CLASS != ANIMAL)).any()
-    unsure = (_CLASS == CANNOT_TELL).any() | (vague.any() & (ANIMAL not in keys))
+    unsure = (_CLASS == CANNOT_TELL).any()
     denies_all = _CLASS.filter(_CLASS.is_in(keys)).n_unique() == len(keys)
     about = ["row", "name"]
     units = rows.group_by("file", "sequence", "image").agg(
@@ -127,6 +140,7 @@ def _statements(
         unsure=unsure,
         settled=(_PRESENT.any() | denies_all) & ~unsure,
         found=(_PRESENT & _IS_CLASS).any(),
+        vague=(_PRESENT & pl.col("vague")).any(),
     )
     sizes = sequences.filter(pl.col("sequence").is_in(units["sequence"].implode()))
     whole = pl.col("image").is_null()
@@ -136,9 +150,10 @@ def _statements(
         .group_by("file", "sequence")
         .agg(
             pl.col(about).sort_by("row").drop_nulls().first(),
-            pl.col("unsure", "found").any(),
-            complete=(pl.col("settled") & whole).any() | every_image,
+            pl.col("unsure", "found", "vague").any(),
+            closed=(pl.col("settled") & whole).any() | every_image,
         )
+        .with_columns(complete=pl.col("closed") & ~pl.col("vague"))
     )
 
 
@@ -171,12 +186,15 @@ def _contradiction(*rows: dict[str, object]) -> InputError:
 
 
 def _one_row_a_sequence(statements: pl.DataFrame) -> pl.DataFrame:
-    rows = statements.group_by("sequence").agg(pl.col("complete", "found", "unsure").any())
+    rows = statements.group_by("sequence").agg(
+        pl.col("complete", "closed", "found", "unsure", "vague").any()
+    )
     return rows.sort("sequence").select(
         "sequence",
         "complete",
         not_empty=pl.when(pl.col("found") | pl.col("complete")).then("found"),
-        unsure=pl.col("unsure") & ~pl.col("complete"),
+        unsure=(pl.col("unsure") | pl.col("vague")) & ~pl.col("complete"),
+        closed="closed",
     )
 
 
@@ -190,7 +208,7 @@ def _with_implied(rows: pl.DataFrame, animal: str | None) -> pl.DataFrame:
     return rows.with_columns(_CLASS.replace(ANIMAL, animal)).unique()
 
 
-def _unscored_warnings(
+def _unscored_notes(
     unscored: Sequence[str],
     catalogue: Catalogue,
     classes: Sequence[str],
@@ -210,16 +228,26 @@ def _unscored_warnings(
             f"Labelled but never scored by the classifier: {listed(entries, _UNSCORED_SHOWN)}. "
             f"Their sequences are not empty{animal}. If one is another name for a scored class, "
             "say so with --class-map.",
+            harmless=True,
         )
     ]
 
 
-def _unknown_warnings(answers: pl.DataFrame) -> Iterator[Notice]:
-    if unsure := int(answers["unsure"].sum()):
+def _unknown_notes(ledger: Ledger) -> Iterator[Notice]:
+    answers, vague = ledger.answers, ledger.vague["sequence"].n_unique()
+    if unsure := int(answers["unsure"].sum()) - vague:
         yield Notice(
             "cannot-tell",
             f'"Cannot tell" was the answer for {counted(unsure, "sequence")}. They count as '
-            "unknown, not as empty, so the results speak of sequences that a person can tell.",
+            "unknown, not as empty, and widen the intervals of the totals.",
+            harmless=True,
+        )
+    if vague:
+        yield Notice(
+            "vague-labels",
+            f"The label of {counted(vague, 'sequence')} says that something is there, but not "
+            "which species. Each species that it may mean counts as unknown there, not as absent.",
+            harmless=True,
         )
     if partial := int((~answers["complete"] & ~answers["unsure"]).sum()):
         yield Notice(

@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+import numpy as np
 import polars as pl
 
 from burstcal.labels.design import Design, design_from
-from burstcal.stats.arrays import Flags
+from burstcal.stats.arrays import Flags, Floats
+
+# A sheet is in random order, so a gap of this many rows was not chosen by what they show.
+_NOT_REACHED = 12
 
 
 class Origin(StrEnum):
@@ -23,6 +27,10 @@ class Round:
     number: int | None
     design: Design | None  # None for labels that are not from one of our sheets
     rows: pl.DataFrame  # sequence, order, weight: the answered sequences, as their file has them
+    passed_over: int = 0  # rows of its sheet that were left out between answered ones
+    # Where the survey has grown since: sequence, and the `coverage` from 0 to 1, which says
+    # whether that labelled sequence was there to be drawn.
+    frame: pl.DataFrame | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -34,6 +42,11 @@ class Round:
 
     def holds(self, sequences: pl.Series) -> Flags:
         return sequences.is_in(self.rows["sequence"].implode()).to_numpy()
+
+    def coverage(self, sequences: pl.Series) -> Floats:
+        if self.frame is None:
+            return np.ones(len(sequences))
+        return sequences.replace_strict(*self.frame, default=1.0).to_numpy()
 
     def provenance(self) -> pl.DataFrame:
         """Its rows, with the columns that a label file needs to give this round again."""
@@ -47,8 +60,12 @@ class Round:
         )
 
 
-def rounds_of(rows: pl.DataFrame) -> tuple[Round, ...]:
-    """Sort label rows into their rounds, in the order of precedence."""
+def rounds_of(rows: pl.DataFrame, as_read: pl.DataFrame) -> tuple[Round, ...]:
+    """Sort matched label rows into their rounds, in the order of precedence.
+
+    `as_read` also has the rows that matched nothing, which nobody passed over.
+    """
+    answered = as_read.drop_nulls(["class", "design", "order"])
     keys = ["origin", "round", "design", "unweighted"]
     rows = rows.with_columns(
         pl.col("origin").fill_null(Origin.SAMPLE.value).cast(pl.Enum(Origin)),
@@ -60,6 +77,12 @@ def rounds_of(rows: pl.DataFrame) -> tuple[Round, ...]:
             part["round"][0],
             part["design"][0] and design_from(part["design"][0]),
             part.select("sequence", "order", "weight").filter(part["sequence"].is_first_distinct()),
+            _passed_over(answered.filter(pl.col("design").eq_missing(part["design"][0]))["order"]),
         )
         for part in (rows.partition_by(keys) if len(rows) else ())
     )
+
+
+def _passed_over(order: pl.Series) -> int:
+    gaps = np.diff(order.unique().sort().to_numpy(), prepend=0) - 1
+    return int(gaps[gaps < _NOT_REACHED].clip(0).sum())

@@ -19,12 +19,18 @@ class Sample:
     not_empty: Flags
     weights: Floats  # sequences of the survey that each stands for
     frames: pl.DataFrame  # image_index, class_index (null for no scored class): image labels
+    # The chances differ by the scores alone, which the model knows.
+    chosen_by_scores: bool = True
 
     @property
     def fit_weights(self) -> Floats:
-        """Roots temper unequal weights: they lose less information and stay nearly unbiased."""
-        roots = np.sqrt(self.weights)
-        return np.asarray(roots / roots.mean())
+        """Roots lose less information, but are nearly unbiased only where the scores chose."""
+        weights = np.sqrt(self.weights) if self.chosen_by_scores else self.weights
+        return np.asarray(weights / weights.mean())
+
+
+def has_both_outcomes(sample: Sample) -> bool:
+    return bool(sample.truth.any() and not sample.truth.all())
 
 
 def require_both_outcomes(sample: Sample, where: str) -> None:

@@ -25,12 +25,13 @@ def sample_weights(
     for each in random:
         own = each.holds(ids)
         if each.design is not None:
-            favoured = favoured_in(block, _columns(each.design, classes))
-            missed *= 1 - each.design.chance(favoured) * min(1.0, len(each) / each.design.size)
+            favoured = favoured_in(block, favoured_columns(each.design, classes))
+            chance = each.design.chance(favoured) * min(1.0, len(each) / each.design.size)
+            missed *= 1 - chance * each.coverage(ids)
             ours |= own
             if each.design.skipped:
                 keys = each.design.keys(ids, favoured)
-                ours |= keys <= keys[own].max()
+                ours |= (keys <= keys[own].max()) & (each.coverage(ids) > 0)
         elif each.brings_weights:
             given = ids.replace_strict(each.rows["sequence"], each.rows["weight"], default=1.0)
             samples.append((own & ~taken & usable, given.to_numpy()))
@@ -52,7 +53,7 @@ def _mixed(samples: list[tuple[Flags, Floats]], population: int) -> Floats:
     return weights
 
 
-def _columns(design: Design, classes: Sequence[str]) -> list[int]:
+def favoured_columns(design: Design, classes: Sequence[str]) -> list[int]:
     for name in design.favour:
         if name not in classes:
             raise InputError(

@@ -2,56 +2,105 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import msgspec
 import numpy as np
 import polars as pl
 
 from burstcal.diagnostics.drift import difference, mix_of
-from burstcal.diagnostics.representativeness import sample_warnings
+from burstcal.diagnostics.metrics import OFF
 from burstcal.errors import InputError, counted, listed
 from burstcal.formats.stored.model import Model
 from burstcal.formats.stored.summary import Settings
 from burstcal.labels.ledger import Ledger
-from burstcal.labels.sample import Sample
+from burstcal.labels.sample import Sample, has_both_outcomes
 from burstcal.models.context import CONTEXT_WARNING
 from burstcal.models.profile import FAINTEST
-from burstcal.notices import Notice
+from burstcal.notices import ALL_NUMBERS, Notice, Numbers
 from burstcal.options import Reading, TableSource, Update
 from burstcal.pipeline.assembling import Assembled, Job, assemble
-from burstcal.pipeline.auditing import with_audit
-from burstcal.pipeline.fitting import move_model
+from burstcal.pipeline.auditing import bound_to, with_audit
+from burstcal.pipeline.fitting import CheckedSample, move_model, refuted_promises
 from burstcal.pipeline.gathering import labelled_block, ledger_of, read_label_files, require_sample
 from burstcal.pipeline.loading import Survey, load_survey, score_sources
+from burstcal.pipeline.vetting import vetted
 from burstcal.pipeline.workers import workers_for
+from burstcal.survey.block import Block
 
 _REFIT = "Check the model on new labels with --labels, or refit with `burstcal run`."
 
 
 def apply_model(
-    model: Model, scores: TableSource, labels: TableSource, reading: Reading, job: Job
+    saved: Model, scores: TableSource, labels: TableSource, reading: Reading, job: Job
 ) -> Assembled:
     asked, sources = msgspec.convert(job.settings, Settings), score_sources(scores)
     files, label_inputs = read_label_files(labels, reading) if labels is not None else ([], [])
     with workers_for(reading, sources) as workers:
-        survey = load_survey(sources, _as_at_the_fit(reading, model), workers, model.classes)
-        _require_same_gap(survey, model)
-        notices = [*survey.warnings, *_differences(survey, model)]
-        ledger, checked = Ledger.blank(survey.classes), None
+        survey = load_survey(sources, _as_at_the_fit(reading, saved), workers, saved.classes)
+        _require_same_gap(survey, saved)
+        model = here = _brought_to(survey, saved)
+        ledger, block, checked = Ledger.blank(survey.classes), None, None
+        notices: list[Notice] = []
         if files:
-            ledger, of_labels = ledger_of(survey, files)
+            ledger, notices = ledger_of(survey, files)
             block = labelled_block(survey, ledger, model.calibrator.context, workers)
+            ledger, of_labels = vetted(survey, ledger, block, reading, workers)
             sample = ledger.random_sample(block, survey.profile.n_usable)
             if asked.update:
                 require_sample(sample, ledger, files)
             if sample and _is_fresh(sample, model, asked.update, notices):
-                model, checked = move_model(
-                    model, survey, sample, asked.update, asked.holdout, asked.seed
-                )
-            model, of_audit = with_audit(model, ledger, block)
-            notices += [*of_labels, *sample_warnings(ledger, block, survey.profile), *of_audit]
+                model, checked = _moved(here, survey, sample, asked)
+            model, of_audit = with_audit(
+                model, ledger, block, partial(_refit, here, survey, block, asked)
+            )
+            notices += [*of_labels, *of_audit]
+        if not asked.update:
+            audited = model.policy != here.policy
+            notices += _differences(survey, model, is_checked=checked is not None or audited)
+            notices += _refuted(model, checked, asked.seed) if checked and not audited else []
+        notices = [*survey.warnings, *notices, *[CONTEXT_WARNING] * model.calibrator.context]
         job = replace(job, inputs=[*job.inputs, *survey.inputs, *label_inputs])
-        return assemble(job, survey, model, ledger, checked, workers, notices)
+        return assemble(job, survey, model, ledger, block, checked, workers, notices)
+
+
+def _brought_to(survey: Survey, saved: Model) -> Model:
+    """Its promises were made of one survey. On any other, only its thresholds are left."""
+    model = bound_to(saved, survey)
+    if "-" in saved.fingerprint:
+        is_own = model.fingerprint == saved.fingerprint
+    else:  # format version 1 does not name its survey
+        ids = pl.Series([name for name, _ in saved.fitted_on], dtype=pl.String).implode()
+        seen = saved.fitted_among(survey.sequences.filter(pl.col("sequence").is_in(ids)).collect())
+        is_own = len(seen) == len(saved.fitted_on) and mix_of(survey.profile) == saved.score_mix
+    return model if is_own else msgspec.structs.replace(model, policy=model.policy.carried_over())
+
+
+def _moved(
+    model: Model, survey: Survey, sample: Sample, asked: Settings
+) -> tuple[Model, CheckedSample]:
+    model, checked = move_model(model, survey, sample, asked.update, asked.holdout, asked.seed)
+    return bound_to(model, survey), checked
+
+
+def _refit(
+    model: Model, survey: Survey, block: Block, asked: Settings, ledger: Ledger
+) -> Model | None:
+    sample = ledger.random_sample(block, survey.profile.n_usable)
+    can_move = asked.update and sample and has_both_outcomes(sample)
+    return _moved(model, survey, sample, asked)[0] if sample and can_move else model
+
+
+def _refuted(model: Model, checked: CheckedSample, seed: int) -> list[Notice]:
+    """What new labels show of a model that was not moved to them."""
+    advice = "Move the model to them with --update, or refit it with `burstcal run`."
+    if checked.assessment.metrics.calibration == OFF:
+        text = f"The model does not fit the labels of these images. {advice}"
+        return [Notice("misfit", text, ("probabilities", "promises"))]
+    return [
+        Notice("refuted-promise", f"{text} {advice}", ("promises",))
+        for text in refuted_promises(model.policy, checked, seed)
+    ]
 
 
 def _as_at_the_fit(reading: Reading, model: Model) -> Reading:
@@ -71,19 +120,24 @@ def _require_same_gap(survey: Survey, model: Model) -> None:
         )
 
 
-def _differences(survey: Survey, model: Model) -> Iterator[Notice]:
+def _differences(survey: Survey, model: Model, is_checked: bool) -> Iterator[Notice]:
+    """Where labels of these images have checked the model, they say more than the scores can."""
     profile, mix, floor = survey.profile, model.score_mix, model.calibrator.floor
+    advice = "" if is_checked else f" {_REFIT}"
+    doubts: tuple[Numbers, ...] = () if is_checked else ("promises",)
     if survey.classifier and model.classifier not in (None, survey.classifier):
         yield Notice(
             "other-classifier",
             f"These scores come from {survey.classifier}, and the model was fitted on "
-            f"{model.classifier}. {_REFIT}",
+            f"{model.classifier}.{advice}",
+            () if is_checked else ALL_NUMBERS,
         )
     if new := survey.classes[len(model.classes) :]:
         yield Notice(
             "new-classes",
             f"The model was not fitted with {listed(new)}. Their probabilities are unchecked, "
-            f"and they are never accepted. {_REFIT}",
+            "and they are never accepted. Pass --labels with --update, or refit with "
+            "`burstcal run`.",
         )
     expected = np.array(mix.over_half) * profile.n_usable / max(1, sum(mix.by_largest))
     if gone := [model.classes[k] for k in np.flatnonzero(expected >= 5) if not profile.claimed[k]]:
@@ -93,18 +147,15 @@ def _differences(survey: Survey, model: Model) -> Iterator[Notice]:
             "If the classes were renamed, pass --class-map.",
         )
     if shifted := difference(mix_of(profile), mix, model.classes):
-        yield Notice(
-            "other-scores",
-            f"These sequences are scored unlike those of the fit: {shifted} then. {_REFIT}",
-        )
+        text = f"These sequences are scored unlike those of the fit: {shifted} then.{advice}"
+        yield Notice("other-scores", text, doubts)
     if floor > 50 * FAINTEST and profile.smallest_score < floor:
         yield Notice(
             "other-scores",
             f"Scores here go down to {profile.smallest_score:.3g}, and were cut off near "
-            f"{2 * floor:.3g} at the fit. {_REFIT}",
+            f"{2 * floor:.3g} at the fit.{advice}",
+            doubts,
         )
-    if model.calibrator.context:
-        yield CONTEXT_WARNING
 
 
 def _is_fresh(sample: Sample, model: Model, update: Update | None, warnings: list[Notice]) -> bool:

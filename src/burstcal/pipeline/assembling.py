@@ -1,5 +1,6 @@
 """From a model and a survey to a whole result: every block's rows, the totals and the summary."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
@@ -14,15 +15,19 @@ from burstcal.formats.stored.model import Model
 from burstcal.formats.stored.result_folder import Record
 from burstcal.formats.stored.summary import Input, LabelCounts, Summary, SurveyFacts, Tables, Work
 from burstcal.formats.stored.versions import SUMMARY_VERSION
+from burstcal.labels.coverage import NEGLIGIBLE, is_census
 from burstcal.labels.ledger import Ledger
 from burstcal.labels.rounds import Origin
 from burstcal.notices import Notice
 from burstcal.pipeline import result_tables
+from burstcal.pipeline.block_sums import Unknown
 from burstcal.pipeline.fitting import CheckedSample
 from burstcal.pipeline.loading import Survey
 from burstcal.pipeline.predicting import BlockResult, HeldOutRows, predict_block
 from burstcal.pipeline.storage import Scratch
+from burstcal.pipeline.withdrawing import without_promises, without_site_counts, without_totals
 from burstcal.pipeline.workers import Workers
+from burstcal.survey.block import Block
 from burstcal.survey.names import name_key
 
 
@@ -49,33 +54,34 @@ def assemble(
     survey: Survey,
     model: Model,
     ledger: Ledger,
+    labelled: Block | None,
     checked: CheckedSample | None,
     workers: Workers,
     notices: list[Notice],
 ) -> Assembled:
-    held = HeldOutRows.of(checked, len(survey.classes))
-    predict = partial(predict_block, model=model, ledger=ledger, held=held, folder=workers.folder)
+    """`labelled` holds the labelled sequences, if there are any."""
+    notices = [*notices, *_unread(survey, ledger, labelled)]
+    model, held = without_promises(model, notices), HeldOutRows.of(checked, len(survey.classes))
+    unknown = _unknown(survey, ledger, labelled)
+    predict = partial(
+        predict_block, model=model, ledger=ledger, held=held, unknown=unknown, folder=workers.folder
+    )
     blocks = workers.map(predict, survey.blocks, "Predicting")
     sums, work = _added([b.by_class for b in blocks]), _added([b.counts for b in blocks])
     confidence = model.policy.targets.confidence
     small = {
-        "counts": result_tables.counts(survey, ledger, checked, sums["elsewhere"], confidence),
+        "counts": without_totals(
+            result_tables.counts(survey, ledger, checked, sums, confidence), notices
+        ),
         "decisions": result_tables.decisions(ledger, model.policy, checked, sums),
     }
     tables = _joined(blocks)
+    tables["site_counts"] = without_site_counts(tables["site_counts"], notices)
     tables |= {"counts": small["counts"].lazy(), "labels_used": ledger.as_table().lazy()}
     if checked is not None:
         small |= checked.assessment.tables
         small["losses"] = result_tables.losses(ledger, model.policy, checked)
         tables["held_out"] = result_tables.held_out(checked, survey.classes).lazy()
-    if work["failed"]:
-        notices.append(
-            Notice(
-                "failed-images",
-                f"Every image failed in {counted(work['failed'], 'sequence')}. They have no "
-                "probability, go to review, and count in the totals only once labelled.",
-            )
-        )
     found = checked.assessment if checked else None
     summary = Summary(
         format_version=SUMMARY_VERSION,
@@ -96,6 +102,34 @@ def assemble(
     summary.add(notices)
     queue = pl.concat(block.queue.scan() for block in blocks)
     return Assembled(Record(model, summary, tables), queue, notices, workers.scratch)
+
+
+def _unread(survey: Survey, ledger: Ledger, labelled: Block | None) -> Iterator[Notice]:
+    """Sequences in which every image failed, and that nobody has labelled."""
+    count = survey.profile.n_sequences - survey.profile.n_usable
+    if labelled is not None:
+        failed = labelled.sequences.filter(pl.col("n_failed") == pl.col("n_images"))
+        count -= len(failed.join(ledger.answers.filter("complete"), "sequence"))
+    if count:
+        yield Notice(
+            "failed-images",
+            f"The totals leave out {counted(count, 'sequence')} in which every image failed. They "
+            "have no probability. Run the classifier on them again, label them in the review "
+            "queue, or take them out of the scores.",
+            ("totals",) if count > NEGLIGIBLE * survey.profile.n_sequences else (),
+        )
+
+
+def _unknown(survey: Survey, ledger: Ledger, labelled: Block | None) -> Unknown:
+    if labelled is None:
+        return Unknown(pl.DataFrame(schema={"sequence": str, "weight": float}), 0.0)
+    population = survey.profile.n_usable
+    weights = labelled.sequences.select(
+        "sequence", weight=ledger.drawn_weights(labelled, population)
+    )
+    open_ = ledger.answers.filter(~pl.col("complete"))
+    weights = weights.filter(pl.col("weight") > 0).join(open_, "sequence", how="semi")
+    return Unknown(weights, float(is_census(len(ledger.answers), population)))
 
 
 def _added(parts: list[dict[str, Any]]) -> dict[str, Any]:

@@ -1,6 +1,9 @@
-"""Turning the labels of an audit into exact precision promises."""
+"""Turning the labels of an audit into exact precision promises.
 
-from collections.abc import Iterator, Sequence
+An audit speaks of one model on one survey. It is judged against the model that it was drawn from.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -9,40 +12,68 @@ import polars as pl
 
 from burstcal.decisions.policy import CANDIDATE_FROM, Policy
 from burstcal.decisions.promises import Trial, audited
-from burstcal.errors import InputError, counted
+from burstcal.errors import counted
+from burstcal.formats.stored.fingerprint import digest_of, is_same, on_survey
 from burstcal.formats.stored.model import Model
 from burstcal.labels.design import Design
 from burstcal.labels.ledger import Ledger
-from burstcal.labels.rounds import Origin
+from burstcal.labels.rounds import Origin, Round
 from burstcal.models.evidence import evidence_of, scored_pairs
 from burstcal.notices import Notice
+from burstcal.pipeline.loading import Survey
 from burstcal.sampling.audit import equally_likely
 from burstcal.stats.arrays import expit
 from burstcal.survey.block import Block
 
+# The model that the labels of an earlier day gave, if they give one.
+Refit = Callable[[Ledger], Model | None]
+_MOST_PASSED_OVER = 0.02
+_ANOTHER_MODEL = (
+    "it was drawn for another model, or for other scores. Pass the scores, labels and options of "
+    "the run that it was drawn from, or draw a new audit."
+)
 
-def with_audit(model: Model, ledger: Ledger, block: Block) -> tuple[Model, list[Notice]]:
+
+def bound_to(model: Model, survey: Survey) -> Model:
+    """With the survey in its fingerprint."""
+    ends = survey.sequences.select(first=pl.min("sequence"), last=pl.max("sequence")).collect()
+    named = on_survey(model.fingerprint, digest_of(survey.profile, ends.row(0)))
+    return msgspec.structs.replace(model, fingerprint=named)
+
+
+def with_audit(
+    model: Model, ledger: Ledger, block: Block, refit: Refit
+) -> tuple[Model, list[Notice]]:
     """`block` holds the labelled sequences. Only the latest audit counts."""
-    audits, ids = ledger.rounds_from(Origin.AUDIT), block.sequences["sequence"]
-    if not audits:
+    audits = [
+        (each, each.design, each.design.audit)
+        for each in ledger.rounds_from(Origin.AUDIT)
+        if each.design and each.design.audit
+    ]
+    if not ledger.rounds_from(Origin.AUDIT):
         return model, []
-    for each in audits:
-        _refuse_overlap(model, block.sequences.filter(each.holds(ids)))
-    designed = [each for each in audits if each.design is not None]
-    audit = (designed or audits)[-1]
-    reason = _unusable(audit.design, model)
-    if reason or audit.design is None:
-        text = f"The audit's labels correct their own sequences and prove nothing: {reason}"
-        return model, [Notice("unusable-audit", text)]
+    if not audits:
+        return model, [
+            _unusable("they lack the `design` column that `burstcal sample --audit` wrote.")
+        ]
+    audit, design, drawn_for = audits[-1]
+    is_current = is_same(drawn_for.model, model.fingerprint)
+    frozen = model if is_current else refit(ledger.before(design.round, drawn_for.answers))
+    if frozen is None or not is_same(drawn_for.model, frozen.fingerprint):
+        return model, [_unusable(_ANOTHER_MODEL)]
     # "Cannot tell" confirms nothing, so it counts as an error.
-    drawn, classes = ledger.as_sample(block.take(audit.holds(ids))), ledger.classes
-    evidence = evidence_of(drawn.block, len(classes), model.calibrator.floor)
-    probability = expit(model.calibrator.predict(evidence)[0].dense())
+    drawn = ledger.as_sample(block.take(audit.holds(block.sequences["sequence"])))
+    if reason := _flaw(audit, bool(drawn_for.rates), frozen, drawn.block):
+        return model, [_unusable(reason)]
+    evidence = evidence_of(drawn.block, len(ledger.classes), frozen.calibrator.floor)
+    probability = expit(frozen.calibrator.predict(evidence)[0].dense())
     trial = Trial(probability, scored_pairs(evidence), drawn.truth)
     sequences = drawn.block.sequences["sequence"]
-    policy = audited_policy(model.policy, trial, sequences, audit.design, classes)
-    warnings = list(_warnings(policy, audit.design, len(audit), len(designed)))
-    return msgspec.structs.replace(model, policy=policy), warnings
+    policy = audited_policy(frozen.policy, trial, sequences, design, ledger.classes)
+    warnings = list(_warnings(policy, design, len(audit), len(audits)))
+    if is_current:
+        return msgspec.structs.replace(model, policy=policy), warnings
+    return model, [*warnings, _of_an_earlier_model(policy)]
 
 
 def audited_policy(
@@ -57,26 +88,33 @@ def audited_policy(
     )
 
 
-def _refuse_overlap(model: Model, rows: pl.DataFrame) -> None:
-    if seen := model.fitted_among(rows):
-        raise InputError(
-            f"The audit overlaps the labels that the model was fitted on, in "
-            f"{counted(len(seen), 'sequence')} such as {seen[0]!r}. An audit must be fresh: "
-            "draw one with `burstcal sample --audit`, and keep it in a file of its own."
-        )
-
-
-def _unusable(design: Design | None, model: Model) -> str | None:
-    if design is None or design.audit is None:
-        return "they lack the `design` column that `burstcal sample --audit` wrote."
-    if design.audit.model != model.fingerprint:
-        return (
-            "it was drawn for another model. Pass the scores, labels and options of the run that "
-            "it was drawn from, or draw a new audit."
-        )
-    if design.audit.rates and model.policy.targets.scope == "survey":
+def _flaw(audit: Round, by_class: bool, frozen: Model, block: Block) -> str | None:
+    if by_class and frozen.policy.targets.scope == "survey":
         return "it was drawn for promises by class. Pass --scope class."
+    if seen := frozen.fitted_among(block.sequences):
+        return f"the model was fitted on {len(seen):,} of its sequences. Draw a new audit."
+    if audit.passed_over > _MOST_PASSED_OVER * len(audit):
+        return (
+            f"{counted(audit.passed_over, 'row')} of it were passed over. Fill them in, with "
+            "`empty` or `cannot tell` where need be."
+        )
     return None
+
+
+def _unusable(reason: str) -> Notice:
+    text = f"The audit's labels correct their own sequences and prove nothing: {reason}"
+    return Notice("unusable-audit", text)
+
+
+def _of_an_earlier_model(policy: Policy) -> Notice:
+    passed = any(p.evidence == "audited" and p.threshold is not None for p in policy.accept)
+    return Notice(
+        "earlier-audit",
+        f"The audit was for the earlier model, which {'passed' if passed else 'failed'} it. Later "
+        "labels have changed the model, so its precision here is cross-validated. For an exact "
+        "one, draw a new audit from this result, or leave the later sheets out.",
+        harmless=True,
+    )
 
 
 def _warnings(policy: Policy, design: Design, n_filled: int, n_audits: int) -> Iterator[Notice]:

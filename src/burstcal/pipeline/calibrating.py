@@ -1,20 +1,25 @@
 """The main job: group, fit, check on held-out labels, predict, decide and count."""
 
 from dataclasses import asdict, dataclass
+from functools import partial
 
 import msgspec
 
 from burstcal.decisions.policy import Targets
-from burstcal.diagnostics.representativeness import sample_warnings
+from burstcal.formats.stored.model import Model
+from burstcal.labels.ledger import Ledger
+from burstcal.labels.sample import Sample, has_both_outcomes
 from burstcal.models.context import CONTEXT_WARNING
 from burstcal.models.recipe import Recipe
 from burstcal.options import Holdout, Reading, TableSource
 from burstcal.pipeline.assembling import Assembled, Job, assemble
-from burstcal.pipeline.auditing import with_audit
-from burstcal.pipeline.fitting import fit_model
+from burstcal.pipeline.auditing import bound_to, with_audit
+from burstcal.pipeline.fitting import CheckedSample, fit_model
 from burstcal.pipeline.gathering import labelled_block, ledger_of, read_label_files, require_sample
-from burstcal.pipeline.loading import load_survey, score_sources
+from burstcal.pipeline.loading import Survey, load_survey, score_sources
+from burstcal.pipeline.vetting import vetted
 from burstcal.pipeline.workers import workers_for
+from burstcal.survey.block import Block
 
 
 @dataclass(frozen=True)
@@ -38,19 +43,28 @@ def calibrate(
     files, label_inputs = read_label_files(labels, reading)
     with workers_for(reading, sources) as workers:
         survey = load_survey(sources, reading, workers)
-        ledger, notices = ledger_of(survey, files)
+        ledger, of_files = ledger_of(survey, files)
         block = labelled_block(survey, ledger, plan.recipe.context, workers)
+        ledger, of_labels = vetted(survey, ledger, block, reading, workers)
         sample = require_sample(ledger.random_sample(block, survey.profile.n_usable), ledger, files)
-        model, checked = fit_model(
-            survey, sample, plan.recipe, plan.targets, plan.holdout, plan.seed
-        )
-        model, of_audit = with_audit(model, ledger, block)
+        model, checked = _fitted(survey, sample, plan)
+        model, of_audit = with_audit(model, ledger, block, partial(_refit, survey, block, plan))
         notices = [
             *survey.warnings,
-            *notices,
-            *sample_warnings(ledger, block, survey.profile),
+            *of_files,
+            *of_labels,
             *of_audit,
             *[CONTEXT_WARNING] * plan.recipe.context,
         ]
         job = Job("run", plan.settings, [*survey.inputs, *label_inputs], words)
-        return assemble(job, survey, model, ledger, checked, workers, notices)
+        return assemble(job, survey, model, ledger, block, checked, workers, notices)
+
+
+def _fitted(survey: Survey, sample: Sample, plan: Plan) -> tuple[Model, CheckedSample]:
+    model, checked = fit_model(survey, sample, plan.recipe, plan.targets, plan.holdout, plan.seed)
+    return bound_to(model, survey), checked
+
+
+def _refit(survey: Survey, block: Block, plan: Plan, ledger: Ledger) -> Model | None:
+    sample = ledger.random_sample(block, survey.profile.n_usable)
+    return _fitted(survey, sample, plan)[0] if sample and has_both_outcomes(sample) else None

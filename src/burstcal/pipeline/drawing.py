@@ -1,7 +1,10 @@
 """Drawing the rows of a sheet: at random from the scores, or as an audit of a result."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -10,8 +13,10 @@ import polars as pl
 from burstcal.decisions.policy import CANDIDATE_FROM
 from burstcal.errors import InputError
 from burstcal.formats.stored.result_folder import Record
-from burstcal.formats.stored.sheet import sample_rows
+from burstcal.formats.stored.sheet import is_sheet, read_sheet, sample_rows
 from burstcal.labels.design import LIKELY_FROM, Audit, Design, favoured_in
+from burstcal.labels.label_file import LabelFile
+from burstcal.labels.locating import locate
 from burstcal.labels.rounds import Origin
 from burstcal.notices import Notice
 from burstcal.options import Reading, TableSource
@@ -22,6 +27,11 @@ from burstcal.pipeline.workers import Workers, workers_for
 from burstcal.sampling.audit import audit_rates, draw_audit
 from burstcal.sampling.random_sheet import chances_for, draw
 from burstcal.survey.classes import spelled_as
+from burstcal.survey.names import CANNOT_TELL
+from burstcal.tabular.source import Source
+
+# Limits on the search for earlier sheets, which is only a courtesy.
+_MOST_NEIGHBOURS, _LARGEST_SHEET = 200, 20_000_000
 
 
 def random_sheet(
@@ -41,7 +51,9 @@ def random_sheet(
         pool, last_round = _undrawn(survey, names, labels, reading, workers)
         size, warnings = min(n, int((~pool["known"]).sum())), list(survey.warnings)
         if not size:
-            raise InputError("Every sequence is labelled already, so there is nothing to draw.")
+            raise InputError(
+                "Every sequence is labelled already, or on a sheet, so there is nothing to draw."
+            )
         if names and not pool["favoured"].any():
             warnings.append(
                 Notice(
@@ -66,18 +78,37 @@ def _undrawn(
     """The sequences that no earlier sample drew, and the number of the last round."""
     pick = partial(_usable, columns=[survey.classes.index(name) for name in favour])
     pool = pl.concat(workers.map(pick, survey.blocks, "Listing sequences"))
-    if labels is None:
-        return pool.with_columns(known=False), 0
-    files = read_label_files(labels, reading)[0]
+    files = [] if labels is None else read_label_files(labels, reading)[0]
     require_same_gap(survey, files)
-    last_round = max(max(file.rows["round"].drop_nulls(), default=1) for file in files)
-    if not any(file.rows["class"].count() for file in files):
-        return pool.with_columns(known=False), last_round
-    ledger = ledger_of(survey, files)[0]
-    done = ledger.answers.filter(pl.col("complete") | pl.col("unsure"))
-    drawn = done.join(ledger.provenance.filter(origin=Origin.SAMPLE.value), "sequence")
-    pool = pool.join(drawn, "sequence", how="anti", maintain_order="left")
-    return pool.with_columns(known=pl.col("sequence").is_in(done["sequence"].implode())), last_round
+    taken = _taken(files, survey.sequences, survey.images)
+    if any(file.rows["class"].count() for file in files):
+        # A partial label is not worth keeping in the place of a whole one.
+        answers = ledger_of(survey, files)[0].answers
+        taken = taken.join(
+            answers.filter(~pl.col("complete") & ~pl.col("unsure")), "sequence", how="anti"
+        )
+    pool = pool.join(taken.filter("at_random"), "sequence", how="anti", maintain_order="left")
+    known = pl.col("sequence").is_in(taken["sequence"].implode())
+    return pool.with_columns(known=known), _last_round(files)
+
+
+def _taken(
+    files: Sequence[LabelFile], sequences: pl.LazyFrame, images: pl.LazyFrame
+) -> pl.DataFrame:
+    """`sequence` and `at_random`, of all answers and of the rows that wait on a sample or audit."""
+    parts = [pl.DataFrame(schema={"sequence": str, "at_random": bool})]
+    at_random = pl.col("origin").fill_null(Origin.SAMPLE.value) == Origin.SAMPLE.value
+    for file in files:
+        waiting = pl.when(pl.col("design").is_not_null()).then(pl.lit(CANNOT_TELL))
+        rows = file.rows.with_columns(pl.col("class").fill_null(waiting))
+        if rows["class"].count():
+            found = locate(replace(file, rows=rows), sequences, images)[0]
+            parts.append(found.select("sequence", at_random=at_random))
+    return pl.concat(parts)
+
+
+def _last_round(files: Sequence[LabelFile]) -> int:
+    return max((max(file.rows["round"].drop_nulls(), default=1) for file in files), default=0)
 
 
 def _usable(stored: StoredBlock, *, columns: Sequence[int]) -> pl.DataFrame:
@@ -86,9 +117,16 @@ def _usable(stored: StoredBlock, *, columns: Sequence[int]) -> pl.DataFrame:
     return rows.filter(pl.col("n_failed") < pl.col("n_images")).select("sequence", "favoured")
 
 
-def audit_sheet(record: Record, n: int, seed: int) -> pl.DataFrame:
+def audit_sheet(
+    record: Record, n: int, labels: TableSource, seed: int, reading: Reading
+) -> pl.DataFrame:
+    """`labels` are files beyond those of the result, such as an earlier audit."""
     model, used = record.model, record.tables["labels_used"].collect()
-    seen = pl.Series([*used["sequence"], *(name for name, _ in model.fitted_on)], dtype=pl.String)
+    files = [] if labels is None else read_label_files(labels, reading)[0]
+    sequences, images = record.tables["sequences"], record.tables["images"]
+    first = images.group_by("sequence").agg(first_image=pl.first("image"))
+    taken = _taken(files, sequences.join(first, "sequence"), images)["sequence"]
+    seen = pl.Series([*used["sequence"], *taken, *dict(model.fitted_on)], dtype=pl.String)
     pairs = record.tables["probabilities"].filter(pl.col("probability") >= CANDIDATE_FROM)
     fresh = pairs.filter(~pl.col("sequence").is_in(seen.implode())).collect()
     if not len(fresh):
@@ -97,13 +135,30 @@ def audit_sheet(record: Record, n: int, seed: int) -> pl.DataFrame:
             "audit."
         )
     rates = audit_rates(fresh, n, model.policy.targets)
-    number = max(used["round"].drop_nulls(), default=1) + 1
-    among = record.summary.survey.sequences
+    number = max(_last_round(files), *used["round"].drop_nulls(), 1) + 1
+    on_sheets = used.filter(pl.col("design").is_not_null(), origin=Origin.SAMPLE.value)
+    audit = Audit(model.fingerprint, rates, len(on_sheets.unique(["sequence", "design"])))
     design = Design(
-        n, among, seed, number, (1, 1), model.gap, audit=Audit(model.fingerprint, rates)
+        n, record.summary.survey.sequences, seed, number, (1, 1), model.gap, audit=audit
     )
     drawn = draw_audit(design, fresh, rates)
     design = msgspec.structs.replace(design, size=len(drawn))
-    return sample_rows(
-        drawn, record.tables["sequences"], record.tables["images"], Origin.AUDIT, design
-    )
+    return sample_rows(drawn, sequences, images, Origin.AUDIT, design)
+
+
+def repeats(rows: pl.DataFrame, output: Path) -> Iterator[Notice]:
+    """Sheets in the same folder that ask for many of the same sequences."""
+    ids = rows["sequence"].implode()
+    for path in sorted(output.parent.glob("*.csv"))[:_MOST_NEIGHBOURS]:
+        with suppress(InputError, OSError):
+            if path.stat().st_size > _LARGEST_SHEET or not is_sheet(Source(path)):
+                continue
+            other = read_sheet(Source(path)).rows.drop_nulls("design")
+            shared = int(other["sequence"].is_in(ids).sum())
+            if 2 * shared > min(len(rows), len(other)):
+                yield Notice(
+                    "repeated-sheet",
+                    f"{shared:,} of these {len(rows):,} sequences are on {path.name} already: the "
+                    "same seed draws the same sheet. For new sequences, delete this sheet, and "
+                    f"draw it again with --labels {path.name}.",
+                )

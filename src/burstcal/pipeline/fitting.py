@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from burstcal.decisions.policy import Policy, Targets
-from burstcal.decisions.promises import Trial, equal_chances, policy_from
+from burstcal.decisions.promises import Trial, equal_chances, policy_from, shortfalls
 from burstcal.diagnostics.assessment import Assessment, Assessor, assess, image_tables, rivals
 from burstcal.diagnostics.bursts import burst_figures
 from burstcal.diagnostics.drift import mix_of
@@ -21,7 +21,7 @@ from burstcal.models.recipe import Recipe
 from burstcal.models.updating import updater
 from burstcal.options import Holdout, Update
 from burstcal.pipeline.loading import Survey
-from burstcal.stats.arrays import expit, uniform_keys
+from burstcal.stats.arrays import Flags, expit, uniform_keys
 
 AS_FITTED = "as fitted"
 
@@ -106,7 +106,18 @@ def move_model(
 def held_out_policy(
     sample: Sample, evidence: Evidence, held: HeldOut, targets: Targets, seed: int
 ) -> Policy:
+    trial, rows = _trial(sample, evidence, held, seed)
+    return policy_from(trial, expit(held.not_empty[rows]), sample.not_empty[rows], targets)
+
+
+def refuted_promises(policy: Policy, checked: CheckedSample, seed: int) -> list[str]:
+    trial, rows = _trial(checked.sample, checked.evidence, checked.held, seed)
+    p_not_empty = expit(checked.held.not_empty[rows])
+    return list(shortfalls(policy, trial, p_not_empty, checked.sample.not_empty[rows]))
+
+
+def _trial(sample: Sample, evidence: Evidence, held: HeldOut, seed: int) -> tuple[Trial, Flags]:
     keys = uniform_keys(sample.block.sequences["sequence"], f"thin {seed}")
     rows = equal_chances(sample.weights, keys)
-    trial = Trial(expit(held.logits[rows]), scored_pairs(evidence)[rows], sample.truth[rows])
-    return policy_from(trial, expit(held.not_empty[rows]), sample.not_empty[rows], targets)
+    probability = expit(held.logits[rows])
+    return Trial(probability, scored_pairs(evidence)[rows], sample.truth[rows]), rows

@@ -14,6 +14,7 @@ from burstcal.labels.label_file import LabelFile
 from burstcal.labels.ledger import Ledger
 from burstcal.labels.matching import match_labels
 from burstcal.labels.sample import Sample, require_both_outcomes
+from burstcal.labels.vocabulary import Vocabulary
 from burstcal.models.context import with_context
 from burstcal.notices import Notice
 from burstcal.options import Reading, TableSource
@@ -43,11 +44,12 @@ def ledger_of(survey: Survey, files: Sequence[LabelFile]) -> tuple[Ledger, list[
     if not filled:
         raise InputError(
             f"{names_of(files)}: no label is filled in. Write in the `class` column what each "
-            "sequence shows, or `empty`; `burstcal review` does that in a browser."
+            "sequence shows, or `empty`; `burstcal review` does that in a browser. Its answers "
+            "are in a file that ends in .review.sqlite, which must lie beside the sheet."
         )
-    return match_labels(
-        filled, survey.sequences, survey.images, survey.catalogue, survey.classes, survey.class_map
-    )
+    vocabulary = Vocabulary(survey.catalogue, survey.classes, survey.class_map)
+    ledger, notices = match_labels(filled, survey.sequences, survey.images, vocabulary)
+    return ledger, [*(each for file in files for each in file.warnings), *notices]
 
 
 def labelled_block(survey: Survey, ledger: Ledger, context: bool, workers: Workers) -> Block:

@@ -13,9 +13,10 @@ from burstcal.labels.ledger import Ledger
 from burstcal.models.context import with_context
 from burstcal.models.evidence import Evidence, evidence_of
 from burstcal.models.predictions import Predictions
+from burstcal.pipeline.block_sums import Unknown, class_sums, site_counts, slack
 from burstcal.pipeline.fitting import CheckedSample
 from burstcal.pipeline.storage import Stored, StoredBlock, store
-from burstcal.stats.arrays import Flags, Floats, Integers, expit, logit, sum_by
+from burstcal.stats.arrays import Flags, Floats, expit, logit
 from burstcal.survey.block import Block
 
 LISTED_FROM = 0.001
@@ -52,7 +53,13 @@ class BlockResult:
 
 
 def predict_block(
-    stored: StoredBlock, *, model: Model, ledger: Ledger, held: HeldOutRows, folder: Path | None
+    stored: StoredBlock,
+    *,
+    model: Model,
+    ledger: Ledger,
+    held: HeldOutRows,
+    unknown: Unknown,
+    folder: Path | None,
 ) -> BlockResult:
     block = with_context(stored.load()) if model.calibrator.context else stored.load()
     evidence = evidence_of(block, len(ledger.classes), model.calibrator.floor)
@@ -62,7 +69,7 @@ def predict_block(
     own, at = sample["row"].to_numpy(), sample["held_row"].to_numpy()
     logits = logits.with_rows(own, held.values.logits[at])
     not_empty[own] = held.values.not_empty[at]
-    pairs = _decided(_listed(logits, evidence, rows, ledger, held), rows, model)
+    pairs = _decided(_listed(logits, evidence, rows, ledger, held), rows, model, ledger)
     rows = _with_decisions(rows, pairs, logits, expit(not_empty), model, ledger)
     names, ids = pl.Series(ledger.names), rows["sequence"]
     probabilities = pairs.select(
@@ -88,8 +95,8 @@ def predict_block(
         sequences=store(sequences, folder),
         images=store(images, folder),
         queue=store(_queue(rows, pairs, block, names), folder),
-        site_counts=store(_site_counts(chances, rows, ledger), folder),
-        by_class=_class_sums(chances, rows, pairs),
+        site_counts=store(site_counts(chances, rows, pairs, ledger), folder),
+        by_class=class_sums(chances, rows, pairs) | slack(pairs, ledger, unknown),
         counts=_counts(rows),
     )
 
@@ -98,7 +105,7 @@ def _with_labels(sequences: pl.DataFrame, ledger: Ledger, held: HeldOutRows) -> 
     known = ledger.answers.join(held.rows.drop("weight"), "sequence", how="left")
     rows = sequences.join(known, "sequence", how="left", maintain_order="left")
     return rows.with_row_index("row").with_columns(
-        pl.col("complete", "unsure").fill_null(False),
+        pl.col("complete", "unsure", "closed").fill_null(False),
         failed=pl.col("n_failed") == pl.col("n_images"),
     )
 
@@ -146,17 +153,20 @@ def _with_base_rates(pairs: pl.DataFrame, held: HeldOutRows) -> pl.DataFrame:
     return pairs.with_columns(base_rate=(found - own + 0.5) / (len(weights) - own + 1))
 
 
-def _decided(pairs: pl.DataFrame, rows: pl.DataFrame, model: Model) -> pl.DataFrame:
+def _decided(pairs: pl.DataFrame, rows: pl.DataFrame, model: Model, ledger: Ledger) -> pl.DataFrame:
     """A person's label always wins. A sequence that nobody could read has no probability."""
     sequence, present = pairs["row"].to_numpy(), pl.col("present")
     decision = model.policy.decide(
         sequence, *(pairs[n].to_numpy() for n in ("column", "probability", "scored"))
     )
-    about = rows.select("complete", "unsure", "failed")[sequence]
+    pairs = pairs.hstack(
+        rows.select("sequence", "complete", "closed", "unsure", "failed")[sequence]
+    )
+    pairs = pairs.with_columns(meant=ledger.may_hold(pairs) if len(ledger.vague) else False)
+    absent = pl.col("closed") & ~pl.col("meant")
     return (
-        pairs.hstack(about)
-        .with_columns(
-            decision=decision, present=pl.coalesce(present, pl.when("complete").then(False))
+        pairs.with_columns(
+            decision=decision, present=pl.coalesce(present, pl.when(absent).then(False))
         )
         .filter(~pl.col("failed") | present.fill_null(False))
         .with_columns(
@@ -165,7 +175,10 @@ def _decided(pairs: pl.DataFrame, rows: pl.DataFrame, model: Model) -> pl.DataFr
             .then(ACCEPT)
             .when(~present)
             .then(REJECT)
-            .when(pl.col("unsure") & (pl.col("decision") == ACCEPT))
+            .when(
+                pl.col("unsure")
+                & ((pl.col("decision") == ACCEPT) | pl.col("meant") & pl.col("scored"))
+            )
             .then(REVIEW)
             .otherwise("decision"),
         )
@@ -188,15 +201,35 @@ def _with_decisions(
     skip = (
         model.policy.skips(p_not_empty) & (decision == REJECT) & (rows["n_failed"] == 0).to_numpy()
     )
-    column, best = logits.top()
+    top = _top_classes(rows, pairs, logits)
     readable = pl.when(~pl.col("failed"))
     return rows.with_columns(
-        top_class=readable.then(pl.Series([*ledger.names, None]).gather(column)),
-        top_probability=readable.then(pl.Series(expit(best))),
-        p_not_empty=readable.then(pl.Series(p_not_empty)),
+        top_class=pl.Series([*ledger.names, None]).gather(top["column"]),
+        top_probability=top["probability"],
+        p_not_empty=pl.col("not_empty")
+        .cast(pl.Float64)
+        .fill_null(readable.then(pl.Series(p_not_empty))),
         decision=decision,
         keep=pl.col("not_empty").fill_null(pl.Series(~skip)),
     )
+
+
+def _top_classes(rows: pl.DataFrame, pairs: pl.DataFrame, logits: Predictions) -> pl.DataFrame:
+    """What a person found, else the most probable class that no label rules out."""
+    column, best = logits.top()
+    row, present = pl.col("row").cast(pl.UInt32), pl.col("present")
+    has_label = row.is_in(pairs.drop_nulls("present").select(row).to_series().implode())
+    by_model = pl.when(~(pl.col("failed") | pl.col("complete") | has_label))
+    top = rows.select(
+        row,
+        column=by_model.then(pl.Series(column)),
+        probability=by_model.then(pl.Series(expit(best))).when("complete").then(0.0),
+    )
+    left = pairs.filter(has_label, present.fill_null(True))
+    left = left.sort("present", "probability", "column", descending=True, nulls_last=True)
+    certain = pl.when(present).then(1.0).otherwise("probability")
+    left = left.unique("row", keep="first").select(row, "column", probability=certain)
+    return top.update(left, on="row")
 
 
 def _queue(rows: pl.DataFrame, pairs: pl.DataFrame, block: Block, names: pl.Series) -> pl.DataFrame:
@@ -224,44 +257,6 @@ def _queue(rows: pl.DataFrame, pairs: pl.DataFrame, block: Block, names: pl.Seri
     )
 
 
-def _site_counts(chances: Predictions, rows: pl.DataFrame, ledger: Ledger) -> pl.DataFrame:
-    sites = rows["site"].unique().sort(nulls_last=True)
-    site: Integers = (
-        (rows["site"].rank("dense").fill_null(len(sites)) - 1).cast(pl.Int64).to_numpy()
-    )
-    sums = chances.sum_by_group(site, len(sites), (~rows["failed"]).cast(pl.Float64).to_numpy())
-    place, column = np.indices(sums.shape).reshape(2, -1)
-    return pl.DataFrame(
-        {
-            "site": sites[place],
-            "class": pl.Series(ledger.classes)[column],
-            "expected": sums.ravel().clip(0),
-        }
-    )
-
-
-def _class_sums(chances: Predictions, rows: pl.DataFrame, pairs: pl.DataFrame) -> dict[str, Floats]:
-    n_classes = chances.unlisted.shape[1]
-    groups = {
-        "elsewhere": rows["held_row"].is_null() & ~rows["failed"],
-        "unlabelled": ~rows["complete"] & ~rows["failed"],
-    }
-    whole = np.zeros(len(rows), dtype=np.int64)
-    sums = {
-        name: chances.sum_by_group(whole, 1, flags.cast(pl.Float64).to_numpy())[0].clip(0)
-        for name, flags in groups.items()
-    }
-    pairs = pairs.filter(~pl.col("complete"), ~pl.col("failed"), pl.col("column") < n_classes)
-    column, decision = pairs["column"].to_numpy(), pairs["decision"].to_numpy()
-    kept = sum_by(column, pairs["probability"].to_numpy() * (decision != REJECT), n_classes)
-    return {
-        "elsewhere": sums["elsewhere"],
-        "expected_lost": (sums["unlabelled"] - kept).clip(0),
-        "accepted": sum_by(column, decision == ACCEPT, n_classes),
-        "to_review": sum_by(column, decision == REVIEW, n_classes),
-    }
-
-
 def _counts(rows: pl.DataFrame) -> dict[str, int]:
     unlabelled, decision = ~pl.col("complete"), pl.col("decision")
     return rows.select(
@@ -270,6 +265,7 @@ def _counts(rows: pl.DataFrame) -> dict[str, int]:
         rejected=(unlabelled & (decision == REJECT)).sum(),
         to_review=(decision == REVIEW).sum(),
         failed=pl.col("failed").sum(),
+        unread=(pl.col("failed") & unlabelled).sum(),
         skipped_sequences=(~pl.col("keep")).sum(),
         skipped_images=pl.col("n_images").filter(~pl.col("keep")).sum(),
     ).row(0, named=True)

@@ -19,7 +19,7 @@ def counts(
     survey: Survey,
     ledger: Ledger,
     checked: CheckedSample | None,
-    elsewhere: Floats,
+    sums: dict[str, Floats],
     confidence: float,
 ) -> pl.DataFrame:
     size, extra = len(ledger.names), (0, len(ledger.unscored))
@@ -29,8 +29,9 @@ def counts(
     possible = (
         confirmed - partly + survey.profile.n_sequences - int(ledger.answers["complete"].sum())
     )
-    elsewhere, blank = np.pad(elsewhere, extra), np.full(size, np.nan)
-    estimate, lower, upper = elsewhere.clip(confirmed, possible), blank, blank
+    elsewhere, unlabelled = (np.pad(sums[name], extra) for name in ("elsewhere", "unlabelled"))
+    blank = np.full(size, np.nan)
+    estimate, lower, upper = (confirmed + unlabelled).clip(confirmed, possible), blank, blank
     bases = "the model's expectation", "confirmed only"
     if checked is not None:
         held = HeldOutRows.of(checked, size).rows
@@ -38,9 +39,8 @@ def counts(
         truth = np.zeros((len(weights), size), dtype=bool)
         truth[sampled["held_row"].to_numpy(), sampled["column"].to_numpy()] = True
         probability = np.pad(expit(checked.held.logits), ((0, 0), extra))
-        total = totals(elsewhere, probability, truth, weights, confidence).within(
-            confirmed, possible
-        )
+        total = totals(elsewhere, probability, truth, weights, confidence)
+        total = total.widened(sums["fall"], sums["rise"]).within(confirmed, possible)
         estimate, lower, upper = total.estimate, total.lower, total.upper
         bases = "model and labels", "labels alone"
     return pl.DataFrame(

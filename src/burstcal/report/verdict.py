@@ -8,7 +8,10 @@ from burstcal.diagnostics.metrics import HOLDS, OFF, TOO_FEW, UNCLEAR
 from burstcal.diagnostics.records import Metrics, UpdateGains
 from burstcal.errors import counted, listed
 from burstcal.formats.stored.summary import Summary, Verdict
+from burstcal.notices import Numbers
+from burstcal.report.doubt_text import of_doubts
 from burstcal.report.numbers import aligned, estimate, percent, whole
+from burstcal.report.promise_text import of_promises
 
 _TOTALS_SHOWN = 10
 ANSWERS = {
@@ -16,6 +19,22 @@ ANSWERS = {
     OFF: "Not as they are. The probabilities disagree with what was found",
     UNCLEAR: "With care. The probabilities are neither confirmed nor ruled out by what was found",
     TOO_FEW: "Not yet. There are not enough labels to check the probabilities",
+}
+
+
+_MOVES = {
+    "intercept": (
+        "These labels show no need for more than a shift (--update intercept).",
+        "Move the model with --update intercept.",
+    ),
+    "platt": (
+        "A shift alone is not enough: use --update platt.",
+        "Move the model with --update platt.",
+    ),
+    "refit": (
+        "Moving the model does not clearly mend it: refit it.",
+        "Refit the model on these labels with `burstcal run`.",
+    ),
 }
 
 
@@ -40,27 +59,51 @@ def for_terminal(summary: Summary) -> str:
     heading = ", ".join([*sizes, counted(survey.classes, "class", "classes")]) + "."
     if summary.simulated:
         heading = f"Simulated survey: {heading}"
-    counts = sorted(summary.tables.counts, key=lambda row: -row.estimate)[:_TOTALS_SHOWN]
+    counts = sorted(summary.tables.counts, key=lambda row: -row.size)[:_TOTALS_SHOWN]
     level = percent(summary.policy.targets.confidence)
     rows = [["Sequences with", "estimate", f"{level} interval", "scores over 0.5"]]
     for row in counts:
-        interval = row.basis if row.lower is None else f"{whole(row.lower)} to {whole(row.upper)}"
+        interval = (
+            row.basis.partition(":")[0]
+            if row.lower is None
+            else f"{whole(row.lower)} to {whole(row.upper)}"
+        )
         rows.append([row.name, whole(row.estimate), interval, whole(row.over_half)])
     return "\n\n".join([heading, *in_lines(summary.verdict), aligned(rows)])
 
 
 def _trust(summary: Summary) -> Iterator[str]:
-    if summary.metrics is None:
+    metrics = summary.metrics
+    if summary.doubts:
+        yield from of_doubts(summary.doubts, is_off=bool(metrics and metrics.calibration == OFF))
+    if metrics is None:
         yield (
             "They are unchecked here: no labels of these images tested them. Totals are the "
             "model's expectation, with no interval."
         )
-        return
-    metrics = summary.metrics
-    yield (
-        f"{ANSWERS[metrics.calibration]} in "
-        f"{counted(summary.labels.sample, 'held-out labelled sequence')}."
-    )
+    elif not _is_void(summary, "probabilities") or _is_misfit(summary):
+        yield from _figures(summary, metrics)
+    if left_out := summary.work.unread:
+        yield f"The totals leave out {counted(left_out, 'sequence')} in which every image failed."
+    if len(summary.warnings) > len(summary.doubts):
+        yield f"Read the {'other ' * bool(summary.doubts)}warnings before you rely on them."
+
+
+def _is_void(summary: Summary, numbers: Numbers) -> bool:
+    """For every class."""
+    return any(numbers in each.doubts and not each.classes for each in summary.doubts)
+
+
+def _is_misfit(summary: Summary) -> bool:
+    """The held-out figures are sound, and are themselves the only reason for doubt."""
+    return {each.kind for each in summary.doubts} == {"misfit"}
+
+
+def _figures(summary: Summary, metrics: Metrics) -> Iterator[str]:
+    answer = ANSWERS[metrics.calibration]
+    if summary.doubts:
+        answer = answer.partition(". ")[2]
+    yield f"{answer} in {counted(summary.labels.sample, 'held-out labelled sequence')}."
     if metrics.slope is not None:
         yield (
             f"Calibration slope {estimate(metrics, 'slope')}, ideally 1. Calibration in the large "
@@ -74,8 +117,6 @@ def _trust(summary: Summary) -> Iterator[str]:
         )
     if summary.update:
         yield _update(summary.update, metrics)
-    if summary.warnings:
-        yield "Read the warnings before you rely on them."
 
 
 def _update(update: UpdateGains, metrics: Metrics) -> str:
@@ -86,9 +127,21 @@ def _update(update: UpdateGains, metrics: Metrics) -> str:
     )
     if metrics.calibration == TOO_FEW:
         return "There are not enough labels to tell whether a shift alone is enough."
+    return f"{_MOVES[_move(update, metrics)][0]} {gains}"
+
+
+def _move(update: UpdateGains, metrics: Metrics) -> str:
+    """The one piece of advice on a model in a new place: a key of `_MOVES`."""
+    slope, is_off = metrics.estimate("slope"), metrics.calibration == OFF
+    if is_off and update.method == "platt":
+        return "refit"
     if (update.gain_of_slope_lower or 0) > 0:
-        return f"A shift alone is not enough: use --update platt. {gains}"
-    return f"These labels show no need for more than a shift (--update intercept). {gains}"
+        return "platt"
+    if not is_off:
+        return "intercept"
+    is_level = slope.lower is not None and slope.lower <= 1 <= (slope.upper or 0)
+    helps = update.method is None and (update.gain_of_shift_lower or 0) > 0
+    return "intercept" if is_level and helps else "refit"
 
 
 def _fitted_classes(summary: Summary) -> list[Metrics]:
@@ -96,7 +149,13 @@ def _fitted_classes(summary: Summary) -> list[Metrics]:
 
 
 def _species(summary: Summary) -> Iterator[str]:
-    rows = sorted(_fitted_classes(summary), key=lambda row: -row.positives)
+    if _is_void(summary, "probabilities") and not _is_misfit(summary):
+        return
+    named = dict.fromkeys(name for each in summary.doubts for name in each.classes)
+    if named:
+        yield f"Not to be trusted: {listed(list(named))}."
+    rows = [row for row in _fitted_classes(summary) if row.name not in named]
+    rows.sort(key=lambda row: -row.positives)
     titles = {
         HOLDS: "Checked, and they hold",
         OFF: "Checked, and they are off",
@@ -111,7 +170,7 @@ def _species(summary: Summary) -> Iterator[str]:
 
 
 def _decisions(summary: Summary) -> Iterator[str]:
-    work, policy, total = summary.work, summary.policy, summary.survey.sequences
+    work, total = summary.work, summary.survey.sequences
     decided, unlabelled = work.accepted + work.rejected, total - work.labelled
     if not unlabelled:
         yield "Every sequence is labelled, so the labels decide."
@@ -121,87 +180,13 @@ def _decisions(summary: Summary) -> Iterator[str]:
         f"{work.rejected:,} rejected and {work.to_review:,} left to review. That saves "
         f"{decided / unlabelled:.0%} of the work."
     )
-    by_class = policy.targets.scope == "class"
-    yield from _class_promises(summary) if by_class else _survey_promises(summary)
-    yield _skipping(summary)
-    if summary.command == "apply":
-        yield "The policy's promises hold only for data like that of the fit."
-
-
-def _survey_promises(summary: Summary) -> Iterator[str]:
-    targets = summary.policy.targets
-    (accept,), (review,) = summary.policy.accept, summary.policy.review
-    level = percent(targets.confidence)
-    if accept.threshold is None:
-        yield f"Nothing is accepted unseen, with {accept.reason}."
-    else:
-        yield (
-            f"At least {percent(targets.precision)} of the accepted pairs are right, at {level} "
-            f"confidence ({_strength(accept.evidence)}). No single class is covered on its own."
-        )
-    if review.threshold is None:
-        yield f"There is no recall promise: {review.reason}. {_lost(summary)}"
-    else:
-        yield (
-            f"At least {percent(targets.recall)} of the true pairs are accepted or queued, at "
-            f"{level} confidence ({_strength('cross-validated')})."
-        )
-
-
-def _class_promises(summary: Summary) -> Iterator[str]:
-    targets, rows = summary.policy.targets, summary.tables.decisions
-    level = f"at {percent(targets.confidence)} confidence each"
-    for evidence in ("audited", "cross-validated"):
-        if names := [r.name for r in rows if r.accept_from is not None and r.evidence == evidence]:
-            yield (
-                f"At least {percent(targets.precision)} of the accepted pairs are right, "
-                f"{level} ({_strength(evidence)}): {listed(names)}."
-            )
-    reasons: dict[str, list[str]] = {}
-    for column, row in sorted(enumerate(rows), key=lambda each: -each[1].to_review):
-        if row.accept_from is None:
-            reasons.setdefault(summary.policy.shortfall(column), []).append(row.name)
-    for reason, names in reasons.items():
-        yield f"Never accepted unseen ({reason}): {listed(names)}."
-    if names := [row.name for row in rows if not row.no_recall_promise]:
-        yield (
-            f"At least {percent(targets.recall)} of the true pairs are accepted or queued, "
-            f"{level} ({_strength('cross-validated')}): {listed(names)}."
-        )
-    if len(names) < len(rows):
-        yield (
-            "There is no recall promise for "
-            f"{counted(len(rows) - len(names), 'class', 'classes')}. {_lost(summary)}"
-        )
-
-
-def _lost(summary: Summary) -> str:
-    lost = sum(row.expected_lost for row in summary.tables.decisions if row.no_recall_promise)
-    return (
-        f"Pairs from probability 0.01 up go to review; the model expects {lost:,.1f} true pairs "
-        "below that."
-    )
-
-
-def _skipping(summary: Summary) -> str:
-    policy, work = summary.policy, summary.work
-    if policy.keep.threshold is None:
-        return f"No unlabelled image is skipped as empty: {policy.keep.reason}."
-    losses = [row for row in summary.tables.losses or () if row.lost]
-    shown = listed([f"{row.name} ({row.lost} of {row.labelled})" for row in losses], 5)
-    lost = f" In the sample, skipping would have lost sequences of {shown}." if losses else ""
-    return (
-        f"{counted(work.skipped_images, 'image')} can be skipped as empty, keeping at least "
-        f"{percent(policy.targets.empty_recall)} of the sequences that are not empty "
-        f"(cross-validated).{lost}"
-    )
-
-
-def _strength(evidence: str) -> str:
-    return f"{evidence}, so {'exact' if evidence == 'audited' else 'approximate'}"
+    yield from of_promises(summary)
 
 
 def _next_steps(summary: Summary) -> Iterator[str]:
+    if summary.doubts and not _is_misfit(summary):
+        yield "Mend what is named above, and run again."
+        return
     if summary.work.labelled == summary.survey.sequences:
         yield "Use the model on new images with `burstcal apply`."
         return
@@ -210,8 +195,8 @@ def _next_steps(summary: Summary) -> Iterator[str]:
     promised = [each for each in accept if each.threshold is not None]
     if judged is None:
         yield "Label a random sample of these images (`burstcal sample`), and pass it as --labels."
-    elif judged == OFF and summary.command == "apply":
-        yield "Move the model with --update platt, or refit it with `burstcal run`."
+    elif judged == OFF and summary.update and summary.metrics:
+        yield _MOVES[_move(summary.update, summary.metrics)][1]
     elif judged == OFF and summary.asked.model != "pooled":
         yield "Try the default model: leave out --model."
     elif judged != HOLDS or not promised:

@@ -15,6 +15,7 @@ from polars.testing import assert_frame_equal
 
 import burstcal
 from burstcal.api.result import record_of
+from burstcal.formats.stored.fingerprint import is_same
 from burstcal.formats.stored.result_folder import read_result
 from burstcal.models import features
 from burstcal.models.recipe import Recipe
@@ -72,4 +73,4 @@ def test_a_new_option_leaves_the_fingerprint_of_stored_audits_alone(v1, monkeypa
 
     monkeypatch.setattr("burstcal.api.run.Recipe", LaterRecipe)
     again = record_of(burstcal.run(v1 / "scores.csv", v1 / "sample.csv"))
-    assert again.model.fingerprint == read_result(v1 / "result").model.fingerprint
+    assert is_same(read_result(v1 / "result").model.fingerprint, again.model.fingerprint)

@@ -1,5 +1,7 @@
 """The human observations of a Camtrap DP package."""
 
+import re
+
 import polars as pl
 
 from burstcal.errors import counted
@@ -21,11 +23,14 @@ def read(source: Source, reading: Reading) -> LabelFile:
         "unreviewed-rows",
         f"{source.name}: left out {counted(left_out, 'observation')} whose "
         "`classificationMethod` is not `human`.",
+        harmless=True,
     )
     return LabelFile(
         source.name,
         "camtrap-dp",
         label_rows(human.with_columns(sequence="event")),
         package.synonyms,
+        # Only a taxon above the species has a scientific name of one word.
+        {name: (name,) for name in human["class"].unique() if re.fullmatch("[A-Z][a-z]+", name)},
         warnings=(warning,) if left_out else (),
     )

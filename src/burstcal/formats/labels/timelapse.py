@@ -41,8 +41,8 @@ def read(source: Source, reading: Reading) -> LabelFile:
     warning = Notice(
         "no-empties",
         f"{source.name} labels nothing as empty: rows with no species count as unknown. If you "
-        "looked at every row and left the blank ones unfilled, pass --unfilled-is-empty; "
-        "otherwise the probabilities will be too high.",
+        "stopped part of the way, export only the rows that you looked at. Only if you looked at "
+        "every row, and left the blank ones unfilled, pass --unfilled-is-empty.",
     )
     has_empty = EMPTY in map(name_key, rows["class"].unique())
     return LabelFile(

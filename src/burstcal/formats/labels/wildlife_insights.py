@@ -48,6 +48,7 @@ def read(source: Source, reading: Reading) -> LabelFile:
     warning = Notice(
         "unreviewed-rows",
         f"{source.name}: left out {counted(left_out, 'row')} that no person has reviewed.",
+        harmless=True,
     )
     return LabelFile(
         source.name,

@@ -1,6 +1,7 @@
 """The fingerprint by which an audit's sheet names the model that it was drawn from.
 
-It is of what went into the fit, so rounding on another machine cannot change it.
+It is of what went into the fit, so rounding on another machine cannot change it. After a
+hyphen follows the digest of the survey that a result is about, which format version 1 lacks.
 """
 
 import hashlib
@@ -12,6 +13,7 @@ import numpy as np
 
 from burstcal.diagnostics.drift import ScoreMix
 from burstcal.labels.sample import Sample
+from burstcal.models.profile import Profile
 from burstcal.models.recipe import Recipe
 
 # Every fingerprint has these options, in this order. A later one counts only where it is set.
@@ -38,3 +40,19 @@ def fingerprint(method: object, classes: Sequence[str], mix: ScoreMix, sample: S
         sample.fit_weights.round(6).tolist(),
     ]
     return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()[:16]
+
+
+def digest_of(profile: Profile, first_and_last: Sequence[str]) -> str:
+    """Of a survey's scores, and of the ids of its first and its last sequence."""
+    # Sums of rounded scores fall on round numbers, where the last bit would decide.
+    sums = np.floor(100 * np.append(profile.score_sums, profile.claimed) + 1 / np.pi)
+    facts = [profile.n_images, sums.tolist(), first_and_last]
+    return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()[:8]
+
+
+def on_survey(of_model: str, digest: str) -> str:
+    return f"{of_model.partition('-')[0]}-{digest}"
+
+
+def is_same(drawn_for: str, of_model: str) -> bool:
+    return of_model == drawn_for or of_model.startswith(f"{drawn_for}-")

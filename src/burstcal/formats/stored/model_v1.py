@@ -41,7 +41,7 @@ class _Targets(Struct):
 
 class _Precision(Struct):
     threshold: float | None
-    evidence: Literal["cross-validated", "audited"]
+    evidence: Literal["cross-validated", "audited", "carried over"]
     candidates: int
     selected: int = 0
     errors: int = 0

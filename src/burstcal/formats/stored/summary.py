@@ -66,16 +66,22 @@ class Work(Struct):
     skipped_sequences: int
     skipped_images: int
     expected_lost: float
+    unread: int = 0  # failed, and with no label
 
 
 class Total(Struct, rename={"name": "class"}):
     name: str
-    estimate: float
+    estimate: float | None  # None where it is withdrawn
     lower: float | None
     upper: float | None
     confirmed: int
     over_half: int
     basis: str
+
+    @property
+    def size(self) -> float:
+        """To rank the classes by."""
+        return self.over_half if self.estimate is None else self.estimate
 
 
 class ClassDecisions(Struct, rename={"name": "class"}):
