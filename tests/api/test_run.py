@@ -62,7 +62,8 @@ def test_the_order_of_rows_and_the_split_into_files_change_nothing(result, surve
 
 @pytest.mark.parametrize("model", ["pooled", "platt"])
 def test_a_labelled_sequence_never_sees_its_own_label(survey, model):
-    first = survey.labels.filter(pl.col("class") == "empty")["sequence"][0]
+    scored = survey.labels.join(survey.scores.drop_nulls("score"), "sequence", how="semi")
+    first = scored.filter(pl.col("class") == "empty")["sequence"][0]
     changed = survey.labels.with_columns(
         pl.when(sequence=first).then(pl.lit("deer")).otherwise("class").alias("class")
     )
