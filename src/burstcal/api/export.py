@@ -49,7 +49,7 @@ def export(
     own_files = []
     if not isinstance(result, Result):
         own_files = [Path(result) / name for name in record.summary.files]
-    request = Request(record, to, Path(output), exporting, own_files)
+    request = Request(record, to, Path(output), exporting, own_files, [*record.summary.doubts])
     with reading_tables("the result" if isinstance(result, Result) else result):
         advice = WRITERS[to](request)
     return ExportResult(Path(output), advice, announce(request.warnings))

@@ -9,10 +9,11 @@ import msgspec
 import polars as pl
 
 from burstcal.diagnostics.metrics import table_of
+from burstcal.formats.stored.lost_answers import lost_answers
 from burstcal.formats.stored.result_folder import REPORT, Record, read_result, write_result
 from burstcal.formats.stored.sheet import About, queue_rows
 from burstcal.formats.stored.summary import Summary
-from burstcal.notices import announce
+from burstcal.notices import Notice, announce
 from burstcal.options import PathLike
 from burstcal.pipeline.assembling import Assembled
 from burstcal.report import figures, pages, verdict
@@ -33,6 +34,7 @@ class Result:
         self._record, self._queue = assembled.record, assembled.queue
         self._scratch = assembled.scratch
         self._folder: Path | None = None
+        self._of_folder: tuple[str, ...] = ()
         announce(assembled.notices)
         _put_in_words(self._record.summary)
 
@@ -88,11 +90,21 @@ class Result:
 
     def save(self, output: PathLike) -> None:
         """Write the result folder, whole or not at all."""
+        self._warn_of(lost_answers(Path(output), self._record))
         queue, about = queue_rows(self._queue), About(self._record.commonest_classes)
         with ThreadPoolExecutor(1) as pool:
             report = pool.submit(self._report)
-            announce(write_result(Path(output), self._record, queue, about, report.result))
+            write_result(Path(output), self._record, queue, about, report.result)
         self._folder = Path(output)
+
+    def _warn_of(self, of_folder: list[Notice]) -> None:
+        """They take the place of those about any folder that was saved to before."""
+        summary = self._record.summary
+        summary.warnings = [text for text in summary.warnings if text not in self._of_folder]
+        self._of_folder = announce(of_folder)
+        summary.add(of_folder)
+        _put_in_words(summary)
+        vars(self).pop("summary", None)
 
     def _report(self) -> str:
         return pages.render(

@@ -21,14 +21,14 @@ from burstcal.diagnostics.metrics import (
     table_of,
 )
 from burstcal.diagnostics.records import BurstFigures, Metrics, UpdateGains
-from burstcal.diagnostics.validation import HeldOut, held_out_pairs, splits
+from burstcal.diagnostics.validation import HeldOut, clusters_of, held_out_pairs, splits
 from burstcal.labels.sample import Sample
 from burstcal.models.calibrator import CalibratorFitter
 from burstcal.models.evidence import Evidence, scored_pairs
 from burstcal.models.image_level import image_rows
 from burstcal.models.profile import Profile
 from burstcal.models.recipe import Recipe
-from burstcal.options import BINS, Rule
+from burstcal.options import BINS, Holdout, Rule
 from burstcal.progress import track
 from burstcal.stats.arrays import Floats, Integers, expit
 from burstcal.stats.metrics import Estimate, mean_difference, mean_loss
@@ -49,15 +49,19 @@ class Assessment:
 class Assessor:
     """Scores held-out logits, given as a sequence-by-class matrix, against one set of labels."""
 
-    def __init__(self, sample: Sample, evidence: Evidence, classes: Sequence[str]) -> None:
+    def __init__(
+        self, sample: Sample, evidence: Evidence, classes: Sequence[str], holdout: Holdout
+    ) -> None:
         self.sample, self.classes = sample, classes
         self.sequence, self.column = np.nonzero(scored_pairs(evidence))
+        self.clusters = clusters_of(sample.block.sequences, holdout)
 
     def pairs(self, logits: Floats) -> ProbabilityRows:
         """The scored pairs alone. The many unscored ones would flatter every figure."""
         at, sample = (self.sequence, self.column), self.sample
         weights = sample.weights[self.sequence] / sample.weights.mean()
-        return ProbabilityRows.of_logits(sample.truth[at], logits[at], weights, self.sequence)
+        clusters = self.sequence if self.clusters is None else self.clusters[self.sequence]
+        return ProbabilityRows.of_logits(sample.truth[at], logits[at], weights, clusters)
 
     def losses(self, logits: Floats) -> Floats:
         return np.asarray(((expit(logits) - self.sample.truth) ** 2).sum(axis=1))
@@ -66,7 +70,7 @@ class Assessor:
         """Brier is summed over all classes and averaged over sequences."""
         weights, brier = self.sample.weights, Estimate(None, note=TOO_FEW)
         if len(weights) >= 2 * FEWEST_OF_EACH:
-            brier = mean_loss(self.losses(logits), weights, np.arange(len(weights)), 0.95)
+            brier = mean_loss(self.losses(logits), weights, self.clusters, 0.95)
         return {
             "n_sequences": len(weights),
             **metrics_of(self.pairs(logits)),
@@ -74,16 +78,17 @@ class Assessor:
         }
 
     def gain(self, logits: Floats, over: Floats) -> Estimate:
-        weights = self.sample.weights
         saved = self.losses(over) - self.losses(logits)
-        return mean_difference(saved, weights, np.arange(len(weights)))
+        return mean_difference(saved, self.sample.weights, self.clusters)
 
     def by_class(self, logits: Floats, *, only_enough: bool) -> list[Row]:
         truth, weights = self.sample.truth, self.sample.weights
         wanted = truth.sum(axis=0) >= (FEWEST_OF_EACH if only_enough else 0)
         return [
             {"class": self.classes[k]}
-            | metrics_of(ProbabilityRows.of_logits(truth[:, k], logits[:, k], weights))
+            | metrics_of(
+                ProbabilityRows.of_logits(truth[:, k], logits[:, k], weights, self.clusters)
+            )
             for k in np.flatnonzero(wanted).tolist()
         ]
 
@@ -117,7 +122,9 @@ def assess(
         for name, logits in track(models.items(), "Checking each class", len(models))
         for row in assessor.by_class(logits, only_enough=name != FITTED)
     ]
-    anything = ProbabilityRows.of_logits(sample.not_empty, held.not_empty, sample.weights)
+    anything = ProbabilityRows.of_logits(
+        sample.not_empty, held.not_empty, sample.weights, assessor.clusters
+    )
     overall = comparison[0] | {
         "expected_pairs": float(expit(held.logits).sum()),
         "found_pairs": int(sample.truth.sum()),
@@ -139,9 +146,11 @@ def assess(
     return Assessment(msgspec.convert(overall, Metrics), not_empty, tables)
 
 
-def image_tables(sample: Sample, folds: Integers, seed: int) -> dict[str, pl.DataFrame]:
+def image_tables(
+    sample: Sample, folds: Integers, seed: int, holdout: Holdout = "sequence"
+) -> dict[str, pl.DataFrame]:
     """With image labels, the image scores before and after Platt scaling."""
-    raw = _image_scores(sample)
+    raw = _image_scores(sample, clusters_of(sample.block.sequences, holdout))
     if not raw.enough:
         return {}
     rows, scaled = image_rows(sample), np.empty(len(raw.logits))
@@ -159,8 +168,9 @@ def image_tables(sample: Sample, folds: Integers, seed: int) -> dict[str, pl.Dat
     }
 
 
-def _image_scores(sample: Sample) -> ProbabilityRows:
+def _image_scores(sample: Sample, sites: Integers | None = None) -> ProbabilityRows:
     rows = image_rows(sample)
+    clusters = rows.sequence if sites is None else sites[rows.sequence]
     return ProbabilityRows.of_logits(
-        rows.outcome, rows.logits, sample.weights[rows.sequence], rows.sequence
+        rows.outcome, rows.logits, sample.weights[rows.sequence], clusters
     )

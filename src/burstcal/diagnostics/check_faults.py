@@ -20,6 +20,7 @@ def faults(metrics: Metrics, bins: pl.DataFrame) -> Iterator[Notice]:
             "training-rows",
             "These rows look like the model's own training data: they fit better than new rows "
             "would. Any fit looks calibrated on its own rows, so check it on others.",
+            doubts=("probabilities",),
         )
     if (metrics.ece_null_95 or 0) > _WIDEST_NULL:
         yield Notice(
@@ -32,6 +33,7 @@ def faults(metrics: Metrics, bins: pl.DataFrame) -> Iterator[Notice]:
             "no-rise",
             "The outcome does not rise steadily with the probability, and no repair can mend "
             "that. Check that the columns are the right way round, or improve the model.",
+            doubts=("probabilities",),
         )
     if metrics.auc is None:
         yield Notice(
@@ -77,4 +79,7 @@ def _does_not_rise(metrics: Metrics, bins: pl.DataFrame) -> bool:
     rate, count = bins["observed"].to_numpy(), bins["count"].to_numpy()
     both = (rate[:, None] + rate) / 2
     error = np.sqrt(both * (1 - both) * (1 / count[:, None] + 1 / count))
+    # The null band knows of weights and clusters, which leave fewer rows' worth than were counted.
+    spread = (bins["null_upper"] - bins["null_lower"]).to_numpy() / 4
+    error = np.maximum(error, np.hypot(spread[:, None], spread))
     return bool(np.triu(rate[:, None] - rate > 4 * error).any())

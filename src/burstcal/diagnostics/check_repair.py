@@ -33,7 +33,7 @@ def cross_validated(given: ProbabilityRows, choice: RepairChoice, seed: int) -> 
 
 def gain(given: ProbabilityRows, repaired: Floats, before: Floats) -> Estimate:
     saved = (before - given.outcome) ** 2 - (repaired - given.outcome) ** 2
-    return mean_difference(saved, given.weights, _units(given))
+    return mean_difference(saved, given.weights, None if given.clusters is None else _units(given))
 
 
 def gain_curve(

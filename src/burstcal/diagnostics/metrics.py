@@ -9,7 +9,7 @@ import polars as pl
 
 from burstcal import stats
 from burstcal.diagnostics.records import Calibration
-from burstcal.stats.arrays import Flags, Floats, Integers, expit, logit
+from burstcal.stats.arrays import Flags, Floats, Integers, cluster_quantile, expit, logit
 from burstcal.stats.metrics import Estimate
 
 Row = dict[str, Any]
@@ -23,7 +23,7 @@ TOO_FEW: Calibration = "not enough labels"
 # A miss must be both beyond chance and this large before calibration is called off.
 _SLOPE_MARGIN, _SHIFT_MARGIN = 0.15, 0.2
 # 99%, since a report makes this test for many classes.
-_STANDARD_ERRORS = 2.58
+_SURE = 0.99
 _WIDEST_SLOPE_INTERVAL = 1.0
 
 
@@ -97,14 +97,16 @@ def metrics_of(rows: ProbabilityRows, *, even_if_few: bool = False) -> Row:
         }
     for name, estimate in found.items():
         row |= flat(name, estimate)
-    verdict = _judge(found["slope"], found["in_the_large"]) if rows.enough else TOO_FEW
+    verdict = (
+        _judge(found["slope"], found["in_the_large"], rows.clusters) if rows.enough else TOO_FEW
+    )
     return row | {"calibration": verdict}
 
 
 def reliability_of(rows: ProbabilityRows, bins: int, seed: int) -> tuple[Row, pl.DataFrame]:
     """ECE with its null and both decompositions, and the bins behind them."""
     arrays = rows.outcome, rows.probability, rows.weights
-    error = stats.calibration_error(*arrays, bins=bins, seed=seed)
+    error = stats.calibration_error(*arrays, clusters=rows.clusters, bins=bins, seed=seed)
     murphy, corp = stats.murphy_decomposition(*arrays, bins=bins), stats.corp_decomposition(*arrays)
     row = {
         "bins": error.bins,
@@ -134,7 +136,7 @@ def stacked(tables: dict[str, pl.DataFrame], by: str = "model") -> pl.DataFrame:
     return pl.concat(rows.select(pl.lit(name).alias(by), pl.all()) for name, rows in tables.items())
 
 
-def _judge(slope: Estimate, shift: Estimate) -> str:
+def _judge(slope: Estimate, shift: Estimate, clusters: Integers | None) -> str:
     misses = [
         abs(estimate.value - target) / estimate.standard_error
         for estimate, target, margin in ((slope, 1, _SLOPE_MARGIN), (shift, 0, _SHIFT_MARGIN))
@@ -142,7 +144,7 @@ def _judge(slope: Estimate, shift: Estimate) -> str:
         if abs(estimate.value - target) > margin and not estimate.covers(target)
     ]
     if misses:
-        return OFF if max(misses) > _STANDARD_ERRORS else UNCLEAR
+        return OFF if max(misses) > cluster_quantile(_SURE, clusters) else UNCLEAR
     if slope.lower is None or slope.upper is None:
         return UNCLEAR
     return HOLDS if slope.upper - slope.lower <= _WIDEST_SLOPE_INTERVAL else UNCLEAR

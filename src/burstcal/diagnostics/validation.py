@@ -51,6 +51,13 @@ def held_out_pairs(fitter: CalibratorFitter, folds: Integers) -> Floats:
     return logits
 
 
+def clusters_of(sequences: pl.DataFrame, holdout: Holdout) -> Integers | None:
+    """A claim about new sites has the site as its unit. None where it is the sequence."""
+    if holdout == "sequence":
+        return None
+    return sequences["site"].rank("dense").to_numpy().astype(np.int64) - 1
+
+
 def folds_of(sequences: pl.DataFrame, holdout: Holdout, seed: int) -> Integers:
     if holdout == "sequence":
         order = np.argsort(uniform_keys(sequences["sequence"], f"fold {seed}"))

@@ -71,6 +71,7 @@ def diagnose(
     )
     notices += _warnings(summary, tables["reliability"].filter(model=GIVEN))
     summary.warnings += texts(notices)
+    summary.doubts = [notice for notice in notices if notice.doubts]
     return Diagnosis(summary, tables, repaired, notices)
 
 

@@ -43,7 +43,7 @@ def fit_model(
     folds, mix = folds_of(sample.block.sequences, holdout, seed), mix_of(survey.profile)
     calibrator = fitter.fit(weights)
     held = cross_validate(fitter.fit, fitter.evidence, weights, folds)
-    assessor = Assessor(sample, fitter.evidence, survey.classes)
+    assessor = Assessor(sample, fitter.evidence, survey.classes, holdout)
     found = assess(assessor, held, rivals(sample, survey.profile, recipe, folds), recipe.rule, seed)
     tables = found.tables | image_tables(sample, folds, seed)
     found = replace(found, tables=tables, bursts=burst_figures(sample))
@@ -77,7 +77,7 @@ def move_model(
     fits = {each: updater(model.calibrator, each, evidence, sample) for each in updates}
     ways = {AS_FITTED: HeldOut(pairs.dense(), not_empty)}
     ways |= {name: cross_validate(fit, evidence, weights, folds) for name, fit in fits.items()}
-    assessor, held = Assessor(sample, evidence, survey.classes), ways[update or AS_FITTED]
+    assessor, held = Assessor(sample, evidence, survey.classes, holdout), ways[update or AS_FITTED]
     logits = {name: way.logits for name, way in ways.items()}
     found = assess(assessor, held, logits, AS_FITTED, seed)
     gains = {

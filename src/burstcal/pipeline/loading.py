@@ -22,7 +22,7 @@ from burstcal.options import (
 from burstcal.pipeline import score_files
 from burstcal.pipeline.storage import StoredBlock, store
 from burstcal.pipeline.workers import Workers
-from burstcal.survey import clocks, grouping
+from burstcal.survey import clocks, coarse_times, copies, grouping
 from burstcal.survey.classes import Catalogue, ClassMap, target_classes
 from burstcal.survey.names import ANIMAL, EMPTY, lookalike_warnings, name_key
 from burstcal.tabular.source import expand
@@ -98,8 +98,8 @@ def load_survey(
         folder=workers.folder,
     )
     grouped = workers.map(group, _plan_blocks(files, classes), "Grouping images")
-    warnings += [warning for each in grouped for warning in each.warnings]
-    warnings += clocks.fault_warnings([fault for each in grouped for fault in each.faults])
+    profile = combined([each.profile for each in grouped])
+    warnings += _survey_faults(grouped, profile, gap)
     classifier = _classifier(files, warnings)
     spelled = {name_key(name): name for name in classes}
     survey = Survey(
@@ -109,7 +109,7 @@ def load_survey(
             catalogue, names=tuple(spelled.get(name_key(n), n) for n in catalogue.names)
         ),
         class_map=sides.class_map,
-        profile=combined([each.profile for each in grouped]),
+        profile=profile,
         classifier=classifier,
         gap=gap if by_time else None,
         inputs=[*(file.input for file in files), *inputs],
@@ -140,6 +140,18 @@ def _untimed_warnings(files: Sequence[score_files.ScoreFile], gap: float) -> lis
         max(file.untimed_example for file in files),
         each_alone=gap == 0,
     )
+
+
+def _survey_faults(
+    grouped: Sequence[score_files.Grouped], profile: Profile, gap: float
+) -> list[Notice]:
+    coarse = [site for each in grouped for site in each.coarse]
+    return [
+        *(warning for each in grouped for warning in each.warnings),
+        *clocks.fault_warnings([fault for each in grouped for fault in each.faults]),
+        *coarse_times.coarse_warnings(coarse, profile.n_sequences, gap),
+        *copies.copy_warnings(pl.concat(each.marks.scan() for each in grouped), profile.n_images),
+    ]
 
 
 def _classifier(files: Sequence[score_files.ScoreFile], warnings: list[Notice]) -> str | None:

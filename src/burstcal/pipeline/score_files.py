@@ -17,7 +17,7 @@ from burstcal.notices import Notice
 from burstcal.options import Reading, TableSource
 from burstcal.pipeline.storage import Stored, StoredBlock, store, store_block
 from burstcal.stats.arrays import Integers
-from burstcal.survey import clocks, grouping
+from burstcal.survey import clocks, coarse_times, copies, grouping
 from burstcal.survey.classes import Catalogue, ClassMap, catalogue_of, with_class_map
 from burstcal.survey.scores import Scores
 from burstcal.tabular.source import Source
@@ -58,6 +58,8 @@ class Grouped:
     block: StoredBlock
     profile: Profile
     faults: list[clocks.Fault]
+    coarse: list[coarse_times.CoarseSite]
+    marks: Stored  # by which a copy of an image is known
     warnings: list[Notice]
 
 
@@ -136,6 +138,13 @@ def group_block(
         )
         rows.append(scores if (each.columns >= 0).all() else scores.filter(column >= 0))
         offset += each.n_images
-    block, warnings = grouping.group(pl.concat(images), pl.concat(rows), gap)
-    faults = clocks.faults(block, by_time=by_time)
-    return Grouped(store_block(block, folder), profile_of(block, n_classes), faults, warnings)
+    ungrouped = pl.concat(images)
+    block, warnings = grouping.group(ungrouped, pl.concat(rows), gap)
+    return Grouped(
+        block=store_block(block, folder),
+        profile=profile_of(block, n_classes),
+        faults=clocks.faults(block, by_time=by_time),
+        coarse=coarse_times.coarse_sites(ungrouped, gap),
+        marks=store(copies.marks_of(block), folder),
+        warnings=warnings,
+    )

@@ -33,8 +33,10 @@ def methods_paragraph(summary: CheckSummary) -> str:
         f"{counted(metrics.n, 'row')}; the unit is the row. Calibration slope (Cox 1958): "
         f"{estimate(metrics, 'slope')}. Calibration in the large (Van Calster et al. 2019): "
         f"{estimate(metrics, 'in_the_large')}. Brier score (Brier 1950): "
-        f"{estimate(metrics, 'brier', 3)}. AUC: {estimate(metrics, 'auc', 3)}. Intervals are 95%."
+        f"{estimate(metrics, 'brier', 3)}. AUC: {estimate(metrics, 'auc', 3)}. Intervals are 95%"
     )
+    cluster = summary.settings.get("cluster")
+    text += f", clustered by {cluster}." if cluster else "."
     repair = summary.repair
     if repair and summary.repaired and repair.method != "none":
         text += (
@@ -44,9 +46,24 @@ def methods_paragraph(summary: CheckSummary) -> str:
     return text
 
 
+def _answer(summary: CheckSummary) -> Iterator[str]:
+    judged, rows = summary.metrics.calibration, counted(summary.metrics.n, "row")
+    off = [str(row.group) for row in summary.groups if row.calibration == OFF]
+    if summary.doubts and judged != OFF:
+        yield f"No. These {rows} cannot show that the probabilities hold."
+    elif off and judged == HOLDS:
+        yield (
+            f"With care. The probabilities agree with what was found in {rows} taken together, "
+            f"but not in every group: {listed(off)}."
+        )
+    else:
+        yield f"{ANSWERS[judged]} in {rows}."
+    yield from (doubt.text for doubt in summary.doubts)
+
+
 def _trust(summary: CheckSummary) -> Iterator[str]:
     metrics = summary.metrics
-    yield f"{ANSWERS[metrics.calibration]} in {counted(metrics.n, 'row')}."
+    yield from _answer(summary)
     yield (
         f"Calibration slope, ideally 1: {estimate(metrics, 'slope')}. Calibration in the large, "
         f"ideally 0: {estimate(metrics, 'in_the_large')}."
@@ -73,6 +90,10 @@ def _groups(summary: CheckSummary) -> Iterator[str]:
 
 def _next_steps(summary: CheckSummary) -> Iterator[str]:
     repair, judged = summary.repair, summary.metrics.calibration
+    if summary.doubts:
+        yield "Settle the doubt above, and check again."
+    if repair is None and summary.doubts:
+        return
     if repair is None:
         steps = {HOLDS: "No repair is called for.", OFF: "Try --repair auto."}
         yield steps.get(judged, "Label more rows, drawn at random.")

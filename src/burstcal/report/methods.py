@@ -70,7 +70,7 @@ def _checks(summary: Summary) -> Iterator[str]:
             f"et al. 2019) {estimate(metrics, 'in_the_large')} and the AUC "
             f"{estimate(metrics, 'auc', 3)}. The Brier score (Brier 1950), summed over classes, "
             f"was {estimate(metrics, 'brier', 3)} per sequence. These 95% intervals are clustered "
-            "by sequence."
+            f"by {settings.holdout}."
         )
     yield (
         "Totals are summed probabilities plus weighted held-out residuals (prediction-powered "

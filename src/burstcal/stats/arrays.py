@@ -15,6 +15,9 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
+# Beyond this many, Student's t is within 1% of the normal.
+_FEW_CLUSTERS = 125
+
 
 def expit(logits: ArrayLike) -> Floats:
     return np.asarray(special.expit(np.asarray(logits, dtype=np.float64)))
@@ -29,6 +32,15 @@ def normal_quantile(confidence: float) -> float:
     """The z of a two-sided interval."""
     require_share(confidence=confidence)
     return float(special.ndtri((1 + confidence) / 2))
+
+
+def cluster_quantile(confidence: float, clusters: Integers | None) -> float:
+    """As `normal_quantile`, but Student's t where an error was estimated from a few clusters."""
+    count = 0 if clusters is None else np.count_nonzero(np.bincount(clusters))
+    if clusters is None or not 1 < count <= _FEW_CLUSTERS:
+        return normal_quantile(confidence)
+    require_share(confidence=confidence)
+    return float(special.stdtrit(count - 1, (1 + confidence) / 2))
 
 
 def require_share(**values: float) -> None:

@@ -12,11 +12,11 @@ from burstcal.stats import logistic
 from burstcal.stats.arrays import (
     Floats,
     Integers,
+    cluster_quantile,
     distinct_levels,
     expit,
     group_numbers,
     logit,
-    normal_quantile,
     rows,
     sum_by,
 )
@@ -58,13 +58,14 @@ def brier(
 ) -> Estimate:
     """The Brier score, mean((p - y)²) (Brier 1950). Lower is better.
 
-    The interval is approximate, and assumes independent rows or, if given, `clusters`.
+    The interval is approximate, and assumes independent rows or, if given, `clusters`. With few
+    clusters it uses Student's t.
 
     >>> round(brier([1, 0], [0.8, 0.4]).value, 3)
     0.1
     """
     y, p, w = rows(outcome, probability, weights)
-    return mean_loss((p - y) ** 2, w, group_numbers(clusters, len(y)), confidence)
+    return mean_loss((p - y) ** 2, w, _numbered(clusters, len(y)), confidence)
 
 
 def log_loss(
@@ -88,7 +89,7 @@ def log_loss(
     losses = np.where(w > 0, logistic.softplus(np.where(y == 1, -logits, logits)), 0.0)
     if np.isinf(losses).any():
         return Estimate(None, note="infinite: a probability of exactly 0 or 1 was wrong")
-    return mean_loss(losses, w, group_numbers(clusters, len(y)), confidence)
+    return mean_loss(losses, w, _numbered(clusters, len(y)), confidence)
 
 
 def auc(
@@ -119,10 +120,11 @@ def auc(
     influence = w * np.where(
         y == 1, (zeros_below[level] - value) / ones.sum(), (ones_above[level] - value) / zeros.sum()
     )
-    error = _spread(influence, group_numbers(clusters, len(y)))
+    groups = _numbered(clusters, len(y))
+    error = _spread(influence, groups)
     if not error or not 1e-12 < value < 1 - 1e-12:
         return Estimate(value)
-    half = normal_quantile(confidence) * error / (value * (1 - value))
+    half = cluster_quantile(confidence, groups) * error / (value * (1 - value))
     lower, upper = expit(logit(value) + np.array([-half, half]))
     return Estimate(value, float(lower), float(upper), error)
 
@@ -168,21 +170,27 @@ def calibration_in_the_large(
     return _cox("intercept", *checked, clusters, confidence, scale)
 
 
-def mean_loss(losses: Floats, weights: Floats, clusters: Integers, confidence: float) -> Estimate:
+def mean_loss(
+    losses: Floats, weights: Floats, clusters: Integers | None, confidence: float
+) -> Estimate:
     """A weighted mean of losses. They are skewed, so the interval is set on the log scale."""
     value = float(weights @ losses / weights.sum())
     error = _spread(weights * (losses - value) / weights.sum(), clusters)
     if not error or value <= 0:
         return Estimate(value)
-    factor = float(np.exp(normal_quantile(confidence) * error / value))
+    factor = float(np.exp(cluster_quantile(confidence, clusters) * error / value))
     return Estimate(value, value / factor, value * factor, error)
 
 
-def mean_difference(differences: Floats, weights: Floats, clusters: Integers) -> Estimate:
-    """A weighted mean of paired differences, with a normal 95% interval."""
+def mean_difference(differences: Floats, weights: Floats, clusters: Integers | None) -> Estimate:
+    """A weighted mean of paired differences, with a 95% interval."""
     value = float(weights @ differences / weights.sum())
     error = _spread(weights * (differences - value) / weights.sum(), clusters)
-    return Estimate(value) if error is None else _wald(value, error, CONFIDENCE)
+    return (
+        Estimate(value)
+        if error is None
+        else _wald(value, error, cluster_quantile(CONFIDENCE, clusters))
+    )
 
 
 def _cox(
@@ -221,7 +229,7 @@ def _cox(
         return Estimate(float(coefficients[-1]), note="no interval from a single cluster")
     fitted = expit(design @ coefficients + offset)[level]
     error = logistic.standard_errors(design[level], y, fitted, w, groups)[-1]
-    return _wald(float(coefficients[-1]), float(error), confidence, note)
+    return _wald(float(coefficients[-1]), float(error), cluster_quantile(confidence, groups), note)
 
 
 def _cox_design(term: Term, logits: Floats) -> tuple[Floats, Floats | float]:
@@ -231,11 +239,15 @@ def _cox_design(term: Term, logits: Floats) -> tuple[Floats, Floats | float]:
     return np.ones((len(logits), 1)), logits
 
 
-def _wald(value: float, error: float, confidence: float, note: str = "") -> Estimate:
-    half = normal_quantile(confidence) * error
+def _wald(value: float, error: float, quantile: float, note: str = "") -> Estimate:
+    half = quantile * error
     return Estimate(value, value - half, value + half, error, note)
 
 
-def _spread(influence: Floats, clusters: Integers) -> float | None:
-    sums = sum_by(clusters, influence)
+def _numbered(clusters: ArrayLike | None, size: int) -> Integers | None:
+    return None if clusters is None else group_numbers(clusters, size)
+
+
+def _spread(influence: Floats, clusters: Integers | None) -> float | None:
+    sums = influence if clusters is None else sum_by(clusters, influence)
     return float(np.sqrt(sums @ sums * len(sums) / (len(sums) - 1))) if len(sums) > 1 else None

@@ -11,11 +11,13 @@ from burstcal.stats.arrays import (
     Floats,
     Integers,
     distinct_levels,
+    group_numbers,
     probabilities,
     rows,
     sum_by,
     vector,
 )
+from burstcal.stats.cluster_noise import shared_noise
 from burstcal.stats.repair import isotonic_steps, on_steps
 
 _MOST_BINS = 1000
@@ -97,26 +99,31 @@ def calibration_error(
     probability: ArrayLike,
     weights: ArrayLike | None = None,
     *,
+    clusters: ArrayLike | None = None,
     bins: int = BINS,
     draws: int = 400,
     seed: int = SEED,
 ) -> CalibrationError:
     """ECE, Σ share·|mean prediction - observed rate| over bins (Naeini et al. 2015), with its null.
 
-    The null redraws the outcomes from the predictions themselves (Bröcker and Smith 2007), and
-    so assumes independent rows. ECE is never 0, and grows with the bins: judge it by the null.
+    The null redraws the outcomes from the predictions themselves (Bröcker and Smith 2007). It
+    assumes independent rows or, if given, `clusters`, whose rows may err together as much as they
+    are seen to. ECE is never 0, and grows with the bins: judge it by the null.
 
     >>> error = calibration_error([0, 0, 1, 1], [0.1, 0.3, 0.7, 0.9], bins=2)
     >>> round(error.ece, 3), error.ece <= error.null_95
     (0.2, True)
     """
-    y, p, w, number = _binned(outcome, probability, weights, bins)
+    y, p, w, number, order = _binned(outcome, probability, weights, bins)
     mass = sum_by(number, w)
     predicted, observed = sum_by(number, w * p) / mass, sum_by(number, w * y) / mass
     random = np.random.default_rng(seed)
     edges = np.flatnonzero(np.diff(number)) + 1
     pieces = zip(np.split(p, edges), np.split(w, edges), strict=True)
     null_rates = np.column_stack([_redraw(*piece, draws, random) for piece in pieces])
+    if clusters is not None:
+        groups = group_numbers(clusters, np.size(outcome))[order]
+        null_rates = (null_rates + shared_noise(y, p, w, number, groups, draws, random)).clip(0, 1)
     share = mass / mass.sum()
     ece, null = float(np.abs(predicted - observed) @ share), np.abs(null_rates - predicted) @ share
     return CalibrationError(
@@ -148,7 +155,7 @@ def murphy_decomposition(
     >>> round(murphy_decomposition([0, 0, 1, 1], [0.1, 0.3, 0.7, 0.9], bins=2).reliability, 3)
     0.04
     """
-    y, p, w, number = _binned(outcome, probability, weights, bins)
+    y, p, w, number, _ = _binned(outcome, probability, weights, bins)
     w = w / w.sum()
     share, rate = sum_by(number, w), float(w @ y)
     predicted, observed = sum_by(number, w * p) / share, sum_by(number, w * y) / share
@@ -208,14 +215,14 @@ def decision_table(
 
 def _binned(
     outcome: ArrayLike, probability: ArrayLike, weights: ArrayLike | None, bins: int
-) -> tuple[Floats, Floats, Floats, Integers]:
-    """Sorted rows, so that their order has no say in the null, with bins numbered from 0."""
+) -> tuple[Floats, Floats, Floats, Integers, Integers]:
+    """Sorted rows, so that their order has no say in the null; bins from 0; the sorting."""
     y, p, w = rows(outcome, probability, weights)
     order = np.argsort(p) if np.ptp(w) == 0 else np.lexsort((w, p))
     order = order[w[order] > 0]
     y, p, w = y[order], p[order], w[order]
     number = equal_count_bins(p, w, bins=bins)
-    return y, p, w, np.cumsum(np.diff(number, prepend=number[0]) > 0, dtype=np.int64)
+    return y, p, w, np.cumsum(np.diff(number, prepend=number[0]) > 0, dtype=np.int64), order
 
 
 def _redraw(p: Floats, w: Floats, draws: int, random: np.random.Generator) -> Floats:

@@ -7,10 +7,14 @@ import polars as pl
 from burstcal.errors import counted
 from burstcal.notices import Notice
 from burstcal.survey.block import Block
-from burstcal.survey.paths import file_of, folder_of
+from burstcal.survey.paths import file_of, folder_of, without_roll_over
 
 _RUNAWAY_IMAGES = 500
 _FILES_IN_AN_INSTANT = 20
+# A camera ends its file names with a counter. A bare number is an id from some database.
+_COUNTER = r"(\d{1,12})\)?(?:\.[A-Za-z]\w*)?$"
+_LONGEST_STEP = 1000
+_BREAK, _NO_DEPLOYMENT = pl.duration(days=2 * 365), pl.duration(days=5 * 365)
 _FAULTS = {
     "runaway": (
         "sequence",
@@ -40,7 +44,7 @@ def faults(block: Block, *, by_time: bool) -> list[Fault]:
     runaway = block.sequences.filter(pl.col("n_images") > _RUNAWAY_IMAGES)["sequence"]
     found = [Fault("runaway", len(runaway), runaway[0])] if len(runaway) else []
     timed = block.images.drop_nulls("timestamp")
-    suspects = {"clock-reset": _resets(timed)} | (
+    suspects = {"clock-reset": pl.concat([_strays(timed), _jumps(timed)])} | (
         {"stopped-clock": _stuck(timed)} if by_time else {}
     )
     return found + [
@@ -58,20 +62,51 @@ def fault_warnings(found: list[Fault]) -> list[Notice]:
     ]
 
 
-def _resets(images: pl.DataFrame) -> pl.DataFrame:
-    images = images.with_columns(camera=pl.col("site").rle_id())
+def _strays(images: pl.DataFrame) -> pl.DataFrame:
+    """Images years away from the rest of their site, unless they look like a deployment."""
     time = pl.col("timestamp")
-    far_off = images.filter((time - time.median().over("camera")).abs() > pl.duration(days=730))
+    images = images.filter((time.max() - time.min()).over("site") > _BREAK).sort("site", time)
+    images = images.with_columns(pause=time.diff().over("site"))
+    images = images.with_columns(spell=(pl.col("pause") > _BREAK).fill_null(True).cum_sum())
+    spells = images.group_by("site", "spell", maintain_order=True).agg(
+        pl.first("image", "timestamp", "pause"), size=pl.len()
+    )
+    size, next_pause = pl.col("size"), pl.col("pause").shift(-1).over("site")
+    few = size <= (size.sum().over("site") // 50).clip(3)
+    # A clock that has lost its power starts again on the first of January.
+    restarted = (time.dt.ordinal_day() <= 7) & next_pause.is_not_null()
+    far = pl.min_horizontal("pause", next_pause) > _NO_DEPLOYMENT
+    lesser = size < size.max().over("site")
+    return spells.filter(restarted | (lesser & (few | far))).select("site", "image")
+
+
+def _jumps(images: pl.DataFrame) -> pl.DataFrame:
+    """Images that follow another by the camera's counter, and are much earlier by its clock."""
+    time, name = pl.col("timestamp"), file_of(pl.col("image"))
     # Shorter names first, so that 9.jpg comes before 10.jpg.
-    ordered = images.sort("camera", pl.col("image").str.len_bytes(), "image")
-    follows = (pl.col("camera").diff() == 0) & (pl.col("image").str.len_bytes().diff() == 0)
-    jumps = ordered.with_columns(
-        before=pl.col("image").shift(), size=pl.len().over("camera")
-    ).filter(follows & (time.diff() < -pl.duration(hours=12)))
-    jumps = jumps.filter(folder_of(pl.col("image")) == folder_of(pl.col("before")))
+    files = images.select("site", "image", time, folder=folder_of(name), file=name)
+    files = files.with_columns(place=pl.col("site").rle_id()).sort(
+        "place", "folder", pl.col("file").str.len_bytes(), "file"
+    )
+    steps = files.with_columns(
+        pl.col("file", "folder").shift().name.suffix("_before"), size=pl.len().over("place")
+    ).filter(pl.col("place").diff() == 0, time.diff() < -pl.duration(hours=12))
+    steps = steps.filter(_follows())
     # Where it happens all the time, the names just do not follow the time.
-    jumps = jumps.filter(pl.len().over("camera") <= (pl.col("size") // 100).clip(1, 5))
-    return pl.concat([far_off, jumps.select(far_off.columns)])
+    steps = steps.filter(pl.len().over("place") <= (pl.col("size") // 100).clip(1, 5))
+    return steps.select("site", "image")
+
+
+def _follows() -> pl.Expr:
+    """Whether `file` is the next after `file_before`, in one folder or across a roll-over."""
+    folders = pl.col("folder"), pl.col("folder_before")
+    names = [pl.col(each).str.extract(r"([^/\\]*)$") for each in ("file", "file_before")]
+    stems = [each.str.replace(_COUNTER, "") for each in names]
+    counters = [each.str.extract(_COUNTER, 1).cast(pl.Int64) for each in names]
+    counted_on = (stems[0] == stems[1]) & (counters[0] - counters[1]).is_between(1, _LONGEST_STEP)
+    rolled_over = without_roll_over(folders[0]) == without_roll_over(folders[1])
+    from_camera = ~names[0].str.contains(r"^\d+$")
+    return from_camera & pl.when(folders[0] == folders[1]).then(counted_on).otherwise(rolled_over)
 
 
 def _stuck(images: pl.DataFrame) -> pl.DataFrame:

@@ -18,6 +18,10 @@ def folder_of(image: pl.Expr) -> pl.Expr:
     return image.str.replace_all("\\", "/", literal=True).str.replace(r"/*[^/]*$", "")
 
 
+def without_roll_over(folder: pl.Expr) -> pl.Expr:
+    return folder.str.replace(_ROLL_OVER, "")
+
+
 def sites_of(images: pl.Series) -> pl.Series:
     """Each image's folder, with a camera's roll-over folders taken as one."""
     folders = images.to_frame("image").select(folder_of(pl.col("image"))).to_series()

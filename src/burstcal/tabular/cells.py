@@ -1,9 +1,10 @@
 """A table's cells as text, numbers, flags and times. A bad cell is an error that names its row."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
 import polars as pl
 
@@ -13,6 +14,7 @@ from burstcal.tabular.dates import AmbiguousDateError, parse_times
 from burstcal.tabular.source import Source
 
 _TRUE, _FALSE = ["1", "1.0", "true", "t", "yes", "y"], ["0", "0.0", "false", "f", "no", "n"]
+_CELLS_IN_A_STACK = 200_000
 
 
 def header_key(name: str) -> str:
@@ -58,6 +60,21 @@ class Table:
 
     def filter(self, keep: pl.Series) -> "Table":
         return replace(self, cells=self.cells.filter(keep), rows=self.rows.filter(keep))
+
+    def stacks(self, titles: Sequence[str]) -> Iterator[tuple[list[str], "Table"]]:
+        """Runs of columns, each laid end to end as one column under the first one's title.
+
+        Reading thousands of short columns one by one would be slow.
+        """
+        step = max(1, _CELLS_IN_A_STACK // max(1, len(self)))
+        columns = ((title, self._column([title])) for title in titles)
+        for _, alike in groupby(columns, key=lambda each: each[1].dtype):
+            run = list(alike)
+            for start in range(0, len(run), step):
+                names, cells = zip(*run[start : start + step], strict=True)
+                stack = pl.concat(cells, rechunk=True).to_frame()
+                rows = pl.concat([self.rows] * len(names), rechunk=True)
+                yield list(names), replace(self, header=[names[0]], cells=stack, rows=rows)
 
     def without_blank_rows(self) -> "Table":
         blank = pl.repeat(True, len(self), eager=True)

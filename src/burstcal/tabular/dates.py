@@ -49,13 +49,6 @@ def _fixed(text: pl.Series, layout: str) -> pl.Series:
 def _any_spelling(text: pl.Series, order: DateOrder | None, utc: bool) -> pl.Series:
     spaced = text.str.to_lowercase().str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6$7")
     parts = spaced.str.strip_suffix(" ::").str.extract_groups(_PATTERN).struct.unnest()
-    orders: list[DateOrder] = [order] if order else ["dmy", "mdy", "ymd"]
-    readings = [_dates(parts, each) for each in orders]
-    fewest_failures = min(reading.null_count() for reading in readings)
-    best, *rivals = (reading for reading in readings if reading.null_count() == fewest_failures)
-    for rival in rivals:
-        if not fewest_failures and (rival != best).any():
-            raise AmbiguousDateError(text.filter(rival != best)[0])
     hour, minute = pl.col("hour").cast(pl.Int64), pl.col("minute").cast(pl.Int64)
     second = pl.col("second").str.replace(",", ".").cast(pl.Float64).fill_null(0)
     hour_of_day = (
@@ -69,10 +62,25 @@ def _any_spelling(text: pl.Series, order: DateOrder | None, utc: bool) -> pl.Ser
         zone = 60 * pl.col("zone_hours").cast(pl.Int64) + zone_minutes
         minutes -= pl.when(pl.col("sign") == "-").then(-zone).otherwise(zone).fill_null(0)
     valid = ((hour <= 24) & (minute < 60) & (second < 61)).fill_null(True)
+    # What is no time, such as 99:99, has no say in the order either.
+    readable = parts.select(pl.when(valid).then(pl.col("a", "b", "c")).name.keep())
+    dates = _in_one_order(text, readable, order)
     since_midnight = pl.duration(
         minutes=minutes, microseconds=(second * 1e6).round().cast(pl.Int64)
     )
-    return parts.select(pl.when(valid).then(best + since_midnight)).to_series()
+    return parts.select(dates + since_midnight).to_series()
+
+
+def _in_one_order(text: pl.Series, parts: pl.DataFrame, order: DateOrder | None) -> pl.Series:
+    """The dates under the order that reads the most of them, if no other reads as many."""
+    orders: list[DateOrder] = [order] if order else ["dmy", "mdy", "ymd"]
+    readings = [_dates(parts, each) for each in orders]
+    fewest_failures = min(reading.null_count() for reading in readings)
+    best, *rivals = (reading for reading in readings if reading.null_count() == fewest_failures)
+    for rival in rivals:
+        if (rival != best).any():
+            raise AmbiguousDateError(text.filter(rival != best)[0])
+    return best
 
 
 def _dates(parts: pl.DataFrame, order: DateOrder) -> pl.Series:

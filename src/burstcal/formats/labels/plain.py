@@ -10,7 +10,7 @@ from burstcal.errors import InputError
 from burstcal.formats.columns import CLASS, IMAGE, SEQUENCE, SITE, TIMESTAMP
 from burstcal.formats.scores.plain import row_ids
 from burstcal.formats.stored.review_store import store_path, stored_labels
-from burstcal.formats.stored.sheet import is_sheet, provenance, read_sheet
+from burstcal.formats.stored.sheet import is_sheet, provenance, read_sheet, unanswered_notices
 from burstcal.labels.label_file import LabelFile, label_rows, one_class_a_row
 from burstcal.notices import Notice
 from burstcal.options import Reading
@@ -92,6 +92,7 @@ def _sheet_labels(source: Source) -> LabelFile:
         for sequence in changed["sequence"].sort().head(1)
     )
     rows = pl.concat([typed.join(stored, "sequence", how="anti"), stored])
+    warnings += unanswered_notices(source.path, rows)
     return LabelFile(source.name, "plain", rows, warnings=warnings)
 
 

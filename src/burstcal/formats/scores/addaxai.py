@@ -109,13 +109,15 @@ def _version_7(source: Source) -> Scores:
     detector = found.with_columns(pl.col("category").alias("class"), score="box", box=None)
     rows = images.join(pl.concat([found, detector], how="vertical_relaxed"), "file_id", how="left")
     warnings = [smoothing_warning(source)]
-    warnings += overwritten_warnings(source, found.filter("failed")["file_id"].n_unique())
+    lost = found.filter("failed")["file_id"].n_unique()
+    warnings += overwritten_warnings(source, lost, only_errors=not boxes.find(_MODELS_OWN))
     if found["by_person"].any() and boxes.find(_MODELS_OWN):
         warnings.append(
             Notice(
                 "overwritten-scores",
                 f"{source.name}: a person has overwritten some classes. That would leak the "
                 "labels, so the model's own `ai_` columns are read.",
+                harmless=True,
             )
         )
     names = pl.DataFrame({title: boxes.text(title) for title in _NAMES_7})

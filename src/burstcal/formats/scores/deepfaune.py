@@ -1,4 +1,4 @@
-"""DeepFaune's export. Only the base columns are read: they stay the model's own, image by image."""
+"""DeepFaune's export. Only the base columns are read, which for stills stay the model's own."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from burstcal.errors import counted
-from burstcal.formats.scores.rows import scores_from_rows
+from burstcal.formats.scores.rows import overwritten_warnings, scores_from_rows
 from burstcal.notices import Notice
 from burstcal.options import Reading
 from burstcal.survey.names import ANIMAL, EMPTY, PERSON, VEHICLE
@@ -20,6 +20,7 @@ _EMPTY = ["empty", "vide", "vuoto", "leer", "vacío"]
 _PERSON = ["human", "humain", "umano", "mensch", "humano"]
 _VEHICLE = ["vehicle", "vehicule", "veicolo", "fahrzeug", "vehículo"]
 _UNDEFINED = ["undefined", "indéfini", "indeterminato", "undefiniert", "indefinido"]
+_VIDEO = r"(?i)\.(avi|mp4|mpe?g|mov|m4v|mkv|wmv|asf)$"
 _BASE = pl.col("class").str.to_lowercase()
 
 
@@ -44,12 +45,13 @@ def read(source: Source, reading: Reading) -> Scores:
             "top1": table.text("top1"),
         }
     )
+    rows = rows.with_columns(overwritten=_overwritten())
     # `top1` names the class hidden under the threshold, but only for a whole sequence.
     alone = (pl.len().over("sequence") == 1) & ~pl.col("certain")
     hidden = pl.when(alone).then("top1").fill_null(pl.lit(ANIMAL))
     name = pl.when(_BASE.is_in(_UNDEFINED)).then(hidden).otherwise("class")
     name = pl.when(_BASE.is_in(_EMPTY)).then(pl.lit(EMPTY)).otherwise(name)
-    scores = rows.with_columns(name.alias("class"), failed=_BASE.is_null())
+    scores = rows.with_columns(name.alias("class"), failed=_BASE.is_null() | pl.col("overwritten"))
     meanings = dict.fromkeys(_PERSON, (PERSON,)) | dict.fromkeys(_VEHICLE, (VEHICLE,))
     return scores_from_rows(
         source,
@@ -63,8 +65,21 @@ def read(source: Source, reading: Reading) -> Scores:
     )
 
 
+def _overwritten() -> pl.Expr:
+    """A video's base columns are copies of the final ones, so a correction's 1 is in them too."""
+    always_sure = _BASE.is_in([*_EMPTY, *_PERSON, *_VEHICLE])
+    by_person = ~always_sure | (pl.col("top1").str.to_lowercase() != _BASE)
+    is_video = pl.col("image").str.contains(_VIDEO)
+    return (is_video & (pl.col("score") == 1) & by_person).fill_null(False)
+
+
 def _corrected_warnings(source: Source, rows: pl.DataFrame) -> Iterator[Notice]:
     """A manual correction sets a sequence's score to 1, as the model does for three classes."""
+    lost = rows.filter("overwritten")
+    # Where `top1` agrees, the model was right, and may itself have rounded to 1.
+    mistakes = lost.select(pl.col("top1").str.to_lowercase().ne_missing(_BASE).any()).item()
+    yield from overwritten_warnings(source, len(lost), only_errors=mistakes)
+    rows = rows.filter(~pl.col("overwritten"))
     verdict = pl.col("verdict")
     own = verdict.is_in([*_EMPTY, *_PERSON, *_VEHICLE]) & (verdict == _BASE).any().over("sequence")
     if corrected := rows.filter(pl.col("certain") & ~own)["sequence"].n_unique():
@@ -73,4 +88,5 @@ def _corrected_warnings(source: Source, rows: pl.DataFrame) -> Iterator[Notice]:
             f"{source.name}: a person has overwritten the prediction of "
             f"{counted(corrected, 'sequence')}. That would leak the labels, so only the "
             "model's own `predictionbase` and `scorebase` are read.",
+            harmless=True,
         )

@@ -46,6 +46,7 @@ class _Box(Struct, gc=False):
     prev_conf: Share | None = None  # AddaxAI 6 moves the detector's confidence here
     frame_number: Id | None = None
     frame: Id | None = None
+    verified: Any = None  # by a person, in AddaxAI 7, who may have changed the class or the score
 
 
 class _Exif(Struct, gc=False):
@@ -81,7 +82,8 @@ def read(source: Source, reading: Reading) -> Scores:
     for batch in batches(source, parts.images or [], _Image):
         reader.add(batch)
     images, warnings = _with_times(source, pl.concat(reader.images))
-    warnings += overwritten_warnings(source, reader.seen["checked"])
+    only_errors = reader.seen["corrected"] > 0 and not reader.seen["confirmed"]
+    warnings += overwritten_warnings(source, reader.seen["checked"], only_errors=only_errors)
     if converted or reader.seen["smoothed"] or reader.seen["rewritten"] or "addaxai" in info:
         warnings.append(smoothing_warning(source))
     names = parts.classification_categories or {}
@@ -127,9 +129,11 @@ class _Reader:
         self.seen: Counter[str] = Counter()
 
     def add(self, images: list[_Image]) -> None:
+        boxes = list(chain.from_iterable([image.detections or () for image in images]))
+        if any(map(attrgetter("verified"), boxes)):
+            self._mark_verified(images)
         self.seen["checked"] += sum(map(bool, map(attrgetter("manually_checked"), images)))
         self.seen["smoothed"] += any(map(attrgetter("pre_smoothing_description"), images))
-        boxes = list(chain.from_iterable([image.detections or () for image in images]))
         if any(map(attrgetter("frames_processed"), images)) or any(
             box.frame_number is not None or box.frame for box in boxes
         ):
@@ -148,6 +152,14 @@ class _Reader:
         self.seen["images"] += len(images)
         if boxes:
             self._add_boxes(boxes, owner)
+
+    def _mark_verified(self, images: list[_Image]) -> None:
+        """Confirmed boxes go too: without the corrected ones they would never be wrong."""
+        for image in images:
+            for box in filter(attrgetter("verified"), image.detections or ()):
+                image.manually_checked = True
+                score = box.classifications[0].score if box.classifications else box.conf
+                self.seen["corrected" if score >= 1 else "confirmed"] += 1
 
     def _add_boxes(self, boxes: list[_Box], owner: Integers) -> None:
         conf = np.array([box.conf for box in boxes])
@@ -229,7 +241,12 @@ def _with_times(source: Source, images: pl.DataFrame) -> tuple[pl.DataFrame, lis
     # A camera whose clock was never set writes zeros or blanks.
     unreadable = counted(count := times.null_count() - images["time"].null_count(), "capture time")
     warnings = (
-        [Notice("unreadable-times", f"{source.name}: {unreadable} could not be read.")]
+        [
+            Notice(
+                "unreadable-times",
+                f"{source.name}: {unreadable} could not be read. --times can supply them.",
+            )
+        ]
         if count
         else []
     )

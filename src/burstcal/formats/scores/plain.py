@@ -1,5 +1,8 @@
 """The plain tables: long, with `class` and `score`, or wide, with a column for each class."""
 
+from collections.abc import Iterator
+from itertools import compress
+
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
@@ -61,8 +64,14 @@ def row_ids(count: int) -> pl.Series:
     return pl.int_range(count, eager=True).cast(pl.String).str.zfill(len(str(count - 1)))
 
 
-def _holds_numbers(table: Table, title: str) -> bool:
-    return table.numbers(title, strict=False).count() > 0 or not table.text(title).count()
+def _with_numbers(table: Table, titles: list[str]) -> Iterator[str]:
+    """Those of the columns that hold a number, or nothing at all."""
+    for run, stack in table.stacks(titles):
+        numbers = stack.numbers(run[0], strict=False).is_not_null()
+        held = numbers.to_numpy().reshape(len(run), -1).any(axis=1)
+        if not held.all():
+            held |= stack.text(run[0]).is_null().to_numpy().reshape(len(run), -1).all(axis=1)
+        yield from compress(run, held)
 
 
 def _scores(table: Table, names: tuple[str, ...], logits: bool) -> dict[str, pl.Series]:
@@ -93,24 +102,32 @@ def _long(table: Table, facts: pl.DataFrame, logits: bool) -> tuple[pl.DataFrame
 
 def _wide(table: Table, facts: pl.DataFrame, logits: bool) -> tuple[pl.DataFrame, list[Notice]]:
     others = table.other_columns(*_NOT_CLASSES)
-    titles = [title for title in others if _holds_numbers(table, title)]
+    titles = list(_with_numbers(table, others))
     if table.find(*_CLASS) or not titles:
         raise missing_column(table.source, [IMAGE, _SCORE])
-    ignored = ", ".join(title for title in others if title not in titles)
+    ignored = ", ".join(sorted(set(others) - set(titles), key=others.index))
     warning = Notice(
-        "ignored-columns", f"{table.source.name}: left out, as they hold no numbers: {ignored}."
+        "ignored-columns",
+        f"{table.source.name}: left out, as they hold no numbers: {ignored}.",
+        harmless=True,
     )
     return _lengthened(table, facts, titles, logits), [warning] if ignored else []
 
 
 def _lengthened(table: Table, facts: pl.DataFrame, titles: list[str], logits: bool) -> pl.DataFrame:
-    names = unescaped(pl.Series(titles).str.strip_chars())
-    columns = (
-        facts.with_row_index().with_columns(
-            pl.lit(name).alias("class"), **_scores(table, (title,), logits)
-        )
-        for name, title in zip(names, titles, strict=True)
-    )
-    # The first class lists every image, and the first image every class.
-    needed = pl.col("score").is_not_null() | (pl.col("class") == names[0]) | (pl.col("index") == 0)
-    return pl.concat(column.filter(needed) for column in columns).sort("index")
+    parts: list[pl.DataFrame] = []
+    for run, stack in table.stacks(titles):
+        try:
+            scores = _scores(stack, (run[0],), logits)
+        except InputError:
+            for title in run:  # to name the very column
+                _scores(table, (title,), logits)
+            raise
+        column, row = np.divmod(np.arange(len(stack)), len(table))
+        names = unescaped(pl.Series(run).str.strip_chars())
+        cells = pl.DataFrame({"index": row, "class": names.gather(column), **scores})
+        # The first class lists every image, and the first image every class.
+        needed = (row == 0) | ((column == 0) & (not parts))
+        parts.append(cells.filter(pl.col("score").is_not_null() | pl.Series(needed)))
+    rows = pl.concat(parts).sort("index")
+    return facts[rows["index"]].hstack(rows)

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from burstcal.errors import counted
-from burstcal.notices import Notice
+from burstcal.notices import ALL_NUMBERS, Notice
 from burstcal.survey.scores import IMAGE_KEY, IMAGE_SCHEMA, SCORE_SCHEMA, Scores
 from burstcal.tabular.source import Source
 
@@ -50,13 +50,23 @@ def smoothing_warning(source: Source) -> Notice:
     )
 
 
-def overwritten_warnings(source: Source, images: int) -> list[Notice]:
-    message = Notice(
-        "overwritten-scores",
+def overwritten_warnings(source: Source, images: int, *, only_errors: bool = False) -> list[Notice]:
+    """With `only_errors`, the file does not show which other images a person has looked at."""
+    seen = (
         f"{source.name}: a person has overwritten the scores of {counted(images, 'image')}. Using "
-        "them would leak the labels, so those images count as unknown. Use the classifier's "
-        "original output if you have it.",
+        "them would leak the labels, so those images count as unknown."
     )
+    message = Notice(
+        "overwritten-scores", f"{seen} Use the classifier's original output if you have it."
+    )
+    if only_errors:
+        message = Notice(
+            "corrected-scores",
+            f"{seen} They were the classifier's mistakes, so it looks better than it is on the "
+            "rest. Run the classifier again and export its scores uncorrected; keep the "
+            "corrections as labels.",
+            doubts=ALL_NUMBERS,
+        )
     return [message] if images else []
 
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 from burstcal.diagnostics.metrics import Row
 from burstcal.diagnostics.records import Metrics, RepairFigures
 from burstcal.formats.stored.summary import Input, Verdict
+from burstcal.notices import Notice
 
 
 class CheckSummary(Struct, kw_only=True, omit_defaults=True):
@@ -21,6 +22,7 @@ class CheckSummary(Struct, kw_only=True, omit_defaults=True):
     repaired: Metrics | None = None
     tables: dict[str, list[Row]]
     warnings: list[str]
+    doubts: list[Notice] = []  # those of the warnings that undo a pass
     verdict: Verdict = {}
     methods: str = ""
 

@@ -1,9 +1,7 @@
 """The result folder of `run` and `apply`."""
 
-import itertools
-import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,13 +10,14 @@ import msgspec
 import polars as pl
 
 from burstcal.errors import InputError
+from burstcal.formats.stored import integrity
 from burstcal.formats.stored.manifest import SUMMARY, publish_result
 from burstcal.formats.stored.model import Model
 from burstcal.formats.stored.model_file import MODEL, read_model, write_model
-from burstcal.formats.stored.sheet import About, read_sheet, write_sheet
+from burstcal.formats.stored.sheet import About, write_sheet
 from burstcal.formats.stored.summary import Summary
+from burstcal.formats.stored.typed_answers import keep_typed_answers
 from burstcal.formats.stored.versions import SUMMARY_VERSION, version_of
-from burstcal.notices import Notice
 from burstcal.progress import track
 from burstcal.tabular.csv_output import TIME_LAYOUT, unescaped, write_csv
 from burstcal.tabular.documents import decode
@@ -35,7 +34,6 @@ TABLES = (
     "labels_used",
     "held_out",
 )
-_ANSWERS = "review_answers"
 _NUMBERS = "probability top_probability p_not_empty estimate lower upper expected weight"
 # Any other column is text, so that the ids 001 and 1 stay apart.
 _TYPES: dict[str, Any] = {
@@ -56,37 +54,32 @@ class Record:
 
     @property
     def commonest_classes(self) -> list[str]:
-        ranked = self.tables["counts"].sort("estimate", "class", descending=[True, False])
+        # An estimate that is in doubt is blank.
+        size = pl.coalesce("estimate", pl.max_horizontal("confirmed", "over_half"))
+        ranked = self.tables["counts"].sort(size, "class", descending=[True, False])
         return ranked.collect()["class"].to_list()
 
 
 def write_result(
     folder: Path, record: Record, queue: pl.LazyFrame, about: About, report: Callable[[], str]
-) -> list[Notice]:
-    """Returns warnings. `report` is called last, so that it can be drawn in the meantime."""
+) -> None:
+    """`report` is called last, so that it can be drawn in the meantime."""
     # What these two hold goes into the new result, so they may be inputs.
     inputs = [
         each
         for each in record.summary.inputs
         if Path(each.path or "").name not in (QUEUE, "labels_used.csv")
     ]
-    with publish_result(folder, msgspec.to_builtins(record.summary), inputs) as staged:
+    summary = msgspec.to_builtins(record.summary)
+    with publish_result(folder, summary, inputs) as staged:
         for name, table in track(record.tables.items(), "Writing", len(record.tables)):
             write_csv(table, staged / f"{name}.csv")
         write_sheet(queue, about, staged / QUEUE)
         write_model(record.model, staged / MODEL)
-        _keep_typed_answers(folder)
+        fixed = [*(f"{name}.csv" for name in record.tables), MODEL]
+        summary["checksums"] = {name: integrity.checksum(staged / name) for name in fixed}
+        keep_typed_answers(folder / QUEUE)
         (staged / REPORT).write_text(report(), encoding="utf-8")
-    given = {each.path for each in record.summary.inputs}
-    return [
-        Notice(
-            "unused-answers",
-            f"Answers typed into an earlier review queue are kept in {path}. Pass that file as "
-            "--labels from now on.",
-        )
-        for path in sorted(folder.glob(f"{_ANSWERS}*.csv"))
-        if str(path.resolve()) not in given
-    ]
 
 
 def read_result(folder: Path) -> Record:
@@ -94,17 +87,41 @@ def read_result(folder: Path) -> Record:
     settle(folder)
     if not (folder / SUMMARY).is_file() or not (folder / MODEL).is_file():
         raise InputError(f"{folder} holds no result. Give the output folder of `burstcal run`.")
-    summary = read_summary(folder)
-    names = [name for name in TABLES if f"{name}.csv" in summary.files]
-    return Record(
-        read_model(folder), summary, {name: _scan(folder / f"{name}.csv") for name in names}
-    )
+    summary, model = read_summary(folder), read_model(folder)
+    names = [name for name in TABLES if name != "held_out" or "held_out.csv" in summary.files]
+    tables = {name: _scan(folder / f"{name}.csv") for name in names}
+    with reading_tables(folder):
+        integrity.require_unchanged(folder, summary, tables)
+    return Record(model, summary, tables)
 
 
 def read_summary(folder: Path) -> Summary:
     source = Source(folder / SUMMARY)
     version_of(source, SUMMARY_VERSION)
-    return decode(source, Summary)
+    try:
+        summary = decode(source, Summary)
+        _ = summary.asked
+    except (InputError, msgspec.ValidationError) as error:
+        raise _damaged(source, error.__cause__ or error) from error
+    if not summary.files:
+        raise _damaged(source, "it lists no `files`")
+    return summary
+
+
+def read_saved_model(path: Path) -> Model:
+    """A model file, held against the summary of its result if it still lies in one."""
+    model, checksums = read_model(path), {}
+    with suppress(InputError):
+        checksums = read_summary(path.parent).checksums
+    if path.name in checksums:
+        integrity.require_checksum(path, checksums[path.name])
+    return model
+
+
+def _damaged(source: Source, cause: object) -> InputError:
+    return InputError(
+        f"{source.name} was changed or damaged ({cause}). Run burstcal again, into a new folder."
+    )
 
 
 @contextmanager
@@ -135,22 +152,3 @@ def _typed(name: str) -> pl.Expr:
     if name in _TYPES:
         return pl.col(name).cast(_TYPES[name])
     return pl.col(name).map_batches(unescaped, pl.String, is_elementwise=True)
-
-
-def _keep_typed_answers(folder: Path) -> None:
-    queue = folder / QUEUE
-    if not queue.is_file() or not _may_hold_answers(queue):
-        return
-    for number in itertools.count(1):
-        kept = folder / f"{_ANSWERS}_{number}.csv".replace("_1.", ".")
-        if not kept.exists():
-            shutil.copyfile(queue, kept)
-        if kept.read_bytes() == queue.read_bytes():
-            return
-
-
-def _may_hold_answers(queue: Path) -> bool:
-    try:
-        return read_sheet(Source(queue)).rows["class"].count() > 0
-    except InputError:  # saved in a way that we cannot read, so someone has worked on it
-        return True

@@ -1,13 +1,16 @@
 """The review store: the answers given on the labelling page, in SQLite beside their sheet."""
 
 import json
+import os
 import sqlite3
+import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import polars as pl
 
 from burstcal.errors import InputError
@@ -15,6 +18,7 @@ from burstcal.labels.label_file import LABEL_SCHEMA, label_rows
 from burstcal.survey.names import EMPTY
 
 FORMAT_VERSION = 1
+_SUFFIX = ".review.sqlite"
 _APPLICATION_ID = 0x62757273
 # An answer keeps its row's facts, so that it outlives a queue that a new run replaces.
 _FACTS = ("sequence", "first_image", "n_images", "origin", "round", "weight", "design", "order")
@@ -43,25 +47,27 @@ class Answer:
 
 
 def store_path(sheet: Path) -> Path:
-    return sheet.with_name(f"{sheet.stem}.review.sqlite")
+    return sheet.with_name(f"{sheet.stem}{_SUFFIX}")
 
 
 def is_store(path: Path) -> bool:
     try:
         with path.open("rb") as file:
-            return file.read(16) == b"SQLite format 3\0"
+            return path.name.endswith(_SUFFIX) or file.read(16) == b"SQLite format 3\0"
     except OSError:
         return False
 
 
 def read_answers(path: Path, sequence: str | None = None) -> dict[tuple[str, str], Answer]:
     """By sequence and first image: all of them, or those of one sequence."""
-    return {(row["sequence"], row["first_image"]): _answer(row) for row in _rows(path, sequence)}
+    return {(row["sequence"], row["first_image"]): answer for row, answer in _rows(path, sequence)}
 
 
 def save_answer(path: Path, facts: Mapping[str, Any], answer: Answer) -> bool:
     """Commit an answer that builds on `answer.revision`, unless another came in between."""
     values = {name: facts[name] for name in _FACTS} | {"first_image": facts["first_image"] or ""}
+    if not path.exists():
+        _create(path)
     with _opened(path) as store:
         if not _version(store):
             store.executescript(_SCHEMA)
@@ -82,8 +88,8 @@ def save_answer(path: Path, facts: Mapping[str, Any], answer: Answer) -> bool:
 def stored_labels(path: Path) -> pl.DataFrame:
     """The answers as label rows. Marked frames become image labels where there is one class."""
     records = []
-    for number, row in enumerate(_rows(path), start=1):
-        answer, facts = _answer(row), {name: row[name] for name in _FACTS} | {"row": number}
+    for number, (row, answer) in enumerate(_rows(path), start=1):
+        facts = {name: row[name] for name in _FACTS} | {"row": number}
         facts["first_image"] = facts["first_image"] or None
         records += [facts | {"class": name} for name in answer.classes]
         if len(answer.classes) == 1:
@@ -94,17 +100,38 @@ def stored_labels(path: Path) -> pl.DataFrame:
     return label_rows(pl.DataFrame(records, schema=LABEL_SCHEMA).drop("present"))
 
 
+def _create(path: Path) -> None:
+    """A store appears whole, so that one of 0 bytes is always a damaged one."""
+    draft = path.with_name(f".burstcal-{uuid.uuid4().hex}")
+    with _explained(path):
+        try:
+            with closing(sqlite3.connect(draft, isolation_level=None)) as store:
+                store.executescript(_SCHEMA)
+            # Unlike a rename, a link never replaces a store that another page has just made.
+            with suppress(OSError):
+                os.link(draft, path)
+            if not path.exists():  # a memory stick has no links
+                draft.rename(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
 def _answer(row: sqlite3.Row) -> Answer:
-    return Answer(json.loads(row["classes"]), json.loads(row["frames"]), row["revision"])
+    parts = {name: json.loads(row[name]) for name in ("classes", "frames")}
+    return msgspec.convert(parts | {"revision": row["revision"]}, Answer)
 
 
-def _rows(path: Path, sequence: str | None = None) -> list[sqlite3.Row]:
+def _rows(path: Path, sequence: str | None = None) -> list[tuple[sqlite3.Row, Answer]]:
     if not path.exists():
         return []
     with _opened(path) as store:
         chosen = "" if sequence is None else "WHERE sequence = :sequence"
         query = f'SELECT * FROM answers {chosen} ORDER BY "order", sequence'
-        return store.execute(query, {"sequence": sequence}).fetchall() if _version(store) else []
+        rows = store.execute(query, {"sequence": sequence}).fetchall() if _version(store) else []
+        try:
+            return [(row, _answer(row)) for row in rows]
+        except (TypeError, ValueError, msgspec.ValidationError) as error:
+            raise sqlite3.DatabaseError("an answer in it is damaged") from error
 
 
 def _version(store: sqlite3.Connection) -> int:
@@ -113,17 +140,34 @@ def _version(store: sqlite3.Connection) -> int:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+    with (
+        _explained(path),
+        closing(sqlite3.connect(path, isolation_level=None, timeout=10)) as store,
+    ):
+        store.row_factory = sqlite3.Row
+        ours = store.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION_ID
+        # SQLite notices whole pages that are missing, but fills the last one up with zeros.
+        size = path.stat().st_size
+        if not size or size % store.execute("PRAGMA page_size").fetchone()[0]:
+            raise sqlite3.DatabaseError("it was cut short")
+        if not ours and store.execute("SELECT 1 FROM sqlite_master").fetchone():
+            raise InputError(f"{path} is another program's database. Export it as CSV.")
+        if _version(store) > FORMAT_VERSION:
+            raise InputError(f"{path} was written by a newer burstcal. Upgrade burstcal.")
+        yield store
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
     try:
-        with closing(sqlite3.connect(path, isolation_level=None, timeout=10)) as store:
-            store.row_factory = sqlite3.Row
-            ours = store.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION_ID
-            if not ours and store.execute("SELECT 1 FROM sqlite_master").fetchone():
-                raise InputError(f"{path} is another program's database. Export it as CSV.")
-            if _version(store) > FORMAT_VERSION:
-                raise InputError(f"{path} was written by a newer burstcal. Upgrade burstcal.")
-            yield store
-    except sqlite3.Error as error:
+        yield
+    except (sqlite3.OperationalError, OSError) as error:
         raise InputError(
             f"The review store {path} cannot be used ({error}). Check that its folder is "
             "writable and the disk not full, or put back a copy of it."
+        ) from error
+    except sqlite3.Error as error:
+        raise InputError(
+            f"The review store {path} cannot be used ({error}). Copy it again from where the "
+            "labelling was done. To go on without its answers, delete it."
         ) from error

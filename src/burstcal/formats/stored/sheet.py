@@ -6,10 +6,11 @@ from pathlib import Path
 import msgspec
 import polars as pl
 
-from burstcal.errors import InputError
+from burstcal.errors import InputError, counted
 from burstcal.formats.stored.review_store import store_path
 from burstcal.labels.design import Design
 from burstcal.labels.rounds import Origin
+from burstcal.notices import Notice
 from burstcal.survey.names import SEPARATOR
 from burstcal.tabular.cells import Table
 from burstcal.tabular.csv_output import write_csv
@@ -84,6 +85,25 @@ def read_sheet(source: Source) -> Sheet:
     except msgspec.DecodeError as error:
         raise InputError(f"{source.name}: the `about` cell is damaged. Empty it.") from error
     return Sheet(rows.with_columns(first_image=pl.col("images").list.first()), about)
+
+
+def unanswered_notices(path: Path, labels: pl.DataFrame) -> tuple[Notice, ...]:
+    """`labels` are a sheet's rows with its store's. To stop part of the way down is normal."""
+    size, store = labels["sequence"].n_unique(), store_path(path)
+    answered = labels.drop_nulls("class")["sequence"].n_unique()
+    if answered == size:
+        return ()
+    text = f"{path}: there is no answer for {size - answered:,} of its {counted(size, 'row')}"
+    if store.exists():
+        text += ", in the sheet or in its review store."
+    else:
+        text += (
+            ", and no review store lies beside it. If answers were given on the labelling page, "
+            f"copy {store.name} into the same folder."
+        )
+    if not answered:
+        text += " As it is, this sheet adds nothing."
+    return (Notice("unanswered-rows", text, harmless=answered > 0),)
 
 
 def provenance(table: Table) -> pl.DataFrame:

@@ -1,0 +1,75 @@
+"""Times that lost their seconds, or their time of day, and what that does to the sequences."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from burstcal.errors import counted, listed
+from burstcal.notices import Notice
+from burstcal.survey.paths import file_of
+
+_MINUTE, _DAY = 60, 86_400
+# Whole seconds put this many times on the minute once in ten million sites.
+_FEWEST_TIMES = 4
+# Sequences wrongly joined or split matter from this many, and from this share of all.
+_FEWEST_WRONG, _SHARE_WRONG = 5, 0.02
+
+
+@dataclass(frozen=True)
+class CoarseSite:
+    site: str
+    unit: int  # seconds
+    sequences: int
+    wrong: float  # the pauses expected to fall on the wrong side of the gap
+
+
+def coarse_sites(images: pl.DataFrame, gap: float) -> list[CoarseSite]:
+    """Among the images that are yet to be grouped by time."""
+    time = pl.col("timestamp").dt.epoch("us") / 1e6
+    timed = images.filter(pl.col("sequence").is_null(), pl.col("timestamp").is_not_null())
+    timed = timed.select("site", "image", time=time)
+    time, unit, pause = pl.col("time"), pl.col("unit"), pl.col("pause")
+    pauses = (
+        timed.filter((time % _MINUTE == 0).all().over("site"))
+        .with_columns(file_of(pl.col("image")))
+        .unique()
+        .filter(time.n_unique().over("site") >= _FEWEST_TIMES)
+        .sort("site", "time")
+        .with_columns(
+            pause=time.diff().over("site"),
+            unit=pl.when((time % _DAY == 0).all().over("site")).then(_DAY).otherwise(_MINUTE),
+        )
+    )
+    # The true pause is within one unit of that seen, in a triangle. That of 0 has only one side.
+    tail = (1 - (pause - gap).abs() / unit).clip(0) ** 2
+    sites = pauses.group_by("site", maintain_order=True).agg(
+        unit.first(),
+        sequences=(pause > gap).sum() + 1,
+        wrong=pl.when(pause == 0).then(tail).otherwise(tail / 2).sum(),
+    )
+    return [CoarseSite(*row) for row in sites.iter_rows()]
+
+
+def coarse_warnings(sites: Sequence[CoarseSite], n_sequences: int, gap: float) -> list[Notice]:
+    """A doubt where the survey's totals move, and a warning where only those of some sites do."""
+    sites = [each for each in sites if each.wrong > 0]
+    wrong = sum(each.wrong for each in sites)
+    if wrong < max(_FEWEST_WRONG, _SHARE_WRONG * sum(each.sequences for each in sites)):
+        return []
+    dates = any(each.unit == _DAY for each in sites)
+    seen = "The time of day was dropped? Every time is midnight"
+    way_on = "a `sequence` column"
+    if not dates:
+        seen = "The seconds were dropped? Every time ends in :00"
+        way_on += ", or a longer --gap such as 1800 (0 for time-lapse) and a new sample"
+    return [
+        Notice(
+            "coarse-times",
+            f"{seen} at {counted(len(sites), 'site')} ({listed([s.site for s in sites], 3)}), as "
+            f"after saving from Excel, so bursts cannot be told apart at --gap {gap:g}. Use the "
+            "original file, or pass the full times with --times. If the cameras kept no more, "
+            f"use {way_on}.",
+            doubts=("totals",) if wrong >= _SHARE_WRONG * n_sequences else (),
+        )
+    ]
