@@ -9,7 +9,7 @@ from surveys import loaded, megadetector_file, pairs_of
 from burstcal import InputError
 from burstcal.formats import image_folder
 from burstcal.formats.scores import read_scores
-from burstcal.notices import texts
+from burstcal.notices import notes_in, texts
 from burstcal.options import Reading
 from burstcal.tabular.source import Source
 
@@ -176,7 +176,7 @@ def test_addaxai_7_keeps_the_models_own_class(tmp_path):
     )
     survey = loaded(written(tmp_path / "addaxai-detections.csv", boxes))
     assert pairs_of(survey) == pytest.approx({("a/1.jpg", "fox"): 0.4})
-    assert (survey.profile.n_sequences, "leak" in " ".join(texts(survey.warnings))) == (1, True)
+    assert (survey.profile.n_sequences, "leak" in " ".join(notes_in(survey.warnings))) == (1, True)
 
 
 def test_deepfaune_corrections_do_not_leak_and_its_ids_restart(tmp_path):

@@ -148,7 +148,9 @@ def _survey_faults(
     coarse = [site for each in grouped for site in each.coarse]
     return [
         *(warning for each in grouped for warning in each.warnings),
-        *clocks.fault_warnings([fault for each in grouped for fault in each.faults]),
+        *clocks.fault_warnings(
+            [fault for each in grouped for fault in each.faults], profile.n_images
+        ),
         *coarse_times.coarse_warnings(coarse, profile.n_sequences, gap),
         *copies.copy_warnings(pl.concat(each.marks.scan() for each in grouped), profile.n_images),
     ]

@@ -11,6 +11,8 @@ from burstcal.survey.paths import file_of, folder_of, without_roll_over
 
 _RUNAWAY_IMAGES = 500
 _FILES_IN_AN_INSTANT = 20
+# No burst is this long, even within a minute. From this share of a survey, its totals are off.
+_FILES_OF_MANY_VISITS, _SHARE_THAT_MATTERS = 200, 0.02
 # A camera ends its file names with a counter. A bare number is an id from some database.
 _COUNTER = r"(\d{1,12})\)?(?:\.[A-Za-z]\w*)?$"
 _LONGEST_STEP = 1000
@@ -28,7 +30,8 @@ _FAULTS = {
     ),
     "stopped-clock": (
         "site",
-        "Stopped clock? Many files share one time at {}; see {!r}. Correct the times with --times.",
+        "Stopped clock? Many files share one time at {}; see {!r}. They count as one sequence. "
+        "Give their times, or their sequences, with --times.",
     ),
 }
 
@@ -38,28 +41,36 @@ class Fault:
     kind: str
     count: int
     example: str
+    merged: int = 0  # images of separate visits that became one sequence
 
 
 def faults(block: Block, *, by_time: bool) -> list[Fault]:
     runaway = block.sequences.filter(pl.col("n_images") > _RUNAWAY_IMAGES)["sequence"]
     found = [Fault("runaway", len(runaway), runaway[0])] if len(runaway) else []
     timed = block.images.drop_nulls("timestamp")
-    suspects = {"clock-reset": pl.concat([_strays(timed), _jumps(timed)])} | (
-        {"stopped-clock": _stuck(timed)} if by_time else {}
-    )
-    return found + [
-        Fault(kind, images["site"].n_unique(), images["image"].sort()[0])
-        for kind, images in suspects.items()
-        if len(images)
-    ]
+    if len(reset := pl.concat([_strays(timed), _jumps(timed)])):
+        found.append(_at_sites("clock-reset", reset))
+    if by_time and len(stuck := _stuck(timed, _FILES_IN_AN_INSTANT)):
+        many = _stuck(timed, _FILES_OF_MANY_VISITS)
+        merged = len(many) + _FILES_OF_MANY_VISITS * many["sequence"].n_unique()
+        found.append(_at_sites("stopped-clock", stuck, merged))
+    return found
 
 
-def fault_warnings(found: list[Fault]) -> list[Notice]:
+def fault_warnings(found: list[Fault], n_images: int) -> list[Notice]:
     return [
-        Notice(kind, text.format(counted(sum(each.count for each in same), noun), same[0].example))
+        Notice(
+            kind,
+            text.format(counted(sum(each.count for each in same), noun), same[0].example),
+            ("totals",) if sum(e.merged for e in same) >= _SHARE_THAT_MATTERS * n_images else (),
+        )
         for kind, (noun, text) in _FAULTS.items()
         if (same := [fault for fault in found if fault.kind == kind])
     ]
+
+
+def _at_sites(kind: str, images: pl.DataFrame, merged: int = 0) -> Fault:
+    return Fault(kind, images["site"].n_unique(), images["image"].sort()[0], merged)
 
 
 def _strays(images: pl.DataFrame) -> pl.DataFrame:
@@ -109,11 +120,9 @@ def _follows() -> pl.Expr:
     return from_camera & pl.when(folders[0] == folders[1]).then(counted_on).otherwise(rolled_over)
 
 
-def _stuck(images: pl.DataFrame) -> pl.DataFrame:
+def _stuck(images: pl.DataFrame, files: int) -> pl.DataFrame:
     instant = ["sequence", "timestamp"]
     crowded = images.filter(
-        pl.all_horizontal(
-            pl.col(name) == pl.col(name).shift(_FILES_IN_AN_INSTANT) for name in instant
-        )
+        pl.all_horizontal(pl.col(name) == pl.col(name).shift(files) for name in instant)
     )
     return crowded.filter(file_of(pl.col("image")) == pl.col("image"))

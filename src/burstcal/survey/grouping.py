@@ -11,6 +11,9 @@ from burstcal.survey.names import EMPTY, name_key
 from burstcal.survey.paths import file_of, sites_of
 from burstcal.survey.scores import IMAGE_KEY, Scores
 
+# From this many images, and this share of all, their broken bursts swell the totals.
+_FEWEST_UNTIMED, _SHARE_UNTIMED = 20, 0.02
+
 
 def by_camera(scores: Scores, *, one_of_several: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
     """One source's images and scores, sorted by `camera`. No sequence spans two cameras.
@@ -182,5 +185,6 @@ def untimed_warnings(count: int, total: int, example: str, *, each_alone: bool) 
         "untimed-images",
         f"No time and no sequence id for {counted(count, 'image')}, such as {example!r}. Each "
         "counts as a sequence by itself. --times or --images can supply the times.",
+        doubts=("totals",) if count >= max(_FEWEST_UNTIMED, _SHARE_UNTIMED * total) else (),
     )
     return [message] if count and not each_alone else []

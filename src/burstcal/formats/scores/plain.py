@@ -71,7 +71,7 @@ def _with_numbers(table: Table, titles: list[str]) -> Iterator[str]:
         held = numbers.to_numpy().reshape(len(run), -1).any(axis=1)
         if not held.all():
             held |= stack.text(run[0]).is_null().to_numpy().reshape(len(run), -1).all(axis=1)
-        yield from compress(run, held)
+        yield from compress(run, np.asarray(held).tolist())
 
 
 def _scores(table: Table, names: tuple[str, ...], logits: bool) -> dict[str, pl.Series]:
@@ -109,7 +109,6 @@ def _wide(table: Table, facts: pl.DataFrame, logits: bool) -> tuple[pl.DataFrame
     warning = Notice(
         "ignored-columns",
         f"{table.source.name}: left out, as they hold no numbers: {ignored}.",
-        harmless=True,
     )
     return _lengthened(table, facts, titles, logits), [warning] if ignored else []
 
