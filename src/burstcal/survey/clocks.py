@@ -7,7 +7,7 @@ import polars as pl
 from burstcal.errors import counted
 from burstcal.notices import Notice
 from burstcal.survey.block import Block
-from burstcal.survey.paths import file_of, folder_of, without_roll_over
+from burstcal.survey.paths import file_of, folder_of, name_of, without_roll_over
 
 _RUNAWAY_IMAGES = 500
 _FILES_IN_AN_INSTANT = 20
@@ -93,15 +93,12 @@ def _strays(images: pl.DataFrame) -> pl.DataFrame:
 
 def _jumps(images: pl.DataFrame) -> pl.DataFrame:
     """Images that follow another by the camera's counter, and are much earlier by its clock."""
-    time, name = pl.col("timestamp"), file_of(pl.col("image"))
+    files = images.select("site", "image", "timestamp", place=pl.col("site").rle_id())
     # Shorter names first, so that 9.jpg comes before 10.jpg.
-    files = images.select("site", "image", time, folder=folder_of(name), file=name)
-    files = files.with_columns(place=pl.col("site").rle_id()).sort(
-        "place", "folder", pl.col("file").str.len_bytes(), "file"
+    files = files.sort("place", pl.col("image").str.len_bytes(), "image")
+    steps = files.with_columns(before=pl.col("image").shift(), size=pl.len().over("place")).filter(
+        pl.col("place").diff() == 0, pl.col("timestamp").diff() < -pl.duration(hours=12)
     )
-    steps = files.with_columns(
-        pl.col("file", "folder").shift().name.suffix("_before"), size=pl.len().over("place")
-    ).filter(pl.col("place").diff() == 0, time.diff() < -pl.duration(hours=12))
     steps = steps.filter(_follows())
     # Where it happens all the time, the names just do not follow the time.
     steps = steps.filter(pl.len().over("place") <= (pl.col("size") // 100).clip(1, 5))
@@ -109,13 +106,14 @@ def _jumps(images: pl.DataFrame) -> pl.DataFrame:
 
 
 def _follows() -> pl.Expr:
-    """Whether `file` is the next after `file_before`, in one folder or across a roll-over."""
-    folders = pl.col("folder"), pl.col("folder_before")
-    names = [pl.col(each).str.extract(r"([^/\\]*)$") for each in ("file", "file_before")]
+    """Whether `image` is the next file after `before`, in one folder or across a roll-over."""
+    files = [file_of(pl.col(each)) for each in ("image", "before")]
+    folders, names = [folder_of(each) for each in files], [name_of(each) for each in files]
     stems = [each.str.replace(_COUNTER, "") for each in names]
     counters = [each.str.extract(_COUNTER, 1).cast(pl.Int64) for each in names]
     counted_on = (stems[0] == stems[1]) & (counters[0] - counters[1]).is_between(1, _LONGEST_STEP)
     rolled_over = without_roll_over(folders[0]) == without_roll_over(folders[1])
+    rolled_over &= folders[0] > folders[1]
     from_camera = ~names[0].str.contains(r"^\d+$")
     return from_camera & pl.when(folders[0] == folders[1]).then(counted_on).otherwise(rolled_over)
 
