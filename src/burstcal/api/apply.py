@@ -7,7 +7,8 @@ from burstcal.api.command_line import command_line
 from burstcal.api.result import Result, record_of, saved
 from burstcal.errors import InputError
 from burstcal.formats.stored.model import Model
-from burstcal.formats.stored.model_file import MODEL, read_model
+from burstcal.formats.stored.model_file import MODEL
+from burstcal.formats.stored.result_folder import read_saved_model
 from burstcal.formats.stored.summary import Input
 from burstcal.options import (
     SEED,
@@ -70,4 +71,6 @@ def _opened(model: Result | PathLike) -> tuple[Model, list[Input]]:
     if isinstance(model, Result):
         return record_of(model).model, []
     path = Path(model) / MODEL if Path(model).is_dir() else Path(model)
-    return read_model(path), [Input("model", str(path.resolve()), "model", Source(path).checksum())]
+    return read_saved_model(path), [
+        Input("model", str(path.resolve()), "model", Source(path).checksum())
+    ]

@@ -1,7 +1,7 @@
 """Sequences that are labelled empty because nobody looked at them.
 
-A rock or a branch fools a classifier into one class, again and again at one site. Animals that
-nobody saw are of several classes, or are found among the highest scores everywhere.
+A rock fools a classifier into one class, again and again at one site, and waving grass into several
+with middling scores. Animals that nobody saw are of several classes, and have the highest scores.
 """
 
 from collections.abc import Iterator
@@ -29,12 +29,13 @@ def unreviewed(rows: pl.DataFrame, is_whole_survey: bool, inferred: bool) -> Ite
     confident = rows.filter(pl.col("score") >= _CONFIDENT)
     if not confident["empty"].any():
         return
-    if len(stretches := _unbroken(confident)):
+    surest = confident.filter(pl.col("score") >= pl.col("score").median())
+    if len(stretches := _unbroken(surest)):
         sites = stretches["site"].unique().sort().fill_null("the survey").to_list()
         yield Notice(
             "unreviewed",
             f"Long runs of sequences are labelled empty at {listed(sites, 5)}, though "
-            f"{stretches['size'].sum():,} of them score {_CONFIDENT:g} or more. {_ADVICE}",
+            f"{stretches['size'].sum():,} of them are among the survey's highest scores. {_ADVICE}",
             ALL_NUMBERS,
         )
     elif (is_whole_survey or inferred) and (text := _among_the_highest(confident, inferred)):

@@ -48,7 +48,7 @@ def apply_model(
             ledger, of_labels = vetted(survey, ledger, block, reading, workers)
             sample = ledger.random_sample(block, survey.profile.n_usable)
             if asked.update:
-                require_sample(sample, ledger, files)
+                require_sample(ledger, block, survey, files)
             if sample and _is_fresh(sample, model, asked.update, notices):
                 model, checked = _moved(here, survey, sample, asked)
             model, of_audit = with_audit(

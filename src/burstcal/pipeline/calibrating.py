@@ -46,7 +46,7 @@ def calibrate(
         ledger, of_files = ledger_of(survey, files)
         block = labelled_block(survey, ledger, plan.recipe.context, workers)
         ledger, of_labels = vetted(survey, ledger, block, reading, workers)
-        sample = require_sample(ledger.random_sample(block, survey.profile.n_usable), ledger, files)
+        sample = require_sample(ledger, block, survey, files)
         model, checked = _fitted(survey, sample, plan)
         model, of_audit = with_audit(model, ledger, block, partial(_refit, survey, block, plan))
         notices = [

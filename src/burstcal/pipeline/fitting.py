@@ -45,7 +45,7 @@ def fit_model(
     held = cross_validate(fitter.fit, fitter.evidence, weights, folds)
     assessor = Assessor(sample, fitter.evidence, survey.classes, holdout)
     found = assess(assessor, held, rivals(sample, survey.profile, recipe, folds), recipe.rule, seed)
-    tables = found.tables | image_tables(sample, folds, seed)
+    tables = found.tables | image_tables(sample, folds, seed, holdout)
     found = replace(found, tables=tables, bursts=burst_figures(sample))
     model = Model(
         classes=survey.classes,

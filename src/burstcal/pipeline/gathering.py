@@ -57,17 +57,26 @@ def labelled_block(survey: Survey, ledger: Ledger, context: bool, workers: Worke
     return Block.joined(workers.map(take, survey.blocks, "Collecting labelled sequences"))
 
 
-def require_sample(sample: Sample | None, ledger: Ledger, files: Sequence[LabelFile]) -> Sample:
-    """One that a model can be fitted to."""
-    if sample is None:
-        raise InputError(
-            f"{names_of(files)}: there is no random sample to learn from among the labels of "
-            f"{counted(len(ledger.answers), 'sequence')}. Answers to a review queue or "
-            "an audit, and partly labelled sequences, cannot serve as one. Pass the labels of "
-            "your sample too, or draw one with `burstcal sample`."
-        )
-    require_both_outcomes(sample, names_of(files))
-    return sample
+def require_sample(
+    ledger: Ledger, block: Block, survey: Survey, files: Sequence[LabelFile]
+) -> Sample:
+    """One that a model can be fitted to. `block` holds the labelled sequences."""
+    sample = ledger.random_sample(block, survey.profile.n_usable)
+    if sample is not None:
+        require_both_outcomes(sample, names_of(files))
+        return sample
+    failed = int((block.sequences["n_failed"] == block.sequences["n_images"]).sum())
+    reason = (
+        f"{failed:,} of them have no usable score, because their images failed or a person "
+        "overwrote their scores. Pass the classifier's original output."
+        if 2 * failed > len(ledger.answers)
+        else "Answers to a review queue or an audit, and partly labelled sequences, cannot serve "
+        "as one. Pass the labels of your sample too, or draw one with `burstcal sample`."
+    )
+    raise InputError(
+        f"{names_of(files)}: there is no random sample to learn from among the labels of "
+        f"{counted(len(ledger.answers), 'sequence')}. {reason}"
+    )
 
 
 def require_same_gap(survey: Survey, files: Sequence[LabelFile]) -> None:

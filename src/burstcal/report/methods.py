@@ -21,7 +21,10 @@ _MODELS = {
 
 
 def methods_paragraph(summary: Summary) -> str:
-    return " ".join([*_fit(summary), *_checks(summary), *_policy(summary)])
+    doubt = "Not for publication as it stands: see the doubts in the verdict."
+    return " ".join(
+        [*[doubt] * bool(summary.doubts), *_fit(summary), *_checks(summary), *_policy(summary)]
+    )
 
 
 def _fit(summary: Summary) -> Iterator[str]:
@@ -72,6 +75,8 @@ def _checks(summary: Summary) -> Iterator[str]:
             f"was {estimate(metrics, 'brier', 3)} per sequence. These 95% intervals are clustered "
             f"by {settings.holdout}."
         )
+    if all(row.estimate is None for row in summary.tables.counts):
+        return
     yield (
         "Totals are summed probabilities plus weighted held-out residuals (prediction-powered "
         f"inference; Angelopoulos et al. 2023), with approximate "
@@ -85,6 +90,9 @@ def _policy(summary: Summary) -> Iterator[str]:
     scope = "over all classes together" if targets.scope == "survey" else "for each such class"
     level = f"at {percent(targets.confidence)} confidence"
     evidence = sorted({each.evidence for each in policy.accept if each.threshold is not None})
+    if evidence == ["carried over"] and not summary.asked.update:
+        yield "Pairs were accepted and rejected by thresholds that had been set on another survey."
+        return
     if evidence:
         yield (
             "Where a scan of binomial tests supported a precision of "

@@ -77,8 +77,8 @@ def write(request: Request) -> str:
         }
         file.write(b"\n]," + msgspec.json.encode(rest)[1:] + b"\n")
     return (
-        "A box's classes are its sequence's calibrated probabilities. Its `conf` is the "
-        "detector's own."
+        "A box's classes are its sequence's labels, or else its calibrated probabilities. Its "
+        "`conf` is the detector's own."
     )
 
 
@@ -88,11 +88,9 @@ def _category(key: str) -> str:
 
 def _classes(request: Request) -> _Classes:
     names = list(request.record.tables["counts"].collect()["class"])
-    pairs = request.record.tables["probabilities"].filter(pl.col("probability").is_not_null())
-    never_scored = list(request.record.summary.labels.never_scored)
-    pairs = pairs.filter(~pl.col("class").is_in(never_scored)).sort(
-        "probability", "class", descending=True
-    )
+    as_labelled = pl.col("label").cast(pl.Float64).fill_null(pl.col("probability"))
+    pairs = request.record.tables["probabilities"].with_columns(probability=as_labelled)
+    pairs = pairs.filter(pl.col("probability") > 0).sort("probability", "class", descending=True)
     top = pairs.group_by("sequence").agg(
         pl.col("class").replace_strict(names, range(len(names))).head(_MOST_CLASSES),
         pl.col("probability").round(6).head(_MOST_CLASSES),
