@@ -36,6 +36,16 @@ def answers(sheet):
     return {key[0]: answer.classes for key, answer in read_answers(store_path(sheet)).items()}
 
 
+def test_a_vague_answer_by_keyboard(browser, tmp_path):
+    sheet = tmp_path / "simulated/sample.csv"
+    with serving("demo", "--review", "-o", tmp_path) as address:
+        page, ids = opened(browser, address), pl.read_csv(sheet)["sequence"]
+        press(page, "/", then=1)
+        press(page, ",", "1", *"fo", "Enter", "?", then=2)
+        press(page, ",", "1", "?", then=3)
+    assert [answers(sheet)[name] for name in ids[:3]] == [["animal"], ["deer or fox"], ["deer?"]]
+
+
 def test_label_by_keyboard_kill_resume_and_run(browser, cli, tmp_path):
     sheet = tmp_path / "simulated/sample.csv"
     with serving("demo", "--review", "-o", tmp_path) as address:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from burstcal.decisions.policy import ACCEPT, DECISIONS, REJECT, REVIEW
+from burstcal.decisions.policy import ACCEPT, DECISIONS, REJECT, REVIEW, WITHDRAWN
 from burstcal.diagnostics.validation import HeldOut
 from burstcal.formats.stored.model import Model
 from burstcal.labels.ledger import Ledger
@@ -201,6 +201,7 @@ def _with_decisions(
     skip = (
         model.policy.skips(p_not_empty) & (decision == REJECT) & (rows["n_failed"] == 0).to_numpy()
     )
+    keeps_all = model.policy.keep.reason == WITHDRAWN
     top = _top_classes(rows, pairs, logits)
     readable = pl.when(~pl.col("failed"))
     return rows.with_columns(
@@ -210,7 +211,8 @@ def _with_decisions(
         .cast(pl.Float64)
         .fill_null(readable.then(pl.Series(p_not_empty))),
         decision=decision,
-        keep=pl.col("not_empty").fill_null(pl.Series(~skip)),
+        # Labels that are in doubt must not cost an image either.
+        keep=pl.col("not_empty").fill_null(pl.Series(~skip)) | keeps_all,
     )
 
 

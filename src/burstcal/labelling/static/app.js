@@ -6,6 +6,8 @@ import * as viewer from "./viewer.js";
 
 const EMPTY = "empty";
 const CANNOT_TELL = "cannot tell";
+const ANIMAL = "animal"; // of a species that nobody can name
+const FIXED = [EMPTY, ANIMAL, CANNOT_TELL];
 const LONGEST_PAUSE = 60_000;
 
 let sheet;
@@ -68,7 +70,7 @@ async function commit(classes) {
   }
   history.push({ index, classes: before.classes, marked: before.marked, revision: saved.revision });
   durations.push(Math.min(LONGEST_PAUSE, performance.now() - shownAt));
-  sheet.classes.push(...saved.classes.filter((name) => ![EMPTY, CANNOT_TELL, ...sheet.classes].includes(name)));
+  sheet.classes.push(...saved.classes.filter((name) => ![...FIXED, ...sheet.classes].includes(name)));
   drawChoices();
   await go(unanswered(index + 1, 1)[0]);
 }
@@ -79,10 +81,13 @@ async function choose(name) {
     warnedOfUnseen = true;
     return say("An image could not be shown. Press ? for cannot tell, or answer empty again if you are sure.");
   }
+  if (several?.size && name === CANNOT_TELL) return commit([oneOf([...several])]);
   if (!several || name === EMPTY || name === CANNOT_TELL) return commit([name]);
   if (!several.delete(name)) several.add(name);
   drawAnswer();
 }
+
+const oneOf = (names) => (names.length > 1 ? names.join(" or ") : `${names[0]}?`);
 
 async function confirm() {
   if (several?.size) await commit([...several]);
@@ -108,7 +113,7 @@ function chooseSeveral(on) {
 
 function drawAnswer() {
   const line = byId("answer");
-  if (several) line.replaceChildren(`Several: ${[...several].join(", ") || "choose them"}. Enter saves.`);
+  if (several) line.replaceChildren(`Several: ${[...several].join(", ") || "choose them"}. Enter saves all; ? saves "one of them".`);
   else if (row?.classes.length) line.replaceChildren(`Answered: ${row.classes.join(", ")}`);
   else line.replaceChildren();
   if (row?.suggestion && !several) line.append(choice("Enter", row.suggestion));
@@ -118,7 +123,7 @@ function choice(key, name) {
   return element("button", { tabIndex: -1, onclick: () => act(() => choose(name)) }, element("kbd", {}, key), name);
 }
 
-const keyed = () => [["0", EMPTY], ...sheet.classes.slice(0, 9).map((name, i) => [`${i + 1}`, name]), ["?", CANNOT_TELL]];
+const keyed = () => [["0", EMPTY], ...sheet.classes.slice(0, 9).map((name, i) => [`${i + 1}`, name]), ["/", ANIMAL], ["?", CANNOT_TELL]];
 
 function drawChoices() {
   byId("choices").replaceChildren(...keyed().map(([key, name]) => choice(key, name)));
@@ -160,7 +165,7 @@ await act(async () => {
   sheet = await api.sheet();
   byId("command").textContent = sheet.command;
   drawChoices();
-  typeahead.attach(() => [...sheet.classes, EMPTY, CANNOT_TELL], (name) => act(() => choose(name)));
+  typeahead.attach(() => [...new Set([...sheet.classes, ...FIXED])], (name) => act(() => choose(name)));
   document.onkeydown = (event) => {
     const action = typeahead.active() ? null : actionOf(event);
     if (!action && event.key.length === 1 && !event.ctrlKey && !event.metaKey) byId("typed").focus();
