@@ -1,0 +1,65 @@
+"""The time that a recorder, a camera or a renaming tool has put in a file's name."""
+
+import polars as pl
+
+from burstcal.options import DateOrder
+from burstcal.survey.paths import file_of, folder_of
+from burstcal.tabular.dates import AmbiguousDateError, parse_times
+
+# Four digits after a date are as often a counter as a time, so the seconds must be there.
+_CLOCK = (
+    r"(?:[-_ .$t]{0,3}| at |-birdnet-)(\d\d)[-_.:h]?(\d\d)[-_.:m]?(\d\d)(?:\d{3}){0,2}"
+    r"(?:[ _]?([ap])m\b)?"
+)
+_YEAR = r"((?:19|20)\d\d)"
+_SPELLINGS = (
+    rf"(?:^|\D){_YEAR}[-_.]?([01]\d)[-_.]?([0-3]\d){_CLOCK}(?:\D|$)",
+    rf"(?:^|\D)([0-3]\d)[-_.]([0-3]\d)[-_.]{_YEAR}{_CLOCK}(?:\D|$)",
+    # SoundTrap: its serial number, and the year in two digits.
+    r"^\d{4,10}\.(\d\d)([01]\d)([0-3]\d)(\d\d)(\d\d)(\d\d)()\.(?:wav|flac|sud)$",
+)
+# Early AudioMoths: seconds since 1970 in hexadecimal, here from 2012 to 2038.
+_HEXADECIMAL = r"^([5-7][0-9a-f]{7})(?:\.wav|\.flac)?$"
+
+
+def times_in_names(paths: pl.Series, order: DateOrder | None = None) -> pl.Series:
+    """The wall-clock time in each file's own name, or null. A zone or an offset is left aside.
+
+    A date that begins with the day or the month needs `order`, or a name that settles it.
+
+    >>> names = pl.Series(["marsh/SMA01_20240501_053000.wav", "5B07DEA0.WAV", "IMG_0001.JPG"])
+    >>> times_in_names(names).dt.to_string("%F %T").to_list()
+    ['2024-05-01 05:30:00', '2018-05-25 10:00:00', None]
+    """
+    files = paths.to_frame("path").select(file_of(pl.col("path"))).to_series()
+    distinct = files.drop_nulls().unique().to_frame("path")
+    names = distinct.with_columns(
+        folder=folder_of(pl.col("path")),
+        name=pl.col("path").str.extract(r"([^/\\]*)$").str.to_lowercase(),
+    )
+    times = _hexadecimal(names)
+    orders: tuple[DateOrder | None, ...] = ("ymd", order, "ymd")
+    for pattern, its_order in zip(_SPELLINGS, orders, strict=True):
+        times = times.fill_null(_spelled(names, pattern, its_order))
+    return files.replace_strict(names["path"], times, default=None, return_dtype=pl.Datetime("us"))
+
+
+def _spelled(names: pl.DataFrame, pattern: str, order: DateOrder | None) -> pl.Series:
+    parts = names["name"].str.extract_groups(pattern).struct.unnest()
+    spelled = pl.format("{}-{}-{} {}:{}:{}", *parts.columns[:6]) + pl.col("7").fill_null("")
+    text = parts.select(spelled).to_series()
+    try:
+        times = parse_times(text, order) if text.count() else text.cast(pl.Datetime("us"))
+    except AmbiguousDateError:
+        return text.clear(len(text)).cast(pl.Datetime("us"))
+    # One impossible time, such as 00:01:75, shows that the digits in its folder are a counter.
+    counters = names["folder"].filter(text.is_not_null() & times.is_null())
+    return times.set(names["folder"].is_in(counters.implode()), None)
+
+
+def _hexadecimal(names: pl.DataFrame) -> pl.Series:
+    digits = pl.col("name").str.extract(_HEXADECIMAL)
+    # Without a letter anywhere in the folder, they may be plain numbers.
+    lettered = digits.str.contains("[a-f]").any().over("folder")
+    seconds = pl.when(lettered).then(digits.str.to_integer(base=16))
+    return names.select((seconds * 1_000_000).cast(pl.Datetime("us"))).to_series()
