@@ -215,7 +215,7 @@ def test_a_detection_history_by_hand(result, tmp_path):
     done = burstcal.export(
         found, tmp_path, to="detection-history", deployments=STATIONS, species="deer"
     )
-    assert matrix(tmp_path / "effort.csv") == [[6.5, 7, 6.5], [6, None, 5], [6.5, 1.5, None]]
+    assert matrix(tmp_path / "effort.csv") == [[6.5, 7, 6.5], [5.5, None, 4.5], [6.5, 1.5, None]]
     assert matrix(tmp_path / "deer_history.csv") == [[1, None, 0], [1, None, 0], [0, 0, None]]
     open_pairs = found.probabilities.filter(
         pl.col("sequence").is_in(["v2", "v3"]), pl.col("class") == "deer"

@@ -106,6 +106,7 @@ def _media(table: Table) -> pl.DataFrame:
             "site": table.text("deploymentID", required=True),
             "timestamp": table.times("timestamp"),
             "instant": table.times("timestamp", utc=True),
+            "time_lapse": table.text("captureMethod").str.to_lowercase() == "timelapse",
             "path": table.text("filePath"),
             "name": table.text("fileName"),
         }

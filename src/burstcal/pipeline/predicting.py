@@ -86,6 +86,7 @@ def predict_block(
         "top_probability",
         "p_not_empty",
         decision=_DECISION.gather(rows["decision"]),
+        time_lapse="time_lapse",
     )
     keep = rows["keep"].gather(block.sequence_of_images())
     images = block.images.select("image", "sequence", "site", "timestamp", keep=keep)

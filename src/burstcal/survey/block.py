@@ -13,7 +13,7 @@ from burstcal.stats.arrays import Flags, Integers
 class Block:
     """Rows lie in an order that does not depend on the order of the input."""
 
-    # sequence, site, start, end, n_images, n_failed, first_image
+    # sequence, site, start, end, n_images, n_failed, first_image, time_lapse
     sequences: pl.DataFrame
     # image, sequence, site, timestamp, failed; sequence after sequence
     images: pl.DataFrame

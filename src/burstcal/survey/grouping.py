@@ -26,7 +26,9 @@ def by_camera(scores: Scores, *, one_of_several: bool) -> tuple[pl.DataFrame, pl
         sites = sites.fill_null(sites_of(images["image"]))
     spans_folders = pl.col("site").is_null() & pl.col("sequence").is_not_null()
     images = images.with_columns(
-        camera=pl.when(spans_folders).then(pl.lit("")).otherwise(sites), site=sites
+        camera=pl.when(spans_folders).then(pl.lit("")).otherwise(sites),
+        site=sites,
+        time_lapse=pl.col("time_lapse").fill_null(False),
     )
     if scores.ids_restart and one_of_several:
         images = images.with_columns(sequence=pl.col("site") + "_" + pl.col("sequence"))
@@ -127,6 +129,7 @@ def _in_order(images: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         n_images=sizes,
         n_failed=np.add.reduceat(images["failed"].to_numpy().astype(np.int64), starts),
         first_image="image",
+        time_lapse=np.logical_and.reduceat(images["time_lapse"].to_numpy(), starts),
     )
     order = sequences.select(pl.arg_sort_by("camera", "site", "start", "sequence")).to_series()
     place = np.repeat(order.arg_sort().to_numpy(), sizes)

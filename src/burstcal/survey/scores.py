@@ -13,6 +13,7 @@ IMAGE_SCHEMA = pl.Schema(
         "site": pl.String(),  # null unless the source names one; never the folder
         "timestamp": pl.Datetime("us"),  # the camera's wall clock
         "failed": pl.Boolean(),  # not processed, so unknown rather than blank
+        "time_lapse": pl.Boolean(),  # taken by the clock, not triggered; null where unstated
     }
 )
 # Rows that agree in all of these are one image.

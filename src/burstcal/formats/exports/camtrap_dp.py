@@ -48,10 +48,9 @@ def write(request: Request) -> str:
     deployments = request.deployments()
     table = _deployments(deployments)
     sequences = request.timed_sequences()
-    sequences = sequences.with_columns(site=deployments.sites_of(sequences["site"]))
-    sequences = sequences.join(
-        deployments.rows.select("site", "offset"), "site", maintain_order="left"
-    )
+    deployments.sites_of(sequences["site"])
+    ran = deployments.rows[deployments.running_at(sequences["site"], sequences["start"])]
+    sequences = sequences.with_columns(site=ran["id"], offset=ran["offset"])
     tables = {
         "deployments": table,
         "media": _media(request, sequences),
@@ -86,13 +85,6 @@ def _stamp(time: str) -> pl.Expr:
 
 def _deployments(deployments: Deployments) -> pl.DataFrame:
     table, rows = deployments.table, deployments.rows
-    advice = "Camtrap DP has one row for each deployment."
-    table.refuse(
-        ~rows["site"].is_first_distinct(),
-        ["deploymentID", "Station", "site"],
-        "is there twice",
-        advice,
-    )
     if rows["offset"].has_nulls():
         raise InputError(
             "Camtrap DP needs the time zone of the cameras' clocks. Pass --utc-offset, such as "
@@ -111,7 +103,10 @@ def _deployments(deployments: Deployments) -> pl.DataFrame:
         )
     return pl.DataFrame(known).update(
         rows.select(
-            deploymentID="site", deploymentStart=_stamp("first"), deploymentEnd=_stamp("last")
+            deploymentID="id",
+            locationID="site",
+            deploymentStart=_stamp("first"),
+            deploymentEnd=_stamp("last"),
         )
     )
 

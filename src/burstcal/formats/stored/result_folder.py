@@ -39,7 +39,7 @@ _NUMBERS = "probability top_probability p_not_empty estimate lower upper expecte
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(_NUMBERS.split(), pl.Float64),
     **dict.fromkeys(["label", "n_images", "confirmed", "over_half", "round", "order"], pl.Int64),
-    **dict.fromkeys(["keep", "present"], pl.Boolean),
+    **dict.fromkeys(["keep", "present", "time_lapse"], pl.Boolean),
 }
 _TIMES = ("start", "end", "timestamp")
 
