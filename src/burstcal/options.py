@@ -32,7 +32,7 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 ScoresFormat = Literal[
     "plain", "megadetector", "speciesnet", "addaxai", "deepfaune", "camtrap-dp", "birdnet"
 ]
-LabelsFormat = Literal["plain", "camtrap-dp", "coco", "timelapse", "wildlife-insights"]
+LabelsFormat = Literal["plain", "camtrap-dp", "coco", "timelapse", "wildlife-insights", "raven"]
 
 OccasionsFrom = Literal["survey", "site"]
 ThresholdMethod = Literal["wilson", "exact"]
@@ -88,7 +88,7 @@ class Reading:
     labels_format: LabelsFormat | None = None
     """Format of the labels, where it is not recognised from the content."""
     species_column: tuple[str, ...] = ()
-    """Timelapse column that names the species, or counts or flags one. Repeatable."""
+    """Timelapse or Raven column that names the species, or counts or flags one. Repeatable."""
     unfilled_is_empty: bool = False
     """Take Timelapse rows with no species as empty. Otherwise they are unknown."""
     all_reviewed: bool = False

@@ -6,6 +6,7 @@ from burstcal.errors import InputError, counted
 from burstcal.labels.label_file import LabelFile
 from burstcal.notices import Notice
 from burstcal.survey.paths import file_of, match_paths, name_of
+from burstcal.survey.recordings import as_recordings
 
 
 def locate(
@@ -22,6 +23,7 @@ def locate(
     by_id = rows.filter(pl.col("image").is_null())
     if not len(of_images):
         by_id = rows.filter(pl.col("image").is_null() | pl.col("event").is_not_null())
+    by_id = by_id.with_columns(as_recordings(by_id["sequence"], sequences))
     of_sequences = _by_id(by_id, sequences, images, labels.name)
     found = pl.concat([of_images, of_sequences], how="diagonal_relaxed")
     lost = rows.join(found, "key", how="anti").sort("row")

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from burstcal.errors import InputError
+from burstcal.formats.scores import birdnet
 from burstcal.formats.scores.plain import array_as_table
 from burstcal.formats.side_tables import read_class_map, read_times
 from burstcal.formats.stored.summary import Input
@@ -73,6 +74,7 @@ def load_survey(
     if workers.folder is not None:  # workers have a working directory of their own
         sources = [each.resolve() if isinstance(each, Path) else each for each in sources]
         reading = replace(reading, images=reading.images and Path(reading.images).resolve())
+    sources = birdnet.gathered(sources, reading)
     read = partial(
         score_files.read_score_file,
         reading=reading,
@@ -112,7 +114,7 @@ def load_survey(
         profile=profile,
         classifier=classifier,
         gap=gap if by_time else None,
-        inputs=[*(file.input for file in files), *inputs],
+        inputs=[*(each for file in files for each in file.inputs), *inputs],
         warnings=warnings,
     )
     _refuse_shared_ids(survey)

@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from burstcal.formats.image_folder import with_exif_times
-from burstcal.formats.scores import read_scores
+from burstcal.formats.scores import birdnet, read_scores
+from burstcal.formats.scores.birdnet_silence import with_silent
 from burstcal.formats.side_tables import with_times
 from burstcal.formats.stored.summary import Input
 from burstcal.models.profile import Profile, profile_of
@@ -27,7 +28,7 @@ from burstcal.tabular.source import Source
 class ScoreFile:
     """One source, sorted by camera."""
 
-    input: Input
+    inputs: list[Input]
     images: Stored
     rows: Stored
     cameras: pl.DataFrame  # camera, image_start, n_images, row_start, n_rows
@@ -82,7 +83,10 @@ def input_of(source: Source, role: str, file_format: str, checksum: str | None) 
 def read_score_file(
     given: TableSource, *, reading: Reading, sides: SideTables, several: bool, folder: Path | None
 ) -> ScoreFile:
-    scores, origin = _read(given, reading)
+    scores, inputs = scores_in(given, reading)
+    if not several:
+        listed = None if sides.times is None else sides.times.load()["image"]
+        scores = with_silent(scores, listed, reading)
     scores = with_class_map(scores, sides.class_map)
     if sides.times is not None:
         scores = with_times(scores, sides.times.load(), sides.times_name)
@@ -102,7 +106,7 @@ def read_score_file(
     )
     untimed = grouping.untimed(images)
     return ScoreFile(
-        input=origin,
+        inputs=inputs,
         images=store(images, folder),
         rows=store(rows, folder),
         cameras=cameras,
@@ -116,13 +120,17 @@ def read_score_file(
     )
 
 
-def _read(given: TableSource, reading: Reading) -> tuple[Scores, Input]:
+def scores_in(given: TableSource, reading: Reading) -> tuple[Scores, list[Input]]:
+    if isinstance(given, birdnet.Tables):
+        sources = [open_source(path, reading, "") for path in given.paths]
+        scores = birdnet.read_together(sources, reading)
+        return scores, [input_of(each, "scores", "birdnet", each.checksum()) for each in sources]
     source = open_source(given, reading, "the scores table")
     _ = source.kind  # reads the file, once, before two threads share it
     with ThreadPoolExecutor(1) as pool:
         checksum = pool.submit(source.checksum)
         scores = read_scores(source, reading)
-    return scores, input_of(source, "scores", scores.format, checksum.result())
+    return scores, [input_of(source, "scores", scores.format, checksum.result())]
 
 
 def group_block(

@@ -3,6 +3,7 @@
 import polars as pl
 
 from burstcal.errors import InputError
+from burstcal.survey.recordings import SOUND, without_ending
 
 NO_SITE = "unnamed"
 # Cameras open a new folder like these whenever one is full.
@@ -32,7 +33,7 @@ def sites_of(images: pl.Series) -> pl.Series:
 
 def name_of(path: pl.Expr) -> pl.Expr:
     """The last part of a path, in the form in which paths are compared."""
-    return _comparable(path).str.extract(r"([^/]*)$")
+    return without_ending(_comparable(path).str.extract(r"([^/]*)$"))
 
 
 def match_paths(wanted: pl.Series, known: pl.Series, *, where: str) -> pl.Series:
@@ -43,7 +44,9 @@ def match_paths(wanted: pl.Series, known: pl.Series, *, where: str) -> pl.Series
     known, distinct = known.unique(), wanted.drop_nulls().unique()
     if distinct.is_in(known.implode()).all():
         return wanted
-    sides = _parts(distinct, "wanted"), _parts(known, "known")
+    # Some tables name a recording without its ending.
+    bare = distinct.str.contains(SOUND).any() != known.str.contains(SOUND).any()
+    sides = _parts(distinct, "wanted", bare), _parts(known, "known", bare)
     found = _longest_shared_ends(*sides)
     if not len(found):
         return wanted.clear(len(wanted))
@@ -70,8 +73,9 @@ def _comparable(path: pl.Expr) -> pl.Expr:
     return path.str.normalize("NFC").str.to_lowercase().str.replace_all(r"[\\/]+", "/")
 
 
-def _parts(paths: pl.Series, side: str) -> pl.DataFrame:
-    parts = _comparable(pl.col(side)).str.strip_prefix("./").str.strip_prefix("/").str.split("/")
+def _parts(paths: pl.Series, side: str, bare: bool) -> pl.DataFrame:
+    path = without_ending(pl.col(side)) if bare else pl.col(side)
+    parts = _comparable(path).str.strip_prefix("./").str.strip_prefix("/").str.split("/")
     return paths.sort().to_frame(side).with_columns(parts.alias(f"{side}_parts"))
 
 

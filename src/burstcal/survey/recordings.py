@@ -2,6 +2,8 @@
 
 import re
 
+import polars as pl
+
 WINDOW_SECONDS = 3.0
 # The endings that BirdNET reads.
 SOUND = r"(?i)\.(wav|flac|mp3|ogg|opus|m4a|wma|aiff?|aac)$"
@@ -10,3 +12,38 @@ SOUND = r"(?i)\.(wav|flac|mp3|ogg|opus|m4a|wma|aiff?|aac)$"
 def is_sound(name: str) -> bool:
     """Or a name with no ending, as a table with no column of paths gives its recording."""
     return bool(re.search(SOUND, name)) or not re.search(r"\.[a-zA-Z]\w{2,3}$", name)
+
+
+def without_ending(path: pl.Expr) -> pl.Expr:
+    return path.str.replace(SOUND, "")
+
+
+def as_recordings(ids: pl.Series, sequences: pl.LazyFrame) -> pl.Series:
+    """Spell each id as the one recording that it means, if the survey has no such sequence.
+
+    People name a recording with fewer or more of its folders, and with or without its ending.
+    """
+    given, ours = pl.col("given"), pl.col("sequence")
+    distinct = ids.drop_nulls().unique().to_frame("given").lazy()
+    wanted = distinct.join(sequences.select(given=ours), "given", how="anti").collect()
+    if not len(wanted):
+        return ids
+
+    def compared(path: pl.Expr) -> pl.Expr:
+        return "/" + without_ending(path).str.to_lowercase().str.replace_all(r"[\\/]+", "/")
+
+    def named(table: pl.LazyFrame, path: pl.Expr) -> pl.LazyFrame:
+        return table.select(path, name=compared(path).str.extract("([^/]*)$"))
+
+    found = (
+        named(wanted.lazy(), given)
+        .join(named(sequences, ours), "name")
+        .filter(given.str.contains(SOUND) | ours.str.contains(SOUND))
+        .filter(
+            compared(given).str.ends_with(compared(ours))
+            | compared(ours).str.ends_with(compared(given))
+        )
+        .filter(given.is_unique())
+        .collect()
+    )
+    return ids.replace(found["given"], found["sequence"])

@@ -40,7 +40,7 @@ class Scores:
     name: str  # of the source, for messages
     format: str
     images: pl.DataFrame  # IMAGE_SCHEMA
-    scores: pl.DataFrame  # SCORE_SCHEMA, plus `logit` where the source gave logits
+    scores: pl.DataFrame  # SCORE_SCHEMA, plus `logit` and a window's `seconds` where given
     classes: tuple[str, ...]  # distinct; may hold classes that have no row
     classifier: str | None = None  # names and versions of the models, where the source says
     exclusive: bool | None = None  # whether one output is a softmax; None where unknown

@@ -3,7 +3,7 @@
 from types import ModuleType
 
 from burstcal.errors import InputError
-from burstcal.formats.labels import camtrap_dp, coco, plain, timelapse, wildlife_insights
+from burstcal.formats.labels import camtrap_dp, coco, plain, raven, timelapse, wildlife_insights
 from burstcal.formats.stored import review_store
 from burstcal.formats.stored.sheet import is_sheet
 from burstcal.labels.label_file import LabelFile
@@ -15,6 +15,7 @@ READERS: dict[str, ModuleType] = {
     "coco": coco,
     "camtrap-dp": camtrap_dp,
     "wildlife-insights": wildlife_insights,
+    "raven": raven,
     "timelapse": timelapse,
     "plain": plain,
 }
