@@ -9,11 +9,8 @@ import polars as pl
 from benchmarks.replay import arguments, favoured_draw, public_survey, repeat, show
 from burstcal.decisions.policy import ACCEPT, REJECT, REVIEW, Targets
 from burstcal.decisions.promises import Trial
-from burstcal.diagnostics.validation import cross_validate, folds_of
 from burstcal.labels.design import Audit, Design
-from burstcal.models.calibrator import CalibratorFitter
 from burstcal.models.evidence import scored_pairs
-from burstcal.models.recipe import Recipe
 from burstcal.options import CONFIDENCE, EMPTY_RECALL, PRECISION, RECALL
 from burstcal.pipeline.auditing import audited_policy
 from burstcal.pipeline.fitting import held_out_policy
@@ -26,12 +23,11 @@ CLASS = msgspec.structs.replace(SURVEY, scope="class")
 
 def fitted(known, labelled):
     """The policies of both scopes, and the probabilities of the whole survey."""
-    fitter, weights = CalibratorFitter(Recipe(), labelled, known.profile), labelled.fit_weights
-    pairs, not_empty = fitter.fit(weights).predict(known.evidence)
-    folds = folds_of(labelled.block.sequences, "sequence", 0)
-    held = cross_validate(fitter.fit, fitter.evidence, weights, folds)
+    trained = known.trained(labelled)
+    pairs, not_empty = trained.calibrator.predict(known.evidence)
     policies = [
-        held_out_policy(labelled, fitter.evidence, held, each, 0) for each in (SURVEY, CLASS)
+        held_out_policy(labelled, trained.evidence, trained.held["sequence"], each, 0)
+        for each in (SURVEY, CLASS)
     ]
     return policies, expit(pairs.dense()), expit(not_empty)
 

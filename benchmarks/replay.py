@@ -8,19 +8,19 @@ import numpy as np
 import polars as pl
 from joblib import Parallel, delayed
 
+from burstcal.diagnostics.validation import folds_of
 from burstcal.labels.design import Design, favoured_in
 from burstcal.labels.ledger import Ledger
 from burstcal.labels.rounds import Origin, Round
 from burstcal.labels.sample import Sample
 from burstcal.labels.weights import sample_weights
-from burstcal.models.calibrator import CalibratorFitter
-from burstcal.models.context import with_context
 from burstcal.models.evidence import Evidence, evidence_of
-from burstcal.models.profile import Profile
+from burstcal.models.profile import CUT
 from burstcal.models.recipe import Recipe
 from burstcal.options import Reading
 from burstcal.pipeline import loading
 from burstcal.pipeline.gathering import ledger_of, read_label_files
+from burstcal.pipeline.training import train
 from burstcal.pipeline.workers import Workers
 from burstcal.sampling.random_sheet import chances_for
 from burstcal.sampling.random_sheet import draw as draw_sheet
@@ -33,11 +33,18 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 class LabelledSurvey:
     """A survey with the truth of all its sequences."""
 
-    classes: tuple[str, ...]
-    profile: Profile
+    survey: loading.Survey
     everything: Sample
     evidence: Evidence
     ledger: Ledger
+
+    @property
+    def classes(self):
+        return self.survey.classes
+
+    @property
+    def profile(self):
+        return self.survey.profile
 
     @property
     def size(self):
@@ -60,10 +67,21 @@ class LabelledSurvey:
             weights=weights,
         )
 
-    def logits(self, labelled, recipe=None):
+    def trained(self, labelled, recipe=None, *, queue=None, check=True):
+        """As `run` fits and, with `check`, cross-validates."""
+        folds = {"sequence": folds_of(labelled.block.sequences, "sequence", 0)} if check else {}
+        return train(self.survey, labelled, queue, recipe or Recipe(), folds, Workers())
+
+    def logits(self, labelled, recipe=None, *, queue=None):
         """Fit to some labels, and predict every pair of the survey."""
-        fitter = CalibratorFitter(recipe or Recipe(), labelled, self.profile)
-        return fitter.pairs.fit(labelled.fit_weights).predict(self.evidence).dense()
+        calibrator = self.trained(labelled, recipe, queue=queue, check=False).calibrator
+        return calibrator.pairs.predict(self.evidence).dense()
+
+    def at_the_cut(self):
+        """The rival with no labels: a pair is present where it has a score from 0.8 up."""
+        kept, evidence = np.zeros_like(self.everything.truth), self.evidence
+        kept[evidence.sequence, evidence.column] = evidence.largest_score.round(9) >= CUT
+        return kept
 
 
 def favoured_draw(known, size, favour, seed, draw):
@@ -78,20 +96,19 @@ def favoured_draw(known, size, favour, seed, draw):
     return chosen, sample_weights([sheet], block.take(chosen), usable, known.classes, known.size)
 
 
-def known_survey(scores, labels, *, context=False):
+def known_survey(scores, labels):
     reading = Reading()
     survey = loading.load_survey(loading.score_sources(scores), reading, Workers())
     found = ledger_of(survey, read_label_files(labels, reading)[0])[0]
     block = Block.joined([each.load() for each in survey.blocks])
-    block = with_context(block) if context else block
     everything = found.as_sample(block)
     evidence = evidence_of(block, len(survey.classes), survey.profile.floor)
-    return LabelledSurvey(survey.classes, survey.profile, everything, evidence, found)
+    return LabelledSurvey(survey, everything, evidence, found)
 
 
-def public_survey(name, *, labels_of=None, data=DATA, context=False):
+def public_survey(name, *, labels_of=None, data=DATA):
     scores, labels = next((data / name).glob("scores.csv*")), data / (labels_of or name)
-    return known_survey(scores, next(labels.glob("labels.csv*")), context=context)
+    return known_survey(scores, next(labels.glob("labels.csv*")))
 
 
 def arguments(description, draws):

@@ -177,6 +177,12 @@ class Generator:
     """Number of sites."""
     site_spread: float = 0.0
     """Standard deviation between sites of the logit of each species' prevalence."""
+    activity: float = 0.0
+    """What a species' own best hour of the day adds to that logit, and its worst takes away."""
+    visits: float = 0.0
+    """Chance that a sequence shows the same animals as the one before, a few minutes later."""
+    decoys: float = 0.0
+    """Chance that a site has a thing that is taken for a species in a third of its sequences."""
 
 
 def names_from(given: str | Sequence[str]) -> tuple[str, ...]:

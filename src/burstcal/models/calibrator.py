@@ -4,6 +4,7 @@ import msgspec
 import numpy as np
 
 from burstcal.labels.sample import Sample
+from burstcal.models.context import CONTEXT_COLUMNS
 from burstcal.models.evidence import Evidence, evidence_of
 from burstcal.models.features import LOGIT_UNIT
 from burstcal.models.pooled import PooledFitter
@@ -23,7 +24,7 @@ _NOT_EMPTY_SD = np.array([2.0, 0.5, 1.0, 1.0, 1.0])
 
 class Calibrator(msgspec.Struct, frozen=True):
     floor: float
-    context: bool
+    context: bool  # whether blocks need the columns of `context.py`
     pairs: Predictor
     # Some labelled classes are never scored, and classes are not independent, so "not empty"
     # has a regression of its own. Without one it is the noisy-or of the classes.
@@ -54,16 +55,26 @@ class CalibratorFitter:
         )
 
     def fit(self, weights: Floats) -> Calibrator:
-        sample, pairs = self.sample, self.pairs.fit(weights)
-        one_question = self.evidence.n_classes == 1 and all(sample.truth[:, 0] == sample.not_empty)
+        pairs = self.pairs.fit(weights)
         not_empty = None
-        if self.recipe.model != "none" and not one_question:
-            design = _not_empty_design(pairs.predict(self.evidence), self.evidence)
-            outcome = sample.not_empty.astype(np.float64)
-            not_empty = fit_logistic(
-                design, outcome, weights, prior_mean=_NOT_EMPTY_MEAN, prior_sd=_NOT_EMPTY_SD
-            ).tolist()
-        return Calibrator(self.profile.floor, self.recipe.context, pairs, not_empty)
+        if self.recipe.model != "none":
+            not_empty = fit_not_empty(pairs, self.evidence, self.sample, weights)
+        context = set(CONTEXT_COLUMNS) <= set(self.evidence.rows.columns)
+        return Calibrator(self.profile.floor, context, pairs, not_empty)
+
+
+def fit_not_empty(
+    pairs: Predictor, evidence: Evidence, sample: Sample, weights: Floats
+) -> list[float] | None:
+    """None where the one class is all that "not empty" means."""
+    if evidence.n_classes == 1 and all(sample.truth[:, 0] == sample.not_empty):
+        return None
+    design = _not_empty_design(pairs.predict(evidence), evidence)
+    outcome = sample.not_empty.astype(np.float64)
+    fitted = fit_logistic(
+        design, outcome, weights, prior_mean=_NOT_EMPTY_MEAN, prior_sd=_NOT_EMPTY_SD
+    )
+    return list(map(float, fitted))
 
 
 def _moved(pairs: Predictions, intercept: float, slope: float) -> Predictions:

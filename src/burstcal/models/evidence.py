@@ -19,6 +19,7 @@ class Evidence:
 
     n_classes: int
     floor: float
+    sequences: pl.DataFrame  # the block's
     length: Floats  # by sequence: images that did not fail, and at least 1
     empty: Floats  # by sequence: mean score of `empty`, as a height
     animal: Floats  # by sequence: largest height of a detector's `animal` beside species
@@ -85,6 +86,7 @@ def evidence_of(block: Block, n_classes: int, floor: float) -> Evidence:
     return Evidence(
         n_classes=n_classes,
         floor=floor,
+        sequences=block.sequences,
         length=length,
         empty=sum_by(empty["sequence_index"].to_numpy(), empty_heights, len(length)) / length,
         animal=largest_animal,

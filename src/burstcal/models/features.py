@@ -35,6 +35,10 @@ PRIORS = {
 CLASS_SCALES = (0.6, 0.6, 0.5)
 
 
+def weighed(coefficients: dict[str, float], values: Features) -> Floats:
+    return np.asarray(sum(coefficients[name] * value for name, value in values.items()))
+
+
 def of_any_pair(evidence: Evidence) -> Features:
     """By sequence: what counts alike for scored and unscored classes."""
     return {

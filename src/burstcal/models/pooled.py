@@ -1,5 +1,7 @@
 """The default model: one penalised logistic regression over all (sequence, class) pairs."""
 
+from collections.abc import Iterator, Sequence
+
 import msgspec
 import numpy as np
 
@@ -22,26 +24,34 @@ class Pooled(msgspec.Struct, frozen=True, tag="pooled", tag_field="kind"):
     class_terms: list[tuple[float, float, float]]  # offset, offset if scored, slope on the mean
 
     def predict(self, evidence: Evidence) -> Predictions:
-        """A class that is new since the fit counts as the rarest, with no terms of its own."""
-        n_new = evidence.n_classes - len(self.abundance)
-        abundance = np.array(self.abundance + [min(self.abundance)] * n_new)
-        sureness = np.array(self.sureness + [min(self.sureness)] * n_new)
-        terms = np.array(self.class_terms + [(0.0, 0.0, 0.0)] * n_new)
-        by_class = self.coefficients["abundance"] * abundance / features.LOGIT_UNIT + terms[:, 0]
-        common = self._weighed(features.of_any_pair(evidence))
-        by_sequence = common + self._weighed(features.of_unscored_pairs(evidence))
+        return next(predictions_of([self], evidence))
+
+
+def predictions_of(models: Sequence[Pooled], evidence: Evidence) -> Iterator[Predictions]:
+    """Of the fits of one `PooledFitter`, which share their features.
+
+    A class that is new since the fit counts as the rarest, with no terms of its own.
+    """
+    new, centres = (0, evidence.n_classes - len(models[0].abundance)), models[0].centres
+    abundance = np.pad(models[0].abundance, new, "minimum")
+    sureness = np.pad(models[0].sureness, new, "minimum")
+    of_any, of_unscored = features.of_any_pair(evidence), features.of_unscored_pairs(evidence)
+    own = features.of_scored_pairs(evidence, abundance, sureness)
+    design = np.array([own.pop(name) - centre for name, centre in centres.items()])
+    mean, faint = design[list(centres).index("mean")], np.flatnonzero(~evidence.scored)
+    sequence, column = evidence.sequence, evidence.column
+    for model in models:
+        weights = model.coefficients
+        offset, if_scored, slope = np.pad(model.class_terms, (new, (0, 0))).T
+        by_class = weights["abundance"] * abundance / features.LOGIT_UNIT + offset
+        common = features.weighed(weights, of_any)
+        by_sequence = common + features.weighed(weights, of_unscored)
         steps, level = np.unique((by_sequence * _LEVELS_PER_LOGIT).round(), return_inverse=True)
         unlisted = steps[:, None] / _LEVELS_PER_LOGIT + by_class
-        own = features.of_scored_pairs(evidence, abundance, sureness)
-        own = {name: own[name] - centre for name, centre in self.centres.items()}
-        sequence, column = evidence.sequence, evidence.column
-        logits = common[sequence] + by_class[column] + self.coefficients["scored"]
-        logits += self._weighed(own) + terms[column, 1] + terms[column, 2] * own["mean"]
-        logits = np.where(evidence.scored, logits, unlisted[level[sequence], column])
-        return Predictions(sequence, column, logits, level, unlisted)
-
-    def _weighed(self, values: features.Features) -> Floats:
-        return np.asarray(sum(self.coefficients[name] * value for name, value in values.items()))
+        logits = np.array([weights[name] for name in centres]) @ design + slope[column] * mean
+        logits += common[sequence] + (by_class + if_scored + weights["scored"])[column]
+        logits[faint] = unlisted[level[sequence[faint]], column[faint]]
+        yield Predictions(sequence, column, logits, level, unlisted)
 
 
 class PooledFitter:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from burstcal.models.evidence import Evidence
 from burstcal.stats.arrays import Flags, Floats, Integers, sum_by
 
 
@@ -35,13 +36,14 @@ class Predictions:
 
     def sum_by_group(self, group: Integers, n_groups: int, weights: Floats) -> Floats:
         """Group by class: the weighted sum over each group's sequences."""
+        from scipy.sparse import csr_array
+
         n_levels, n_classes = self.unlisted.shape
-        mass = sum_by(group * n_levels + self.level, weights, n_groups * n_levels)
+        mass = csr_array((weights, (group, self.level)), shape=(n_groups, n_levels))
         excess = self.logits - self.unlisted[self.level[self.sequence], self.column]
         cells = group[self.sequence] * n_classes + self.column
         listed = sum_by(cells, excess * weights[self.sequence], n_groups * n_classes)
-        sums = mass.reshape(n_groups, n_levels) @ self.unlisted
-        return np.asarray(sums + listed.reshape(n_groups, n_classes))
+        return np.asarray(mass @ self.unlisted + listed.reshape(n_groups, n_classes))
 
     def with_rows(self, sequences: Integers, rows: Floats) -> "Predictions":
         """Replace all the logits of some sequences."""
@@ -87,3 +89,14 @@ class Predictions:
         n_classes = self.unlisted.shape[1]
         keys, listed = sequence * n_classes + column, self.sequence * n_classes + self.column
         return np.asarray(np.append(listed, -1)[np.searchsorted(listed, keys)] == keys)
+
+
+@dataclass(frozen=True)
+class FixedLogits:
+    """Stands in for a model on a few sequences, whose logits were worked out among their sites."""
+
+    logits: Floats  # sequence by class
+
+    def predict(self, evidence: Evidence) -> Predictions:
+        at = evidence.sequence, evidence.column
+        return Predictions(*at, self.logits[at], np.arange(len(self.logits)), self.logits)

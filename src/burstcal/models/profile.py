@@ -12,6 +12,8 @@ from burstcal.survey.block import Block
 
 # Scores are clipped to [FAINTEST, 1 - FAINTEST], and one at or under it counts as cut off.
 FAINTEST = 1e-4
+# The rival that needs no labels: keep every score from here up.
+CUT = 0.8
 # Edges of the bins in which sequences are counted by their largest score.
 SCORE_EDGES = (0.01, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
 
@@ -26,6 +28,7 @@ class Profile:
     confident: Floats  # by class: Σ (largest score)^8
     claimed: Floats  # by class: Σ largest score
     over_half: Integers  # by class: sequences with a score over 0.5
+    from_cut: Integers  # by class: sequences with a score from CUT up
     score_sums: Floats  # by class: Σ score over images
     by_largest: Integers  # sequences in each bin of SCORE_EDGES
 
@@ -66,6 +69,7 @@ def profile_of(block: Block, n_classes: int) -> Profile:
         confident=sum_by(column[starts], largest**8, n_classes),
         claimed=sum_by(column[starts], largest, n_classes),
         over_half=np.bincount(column[starts][largest > 0.5], minlength=n_classes),
+        from_cut=np.bincount(column[starts][largest.round(9) >= CUT], minlength=n_classes),
         score_sums=sum_by(column, expit(logits), n_classes),
         by_largest=np.bincount(_score_bins(top[usable]), minlength=len(SCORE_EDGES) + 1),
     )

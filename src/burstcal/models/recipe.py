@@ -14,7 +14,7 @@ class Recipe:
     model: ModelName = "pooled"
     rule: Rule = "mean_logit"
     image_prior: float | None = None
-    context: bool = False
+    context: bool | None = None
     calibrate_images: bool = False
 
     def __post_init__(self) -> None:
@@ -28,3 +28,7 @@ class Recipe:
             raise InputError(
                 "--calibrate-images goes with a rule. Add a --model other than pooled."
             )
+
+    @property
+    def neighbours(self) -> bool:
+        return self.model == "pooled" and self.context is not False

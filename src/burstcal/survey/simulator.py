@@ -15,6 +15,7 @@ from burstcal.survey.names import ANIMAL, EMPTY, SEPARATOR
 SPECIES = ("deer", "boar", "fox", "badger", "hare", "marten", "lynx", "wolf")
 _MOST_SCORES = 50_000_000
 _SURVEY_START, _SURVEY_SECONDS = datetime(2024, 5, 1), 60 * 86_400
+_SHARE_FOOLED = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Bursts:
     shown: Flags  # by image
     raw: Floats  # by image
     logits: Floats  # by image; exactly calibrated in the plain model
+    pauses: Integers | None  # seconds before each sequence, where the truth depends on them
 
 
 def draw_bursts(generator: Generator, random: np.random.Generator) -> Bursts:
@@ -43,7 +45,7 @@ def draw_bursts(generator: Generator, random: np.random.Generator) -> Bursts:
     shares = 0.5 ** np.minimum(np.arange(species), 8)
     prevalence = generator.prevalence * shares / shares.sum()
     local = random.normal(0, generator.site_spread, (generator.sites, species))
-    truth = random.random((count, species)) < expit(logit(prevalence) + local[site])
+    truth, pauses = _truth(generator, logit(prevalence) + local[site], site, lengths, random)
     shown = random.random((len(sequence), species)) < generator.pf
     if generator.consecutive:
         shown = _as_one_run(shown, lengths, sequence, random)
@@ -52,10 +54,14 @@ def draw_bursts(generator: Generator, random: np.random.Generator) -> Bursts:
     common, own = (_noise(generator, each.shape, random) for each in (truth, shown))
     noise = np.sqrt(generator.s) * common[sequence] + np.sqrt(1 - generator.s) * own
     raw = signal[sequence] * shown + generator.noise * noise
+    if generator.decoys:
+        has_decoy = random.random(local.shape) < generator.decoys
+        fooled = has_decoy[site] & (random.random(truth.shape) < _SHARE_FOOLED)
+        raw += signal[sequence] * (fooled[sequence] & ~shown)
     gain = generator.signal / generator.noise**2
     logits = logit(prevalence * generator.pf) + gain * (raw - generator.signal / 2)
     labelled = truth & (random.random(truth.shape) >= generator.miss)
-    return Bursts(sequence, site, truth, labelled, shown, raw, logits)
+    return Bursts(sequence, site, truth, labelled, shown, raw, logits, pauses)
 
 
 def survey_tables(generator: Generator, seed: int) -> dict[str, pl.DataFrame]:
@@ -88,10 +94,36 @@ def survey_tables(generator: Generator, seed: int) -> dict[str, pl.DataFrame]:
     }
 
 
+def _truth(
+    generator: Generator,
+    logits: Floats,
+    site: Integers,
+    lengths: Integers,
+    random: np.random.Generator,
+) -> tuple[Flags, Integers | None]:
+    """An option that is off draws nothing, so that a seed keeps its survey."""
+    if not (generator.activity or generator.visits):
+        return random.random(logits.shape) < expit(logits), None
+    number, opens_site = np.arange(len(site)), np.diff(site, prepend=-1) > 0
+    stays = ~opens_site & (random.random(len(site)) < generator.visits)
+    soon = 90 + random.exponential(120, len(site)).astype(np.int64)
+    pauses = np.where(stays, soon, _pauses(site, random))
+    ends = np.cumsum(pauses + lengths - 1)
+    before_site = np.maximum.accumulate(np.where(opens_site, ends - pauses - lengths + 1, 0))
+    days = (ends - before_site)[:, None] / 86_400 - random.random(logits.shape[1])
+    chances = expit(logits + generator.activity * np.cos(2 * np.pi * days))
+    arrival = np.maximum.accumulate(np.where(stays, 0, number))
+    return (random.random(logits.shape) < chances)[arrival], pauses
+
+
+def _pauses(site: Integers, random: np.random.Generator) -> Integers:
+    """At least five minutes."""
+    return 300 + random.exponential(_SURVEY_SECONDS / np.bincount(site)[site]).astype(np.int64)
+
+
 def _images(bursts: Bursts, random: np.random.Generator) -> pl.DataFrame:
-    """Images a second apart, and sequences at least five minutes apart."""
-    per_site = np.bincount(bursts.site)[bursts.site]
-    pauses = 300 + random.exponential(_SURVEY_SECONDS / per_site).astype(np.int64)
+    """The images of a sequence are a second apart."""
+    pauses = _pauses(bursts.site, random) if bursts.pauses is None else bursts.pauses
     opens = np.diff(bursts.sequence, prepend=-1) > 0
     frame = pl.DataFrame(
         {
@@ -142,11 +174,13 @@ def _faults(asked: Generator) -> Iterator[str]:
         yield "prevalence must lie between 0 and 1"
     if not 0 < asked.pf <= 1:
         yield "pf must be above 0 and at most 1"
-    if not all(0 <= share <= 1 for share in (asked.s, asked.cutoff, asked.miss)):
-        yield "s, cutoff and miss must lie from 0 to 1"
+    shares = asked.s, asked.cutoff, asked.miss, asked.visits, asked.decoys
+    if not all(0 <= share <= 1 for share in shares):
+        yield "s, cutoff, miss, visits and decoys must lie from 0 to 1"
     if not all(0 < size < np.inf for size in (asked.signal, asked.noise)):
         yield "signal and noise must be above 0"
-    if not all(0 <= size < np.inf for size in (asked.signal_error, asked.site_spread)):
-        yield "signal-error and site-spread cannot be negative"
+    sizes = asked.signal_error, asked.site_spread, asked.activity
+    if not all(0 <= size < np.inf for size in sizes):
+        yield "signal-error, site-spread and activity cannot be negative"
     if asked.sequences * asked.length * asked.species > _MOST_SCORES:
         yield f"sequences times length times species is limited to {_MOST_SCORES:,}"

@@ -6,12 +6,13 @@ import msgspec
 
 from burstcal.formats.stored.model import Model
 from burstcal.formats.stored.model_v1 import ModelV1
+from burstcal.formats.stored.model_v2 import ModelV2
 from burstcal.formats.stored.versions import version_of
 from burstcal.tabular.documents import decode, write_json
 from burstcal.tabular.publishing import settle
 from burstcal.tabular.source import Source
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MODEL = "model.json"
 
 
@@ -20,8 +21,8 @@ def read_model(path: Path) -> Model:
     path = path / MODEL if path.is_dir() else path
     settle(path.parent)
     source = Source(path)
-    version_of(source, FORMAT_VERSION)
-    return decode(source, ModelV1).migrated()
+    layout = ModelV2 if version_of(source, FORMAT_VERSION) == 2 else ModelV1
+    return decode(source, layout).migrated()
 
 
 def write_model(model: Model, path: Path) -> None:

@@ -14,7 +14,7 @@ from burstcal.models.protocols import Predictor
 from burstcal.models.rule_model import RuleModel
 
 
-class _Rule(Struct, tag="rule", tag_field="kind"):
+class RuleV1(Struct, tag="rule", tag_field="kind"):
     rule: Literal["mean_prob", "mean_logit", "max_prob", "noisy_or", "product"]
     method: Literal["none", "intercept", "platt", "isotonic"]
     image_prior: list[float]
@@ -22,11 +22,14 @@ class _Rule(Struct, tag="rule", tag_field="kind"):
     lines: list[tuple[float, float]] = []
     steps: list[tuple[list[float], list[float]]] = []
 
+    def migrated(self) -> Predictor:
+        return RuleModel(**msgspec.structs.asdict(self))
 
-class _Calibrator(Struct):
+
+class CalibratorV1(Struct):
     floor: float
     context: bool
-    pairs: PooledV1 | _Rule
+    pairs: PooledV1 | RuleV1
     not_empty: list[float] | None = None
     updates: list[tuple[float, float]] = []
 
@@ -74,7 +77,7 @@ class ModelV1(Struct):
     gap: float | None
     class_map: dict[str, str]
     score_mix: _ScoreMix
-    calibrator: _Calibrator
+    calibrator: CalibratorV1
     policy: _Policy
     fitted_on: list[tuple[str, str]]
     fingerprint: str
@@ -89,11 +92,7 @@ class ModelV1(Struct):
 
     def migrated(self) -> Model:
         old = self.calibrator
-        pairs: Predictor = (
-            old.pairs
-            if isinstance(old.pairs, PooledV1)
-            else RuleModel(**msgspec.structs.asdict(old.pairs))
-        )
+        pairs = old.pairs if isinstance(old.pairs, PooledV1) else old.pairs.migrated()
         return Model(
             classes=self.classes,
             classifier=self.classifier,

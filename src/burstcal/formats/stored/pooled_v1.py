@@ -1,4 +1,4 @@
-"""The pooled model of format version 1, with the evidence that it was fitted on.
+"""The pooled model of format versions 1 and 2, with the evidence that it was fitted on.
 
 Frozen. It repeats formulas of `models/features.py` on purpose, so that those are free to change.
 """

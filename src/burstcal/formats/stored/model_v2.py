@@ -1,0 +1,94 @@
+"""Version 2 of `model.json`, which adds the neighbours. Frozen, but for the `migrated` methods.
+
+The second stage's formulas are those of `models/neighbours/`. Before changing one, copy it here,
+as `pooled_v1.py` does for the first stage.
+"""
+
+from collections.abc import Sized
+
+import msgspec
+from msgspec import Struct
+
+from burstcal.formats.stored.model_v1 import CalibratorV1, ModelV1, RuleV1
+from burstcal.formats.stored.pooled_v1 import PooledV1
+from burstcal.models.neighbours.answers import Answers
+from burstcal.models.neighbours.model import SecondStage, WithNeighbours
+from burstcal.models.protocols import Predictor
+
+_HOURS = 24
+_CENTRED = {"site", "hour", "week", "crowd", "hours", "visit"}
+_SCORED = {*_CENTRED, "rivals", "logit", "intercept"}
+_UNSCORED = {"site", "missed", "beside", "rarity"}
+
+
+class _SurveySums(Struct):
+    n_sequences: int
+    n_scored: list[int]
+    total: list[float]
+    n_by_hour: list[int]
+    total_by_hour: list[list[float]]
+
+
+class _Shifts(Struct):
+    class_prior_variance: float
+    site_prior_variance: float
+    by_class: list[tuple[float, float]]
+    by_site: dict[str, list[tuple[int, float, float]]]
+
+
+class _SecondStage(Struct):
+    survey: _SurveySums
+    centres: dict[str, float]
+    first_guess: dict[str, float]
+    scored: dict[str, float]
+    class_slopes: list[float]
+    unscored: dict[str, float]
+    unscored_level: float
+    shifts: _Shifts
+
+
+class _Answers(Struct):
+    sequences: list[str]
+    first_images: list[str]
+    found: list[tuple[int, int]]
+
+
+class _WithNeighbours(Struct, tag="neighbours", tag_field="kind"):
+    first: PooledV1
+    second: _SecondStage
+    answers: _Answers
+
+    def __post_init__(self) -> None:
+        second, sums, answers = self.second, self.second.survey, self.answers
+        size, n_answers, shifts = len(self.first.abundance), len(answers.sequences), second.shifts
+        by_class: list[Sized] = [sums.n_scored, sums.total, second.class_slopes, shifts.by_class]
+        cells = [cell for site in shifts.by_site.values() for cell in site]
+        sound = [
+            all(len(each) == size for each in (*by_class, *sums.total_by_hour)),
+            len(sums.n_by_hour) == len(sums.total_by_hour) == _HOURS,
+            set(second.centres) == set(second.first_guess) == _CENTRED,
+            set(second.scored) == _SCORED and set(second.unscored) == _UNSCORED,
+            all(0 <= column < size and variance >= 0 for column, _, variance in cells),
+            len(answers.first_images) == len(set(answers.sequences)) == n_answers,
+            all(0 <= row < n_answers and 0 <= column < size for row, column in answers.found),
+        ]
+        if not all(sound):
+            raise ValueError("its parts do not fit together")
+
+    def migrated(self) -> Predictor:
+        second = msgspec.convert(msgspec.to_builtins(self.second), SecondStage)
+        return WithNeighbours(self.first, second, Answers(**msgspec.structs.asdict(self.answers)))
+
+
+class _Calibrator(CalibratorV1):
+    pairs: PooledV1 | RuleV1 | _WithNeighbours  # type: ignore[assignment]
+
+
+class ModelV2(ModelV1):
+    calibrator: _Calibrator
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        pairs = self.calibrator.pairs
+        if isinstance(pairs, _WithNeighbours) and len(pairs.first.abundance) > len(self.classes):
+            raise ValueError("its parts do not fit together")

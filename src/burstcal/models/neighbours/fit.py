@@ -1,0 +1,191 @@
+"""Fitting the second stage.
+
+A few dozen labels cannot tell whether neighbours say anything, but the unlabelled survey can:
+where they do, the first stage's probabilities follow them too. So each prior is scaled by how
+plainly its pattern shows there, and with no pattern the second stage stays close to the first.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from burstcal.models.features import Features, weighed
+from burstcal.models.neighbours import features
+from burstcal.models.neighbours.features import SCORED_PRIORS, UNSCORED_PRIORS, Rates
+from burstcal.models.neighbours.model import SecondStage, Shifts
+from burstcal.models.neighbours.records import Neighbours, Pairs
+from burstcal.models.neighbours.shifts_fit import (
+    ShiftProblem,
+    ShiftSolution,
+    likely_cell_sd,
+    shift_variances,
+    solve_shifts,
+)
+from burstcal.models.neighbours.survey_pass import FitInputs
+from burstcal.stats.arrays import Flags, Floats, Integers, expit
+from burstcal.stats.logistic import fit_logistic
+
+# The correlation from which a pattern counts in full.
+_PLAIN = {"site": 0.3, "hour": 0.15, "week": 0.15, "hours": 0.15, "visit": 0.15, "crowd": 0.1}
+# The share of a prior's standard deviation that stays where its pattern does not show.
+_BENEFIT_OF_DOUBT = 0.3
+_CLASS_SD = 0.25
+_SITE_SD = (0.15, 1.1)  # first guesses, with no pattern by site and with a plain one
+_LEVEL_SD = 2.0
+# Only the commonest classes get labels enough for a slope of their own.
+_MOST_SLOPES = 10
+_MOST_NEGATIVES = 10_000
+
+
+@dataclass(frozen=True)
+class _Training:
+    """Arrays follow the sequences of `neighbours`."""
+
+    neighbours: Neighbours
+    truth: Flags
+    weights: Floats
+    random: Flags
+    rates: Rates
+
+
+def fit_second_stage(
+    inputs: FitInputs, truth: Flags, weights: Floats, random: Flags
+) -> SecondStage:
+    """The arrays are by answer. A weight of 0 holds one out."""
+    rows, rates = inputs.answer, Rates(inputs.sums, truth.shape[1])
+    training = _Training(inputs.neighbours, truth[rows], weights[rows], random[rows], rates)
+    centres, strength = _patterns(inputs.probes, rates)
+    first_guess = {name: SCORED_PRIORS[name][0] * strength[name] for name in centres}
+    values = features.scored_design(inputs.neighbours.scored, rates, centres, first_guess)
+    scored, slopes, shifts = _fit_scored(training, values, strength)
+    alike = {"site": strength["site"], "missed": strength["site"], "beside": strength["visit"]}
+    unscored, level = _fit_unscored(training, alike)
+    return SecondStage(inputs.sums, centres, first_guess, scored, slopes, unscored, level, shifts)
+
+
+def _patterns(probes: Pairs, rates: Rates) -> tuple[dict[str, float], dict[str, float]]:
+    """Each kind of evidence's centre, and from 0 to 1 how plainly the probabilities follow it."""
+    probability = expit(probes.values["logit"])
+    beyond_class = probability - rates.per_scored[probes.column]
+    beyond_site = probability - features.share_right_at_site(probes, rates)
+    doubt = probability * (1 - probability) + 1e-12
+    centres, strength = {}, {}
+    for name, values in features.of_scored_pairs(probes, rates).items():
+        known = ~np.isnan(values)
+        centres[name] = float(np.average(values[known], weights=doubt[known])) if known.any() else 0
+        excess = beyond_class if name == "site" else beyond_site
+        expected_way = values[known] * np.sign(SCORED_PRIORS[name][0])
+        strength[name] = min(1.0, _sure_correlation(expected_way, excess[known]) / _PLAIN[name])
+    return centres, strength
+
+
+def _sure_correlation(evidence: Floats, excess: Floats) -> float:
+    """The correlation less two standard errors, or 0."""
+    if len(evidence) < 2 or min(evidence.std(), excess.std()) < 1e-6:
+        return 0.0
+    return max(0.0, float(np.corrcoef(evidence, excess)[0, 1] - 2 / np.sqrt(len(evidence))))
+
+
+def _scaled_priors(
+    priors: dict[str, tuple[float, float]], names: Sequence[str], strength: dict[str, float]
+) -> tuple[Floats, Floats]:
+    mean, sd = np.array([priors[name] for name in names]).T
+    scale = np.array([strength.get(name, 1.0) for name in names])
+    return mean * scale, sd * (_BENEFIT_OF_DOUBT + (1 - _BENEFIT_OF_DOUBT) * scale)
+
+
+def _fit_scored(
+    training: _Training, values: Features, strength: dict[str, float]
+) -> tuple[dict[str, float], list[float], Shifts]:
+    """The shared coefficients, each class's own slope, and the shifts."""
+    neighbours, n_classes = training.neighbours, training.truth.shape[1]
+    used = training.weights[neighbours.scored.sequence] > 0
+    pairs = neighbours.scored.take(used)
+    keys = neighbours.site[pairs.sequence] * n_classes + pairs.column
+    cells, cell = np.unique(keys, return_inverse=True)
+    commonest = np.argsort(-training.rates.total, kind="stable")[:_MOST_SLOPES]
+    sloped = values["logit"][used, None] * (pairs.column[:, None] == commonest)
+    names = [*values, *["class_slope"] * len(commonest)]
+    of_any = dict.fromkeys(("logit", "class_slope"), max(strength.values()))
+    prior_mean, prior_sd = _scaled_priors(SCORED_PRIORS, names, strength | of_any)
+    problem = ShiftProblem(
+        design=np.column_stack([*(each[used] for each in values.values()), sloped]),
+        offset=pairs.values["logit"],
+        outcome=training.truth[pairs.sequence, pairs.column].astype(np.float64),
+        weights=training.weights[pairs.sequence],
+        cell=cell,
+        column=cells % n_classes,
+        n_classes=n_classes,
+        prior_mean=prior_mean,
+        prior_sd=prior_sd,
+        class_sd=_CLASS_SD,
+    )
+    site_sd = likely_cell_sd(problem, float(np.interp(strength["site"], (0, 1), _SITE_SD)))
+    solution, slopes = solve_shifts(problem, site_sd), np.zeros(n_classes)
+    shared, slopes[commonest] = np.split(solution.coefficients, [len(values)])
+    sites = [neighbours.sites[site] for site in cells // n_classes]
+    shifts = _stored(problem, solution, site_sd, sites)
+    return dict(zip(values, shared.tolist(), strict=True)), slopes.tolist(), shifts
+
+
+def _stored(problem: ShiftProblem, at: ShiftSolution, site_sd: float, sites: list[str]) -> Shifts:
+    """`sites` names the site of each cell."""
+    class_variance, cell_variance = shift_variances(problem, at, site_sd)
+    cells = zip(problem.column.tolist(), at.by_cell.tolist(), cell_variance.tolist(), strict=True)
+    by_site: dict[str, list[tuple[int, float, float]]] = {}
+    for site, cell in zip(sites, cells, strict=True):
+        by_site.setdefault(site, []).append(cell)
+    by_class = list(zip(at.by_class.tolist(), class_variance.tolist(), strict=True))
+    return Shifts(problem.class_sd**2, site_sd**2, by_class, by_site)
+
+
+def _fit_unscored(
+    training: _Training, strength: dict[str, float]
+) -> tuple[dict[str, float], float]:
+    """The coefficients, and the level. Answers that are not random get a level of their own."""
+    neighbours = training.neighbours
+    table, listed = features.of_unscored_pairs(neighbours, training.rates)
+    prior_mean, prior_sd = _scaled_priors(UNSCORED_PRIORS, list(table), strength)
+    lift = weighed(dict(zip(table, prior_mean, strict=True)), table)
+    sequence, column, stands_for = _some_unlisted(training, lift)
+    at, pairs = (neighbours.site[sequence], column), neighbours.unscored
+    design = np.column_stack([np.append(table[name][at], listed[name]) for name in table])
+    sequence, column = np.append(sequence, pairs.sequence), np.append(column, pairs.column)
+    weights = training.weights[sequence] * np.append(stands_for, np.ones(len(pairs.column)))
+    offset = neighbours.by_sequence[sequence] + neighbours.by_class[column]
+    mass = weights * expit(offset)
+    if not mass.any():
+        return dict(zip(table, prior_mean.tolist(), strict=True)), 0.0
+    # Centred so that the priors share the first stage's mass out anew, and do not add to it.
+    shares = mass * np.exp(design @ prior_mean)
+    centre = shares @ design / shares.sum()
+    level = np.log(mass.sum() / shares.sum()) + centre @ prior_mean
+    random = training.random[sequence]
+    fitted = fit_logistic(
+        np.column_stack([design - centre, random, ~random]),
+        training.truth[sequence, column].astype(np.float64),
+        weights,
+        offset=offset + level,
+        prior_mean=np.append(prior_mean, [0, 0]),
+        prior_sd=np.append(prior_sd, [_LEVEL_SD, _LEVEL_SD]),
+    )
+    coefficients = dict(zip(table, fitted[:-2].tolist(), strict=True))
+    return coefficients, float(level + fitted[-2] - centre @ fitted[:-2])
+
+
+def _some_unlisted(training: _Training, lift: Floats) -> tuple[Integers, Integers, Floats]:
+    """A sample of the unlisted pairs, the likelier ones first, and how many each stands for.
+
+    All are absent, since the unscored pairs that an answer holds are listed.
+    """
+    neighbours = training.neighbours
+    size = expit((lift + neighbours.by_class)[neighbours.site] + neighbours.by_sequence[:, None])
+    size[training.weights == 0] = 0
+    for pairs in (neighbours.scored, neighbours.unscored):
+        size[pairs.sequence, pairs.column] = 0
+    chance = np.minimum(1, size * (_MOST_NEGATIVES / max(size.sum(), 1e-300)))
+    # Systematic sampling needs no seed: take a pair where the running chance passes a whole number.
+    taken = np.diff(np.floor(chance.cumsum() + 0.5), prepend=0) > 0
+    sequence, column = np.nonzero(taken.reshape(size.shape))
+    return sequence, column, 1 / chance[sequence, column]

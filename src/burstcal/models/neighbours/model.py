@@ -1,0 +1,99 @@
+"""The second stage: the pooled model's logits, corrected by each sequence's neighbours."""
+
+import msgspec
+import numpy as np
+
+from burstcal.models.evidence import Evidence
+from burstcal.models.features import weighed
+from burstcal.models.neighbours import features
+from burstcal.models.neighbours.answers import Answers
+from burstcal.models.neighbours.features import Rates, SurveySums
+from burstcal.models.neighbours.records import FirstStage, Neighbours
+from burstcal.models.neighbours.sums import NeighbourSums, PairsInTime
+from burstcal.models.predictions import Predictions
+from burstcal.models.protocols import Predictor
+from burstcal.stats.arrays import Floats, expit, run_starts
+
+# A scored pair's logit is divided by √(1 + this · the variance of its site's shift). The mean over
+# that shift would take π/8, which overshoots: the first stage has averaged over sites already.
+TEMPERING = 0.15
+
+
+class Shifts(msgspec.Struct, frozen=True):
+    """Added to the logits of scored pairs. One that is not stored is 0, with the prior's variance.
+
+    A class's variance takes the coefficients as known, and a site's its class's shift as well.
+    """
+
+    class_prior_variance: float
+    site_prior_variance: float
+    by_class: list[tuple[float, float]]  # mean, variance
+    by_site: dict[str, list[tuple[int, float, float]]]  # column, mean, variance
+
+    def tables(self, sites: list[str], n_classes: int) -> tuple[Floats, Floats]:
+        """Site by class: the two shifts together, and the variance of the site's."""
+        means = np.zeros((len(sites), n_classes))
+        means[:, : len(self.by_class)] = [mean for mean, _ in self.by_class]
+        variances = np.full(means.shape, self.site_prior_variance)
+        for row, site in enumerate(sites):
+            for column, mean, variance in self.by_site.get(site, ()):
+                means[row, column] += mean
+                variances[row, column] = variance
+        return means, variances
+
+
+class SecondStage(msgspec.Struct, frozen=True):
+    survey: SurveySums
+    centres: dict[str, float]  # of the neighbours' evidence for scored pairs
+    first_guess: dict[str, float]  # its coefficients before any label
+    scored: dict[str, float]  # coefficients
+    class_slopes: list[float]  # added to the coefficient of "logit"
+    unscored: dict[str, float]
+    unscored_level: float
+    shifts: Shifts
+
+    def weigh(self, neighbours: Neighbours) -> Predictions:
+        n_classes, site, part = len(neighbours.by_class), neighbours.site, neighbours.by_sequence
+        scored, unscored = neighbours.scored, neighbours.unscored
+        rates = Rates(self.survey, n_classes)
+        table, listed = features.of_unscored_pairs(neighbours, rates)
+        by_class = neighbours.by_class + self.unscored_level
+        order = np.lexsort((part, site))
+        starts = run_starts(site[order], part[order])
+        level = np.empty_like(order)
+        level[order] = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(order)))
+        unlisted = (weighed(self.unscored, table) + by_class)[site[order[starts]]]
+        unlisted += part[order[starts], None]
+        logits = np.append(
+            self._of_scored(neighbours, rates),
+            part[unscored.sequence] + by_class[unscored.column] + weighed(self.unscored, listed),
+        )
+        sequence = np.append(scored.sequence, unscored.sequence)
+        column = np.append(scored.column, unscored.column)
+        order = np.argsort(sequence * n_classes + column, kind="stable")
+        return Predictions(sequence[order], column[order], logits[order], level, unlisted)
+
+    def _of_scored(self, neighbours: Neighbours, rates: Rates) -> Floats:
+        pairs, n_classes = neighbours.scored, len(neighbours.by_class)
+        values = features.scored_design(pairs, rates, self.centres, self.first_guess)
+        slopes = np.pad(self.class_slopes, (0, n_classes - len(self.class_slopes)))
+        shift, variance = self.shifts.tables(neighbours.sites, n_classes)
+        at = neighbours.site[pairs.sequence], pairs.column
+        logits = pairs.values["logit"] + weighed(self.scored, values) + shift[at]
+        logits += slopes[pairs.column] * values["logit"]
+        return np.asarray(logits / np.sqrt(1 + TEMPERING * variance)[at])
+
+
+class WithNeighbours(msgspec.Struct, frozen=True, tag="neighbours", tag_field="kind"):
+    first: Predictor  # the pooled model
+    second: SecondStage
+    answers: Answers
+
+    def predict(self, evidence: Evidence) -> Predictions:
+        """For whole sites only. Every pair of `evidence` is listed, and some unscored ones too."""
+        first = FirstStage.of(self.first.predict(evidence), evidence)
+        pairs = PairsInTime(evidence, self.answers)
+        visible = np.ones(len(self.answers.sequences), dtype=bool)
+        sums = NeighbourSums(pairs, np.ones(evidence.n_sequences, dtype=bool))
+        presence = pairs.presence(expit(first.scored), visible)
+        return self.second.weigh(sums.of(first, presence, visible))
