@@ -62,12 +62,13 @@ def _with_neighbours(
     weights = np.append(sample.fit_weights, np.ones(len(truth) - size))
     hidden = [(None, np.zeros(len(truth), dtype=bool)), *_hidden(block.sequences, folds)]
     visible, random = ~np.array([rows for _, rows in hidden]), np.arange(len(truth)) < size
-    fitter = PooledFitter(evidence_of(block, n_classes, profile.floor), truth, profile)
-    firsts = [fitter.fit(weights * rows) for rows in track(visible, "Fitting", len(visible))]
+    # A queue is chosen by what the neighbours say. That would bias a stage that cannot see them.
+    evidence = evidence_of(sample.block, n_classes, profile.floor)
+    fitter, of_sample = PooledFitter(evidence, sample.truth, profile), (weights * visible)[:, :size]
+    firsts = [fitter.fit(each) for each in track(of_sample, "Fitting", len(visible))]
     fits = FirstFits(firsts, Answers.of(block.sequences, truth), visible, profile.n_sequences)
     of_block = partial(_inputs, fits=fits, n_classes=n_classes, floor=profile.floor)
     by_fit = zip(*workers.map(of_block, survey.blocks, "Reading the neighbours"), strict=True)
-    evidence = evidence_of(sample.block, n_classes, profile.floor)
     held = {way: HeldOut(np.empty(sample.truth.shape), np.empty(size)) for way in folds}
     for (way, rows), shares in zip(
         hidden, track(by_fit, "Cross-validating", len(hidden)), strict=True

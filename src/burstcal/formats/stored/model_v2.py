@@ -18,13 +18,14 @@ from burstcal.models.protocols import Predictor
 _HOURS = 24
 _CENTRED = {"site", "hour", "week", "crowd", "hours", "visit"}
 _SCORED = {*_CENTRED, "rivals", "logit", "intercept"}
-_UNSCORED = {"site", "missed", "beside", "rarity"}
+_UNSCORED = {"site", "missed", "beside", "rarity", "doubt"}
 
 
 class _SurveySums(Struct):
     n_sequences: int
     n_scored: list[int]
     total: list[float]
+    variance: list[float]
     n_by_hour: list[int]
     total_by_hour: list[list[float]]
 
@@ -61,10 +62,11 @@ class _WithNeighbours(Struct, tag="neighbours", tag_field="kind"):
     def __post_init__(self) -> None:
         second, sums, answers = self.second, self.second.survey, self.answers
         size, n_answers, shifts = len(self.first.abundance), len(answers.sequences), second.shifts
-        by_class: list[Sized] = [sums.n_scored, sums.total, second.class_slopes, shifts.by_class]
+        by_class: list[Sized] = [sums.n_scored, sums.total, sums.variance, *sums.total_by_hour]
+        by_class += [second.class_slopes, shifts.by_class]
         cells = [cell for site in shifts.by_site.values() for cell in site]
         sound = [
-            all(len(each) == size for each in (*by_class, *sums.total_by_hour)),
+            all(len(each) == size for each in by_class),
             len(sums.n_by_hour) == len(sums.total_by_hour) == _HOURS,
             set(second.centres) == set(second.first_guess) == _CENTRED,
             set(second.scored) == _SCORED and set(second.unscored) == _UNSCORED,

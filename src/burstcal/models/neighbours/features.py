@@ -27,7 +27,8 @@ UNSCORED_PRIORS = {
     "site": (0.9, 0.3),
     "missed": (0.8, 0.3),
     "beside": (5.0, 1.0),
-    "rarity": (-0.7, 0.15),
+    "rarity": (-1.0, 0.15),
+    "doubt": (0.6, 0.2),
 }
 # Pseudo-counts, which pull a small sum toward that of the wider neighbourhood.
 _SITE_PAIRS, _WEEK_PAIRS, _SITE_SEQUENCES = 8.0, 2.5, 5.0
@@ -42,6 +43,7 @@ class SurveySums(msgspec.Struct, frozen=True):
     n_sequences: int
     n_scored: list[int]  # by class
     total: list[float]
+    variance: list[float]
     n_by_hour: list[int]  # sequences with a time
     total_by_hour: list[list[float]]  # hour by class
 
@@ -57,6 +59,7 @@ class Rates:
     def __init__(self, sums: SurveySums, n_classes: int) -> None:
         new = 0, n_classes - len(sums.total)
         self.total = np.pad(sums.total, new)
+        self.doubt = (np.pad(sums.variance, new) + 0.5) / (self.total + 2)
         self.per_sequence = (self.total + 0.5) / (sums.n_sequences + 1)
         self.per_scored = (self.total + 0.5) / (np.pad(sums.n_scored, new) + 1)
         by_hour, counts = np.pad(sums.total_by_hour, ((0, 0), new)), np.array(sums.n_by_hour)
@@ -125,12 +128,17 @@ def of_unscored_pairs(neighbours: Neighbours, rates: Rates) -> tuple[Features, F
     presence[cells.sequence, cells.column] = cells.values["presence"]
     np.add.at(missed, at, own)
     expected = _expected_misses(neighbours)
-    # The first stage spreads too much over rare classes. Among common ones this levels off.
-    rarity = np.log1p(_COMMON_SHARE * rates.total.sum() / (rates.total + 1))
-    table = _of_site(presence, even, missed, expected)
-    table["beside"], table["rarity"] = np.broadcast_arrays(0.0, rarity, even)[:2]
+    by_class = {
+        # The first stage spreads too much over rare classes. Among common ones this levels off.
+        "rarity": np.log1p(_COMMON_SHARE * rates.total.sum() / (rates.total + 1)),
+        # A class that is seldom in doubt where it is scored is seldom missed outright.
+        "doubt": np.log(rates.doubt),
+    }
+    table = _of_site(presence, even, missed, expected) | {"beside": np.zeros(even.shape)}
+    table |= {name: np.broadcast_to(each, even.shape) for name, each in by_class.items()}
     listed = _of_site((presence[at] - own).clip(0), even[at], missed[at] - own, expected[at])
-    return table, listed | {"beside": pairs.values["beside"], "rarity": rarity[pairs.column]}
+    listed["beside"] = pairs.values["beside"]
+    return table, listed | {name: each[pairs.column] for name, each in by_class.items()}
 
 
 def _of_site(presence: Floats, even: Floats, missed: Floats, expected: Floats) -> Features:

@@ -6,7 +6,7 @@ plainly its pattern shows there, and with no pattern the second stage stays clos
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,6 +33,7 @@ _BENEFIT_OF_DOUBT = 0.3
 _CLASS_SD = 0.25
 _SITE_SD = (0.15, 1.1)  # first guesses, with no pattern by site and with a plain one
 _LEVEL_SD = 2.0
+_PINNED = 1e-4  # of a prior's standard deviation: its coefficient then stays at the mean
 # Only the commonest classes get labels enough for a slope of their own.
 _MOST_SLOPES = 10
 _MOST_NEGATIVES = 10_000
@@ -122,6 +123,10 @@ def _fit_scored(
         class_sd=_CLASS_SD,
     )
     site_sd = likely_cell_sd(problem, float(np.interp(strength["site"], (0, 1), _SITE_SD)))
+    if not (random := training.random[pairs.sequence]).all():
+        # A queue holds the doubtful pairs, which would flatten the slopes. It moves shifts only.
+        fair = solve_shifts(replace(problem, weights=problem.weights * random), site_sd)
+        problem = replace(problem, prior_mean=fair.coefficients, prior_sd=prior_sd * _PINNED)
     solution, slopes = solve_shifts(problem, site_sd), np.zeros(n_classes)
     shared, slopes[commonest] = np.split(solution.coefficients, [len(values)])
     sites = [neighbours.sites[site] for site in cells // n_classes]

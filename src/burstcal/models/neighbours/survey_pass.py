@@ -68,6 +68,7 @@ class _SurveyTotals:
         # Row 0 is for the sequences without a time.
         self._cell = (timeline.hour[scored.sequence] + 1) * self._n_classes + scored.column
         self._n_by_hour = np.bincount(timeline.hour + 1, minlength=25)[1:]
+        self._column = scored.column
         self._n_scored = np.bincount(scored.column, minlength=self._n_classes)
 
     def of(self, probability: Floats) -> SurveySums:
@@ -76,6 +77,9 @@ class _SurveyTotals:
             n_sequences=int(self._n_sequences),
             n_scored=self._n_scored.tolist(),
             total=table.sum(axis=0).tolist(),
+            variance=sum_by(
+                self._column, probability * (1 - probability), self._n_classes
+            ).tolist(),
             n_by_hour=self._n_by_hour.tolist(),
             total_by_hour=table[1:].tolist(),
         )
