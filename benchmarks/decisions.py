@@ -112,6 +112,9 @@ def main():
     for scope, outcomes in zip(scopes, zip(*draws, strict=True), strict=True):
         rows.append({"labels": "300 + audit of 700", "scope": scope} | summarised(outcomes))
     show(f"malawi-large, {options.draws} draws", rows)
+    kept, truth = known.at_the_cut(), known.everything.truth
+    rival = {"true pairs accepted": kept[truth].mean(), "precision": truth[kept].mean()}
+    show("Accepting every score from 0.8 up, and rejecting the rest", [rival])
     known, rows = public_survey("malawi-megadetector", data=options.data), []
     draws = 5 * options.draws  # they are quick, and vary widely
     for size in (300, 500, 1000):

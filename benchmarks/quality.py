@@ -1,5 +1,6 @@
 """Held-out Brier score against the number of labels, on the public surveys and the generator."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,38 +16,53 @@ from burstcal.survey.simulator import survey_tables
 SIZES = (30, 100, 300, 1000)
 RECIPES = {
     "pooled": Recipe(),
+    "pooled --no-context": Recipe(context=False),
     "Platt on the mean logit": Recipe("platt"),
     "Platt on the largest score": Recipe("platt", "max_prob"),
 }
+SEVERAL = Generator(sequences=5000, sites=20, species=4, prevalence=0.7, signal=3.0, cutoff=0.05)
+SIMULATED = {
+    "one site and class": Generator(sequences=5000),
+    "no pattern": SEVERAL,
+    "no pattern, 99% accurate": replace(SEVERAL, signal=6.0),
+    "--site-spread 1": replace(SEVERAL, site_spread=1.0),
+    "--activity 1.5": replace(SEVERAL, activity=1.5),
+    "--visits 0.5": replace(SEVERAL, visits=0.5),
+    "--decoys 0.15": replace(SEVERAL, decoys=0.15),
+}
+
+
+def brier(known, probability, rows=slice(None)):
+    return ((probability[rows] - known.everything.truth[rows]) ** 2).sum(axis=1).mean()
+
+
+def slope(known, logits, at):
+    return stats.calibration_slope(known.everything.truth[at], logits[at], scale="logit").value
 
 
 def one_draw(known, recipe, size, seed, draw):
-    chosen, truth = known.draw(size, seed, draw), known.everything.truth
+    chosen = known.draw(size, seed, draw)
     logits = known.logits(known.labelled(chosen), recipe)
-    brier = ((expit(logits[~chosen]) - truth[~chosen]) ** 2).sum(axis=1).mean()
-    if size != 300 or recipe.model != "pooled":
-        return brier, np.nan
-    pairs = scored_pairs(known.evidence) & ~chosen[:, None]
-    return brier, stats.calibration_slope(truth[pairs], logits[pairs], scale="logit").value
+    pairs, wanted = scored_pairs(known.evidence) & ~chosen[:, None], size >= 300
+    found = slope(known, logits, pairs) if wanted and recipe.model == "pooled" else np.nan
+    return brier(known, expit(logits), ~chosen), found
 
 
 def survey_rows(name, options):
     known = public_survey(name, data=options.data)
-    with_context = public_survey(name, data=options.data, context=True)
-    models = [(label, known, recipe) for label, recipe in RECIPES.items()]
-    for label, survey, recipe in [
-        *models,
-        ("pooled --context", with_context, Recipe(context=True)),
-    ]:
-        row = {"survey": name, "model": label}
+    for label, recipe in RECIPES.items():
+        row, slopes = {"survey": name, "model": label}, {}
         for size in SIZES:
-            found = np.array(
-                repeat(partial(one_draw, survey, recipe, size, options.seed), options.draws)
-            )
-            row[str(size)] = found[:, 0].mean()
-            if size == 300:
-                slope = np.median(found[:, 1])
-        yield row | {"median slope at 300": None if np.isnan(slope) else slope}
+            one = partial(one_draw, known, recipe, size, options.seed)
+            briers, found = np.array(repeat(one, options.draws)).T
+            row[str(size)] = briers.mean()
+            if not np.isnan(found).all():
+                slopes[f"median slope at {size}"] = np.median(found)
+        yield row | slopes
+    at_the_cut = brier(known, 1.0 * known.at_the_cut())
+    yield {"survey": name, "model": "scores from 0.8 up"} | dict.fromkeys(
+        map(str, SIZES), at_the_cut
+    )
 
 
 def slopes_of_one_draw(known, size, seed, draw):
@@ -54,16 +70,57 @@ def slopes_of_one_draw(known, size, seed, draw):
     logits = known.logits(known.labelled(chosen))
     pairs = scored_pairs(known.evidence) & ~chosen[:, None]
     commonest = np.argsort(-truth.sum(axis=0), kind="stable")[:5]
-    parts = [pairs, *((~chosen, k) for k in commonest)]
-    return [stats.calibration_slope(truth[at], logits[at], scale="logit").value for at in parts]
+    return [slope(known, logits, at) for at in (pairs, *((~chosen, k) for k in commonest))]
 
 
 def slope_row(name, size, options):
-    """Where the model is weakest: on single classes, and on a survey that shaped no default."""
+    """Where the model is weakest: on single classes, and where most positives have no score."""
     one = partial(slopes_of_one_draw, public_survey(name, data=options.data), size, options.seed)
-    overall, *classes = np.median(repeat(one, 20), axis=0)
+    overall, *classes = np.median(repeat(one, options.draws), axis=0)
     span = {"lowest of 5 classes": min(classes), "highest": max(classes)}
     return {"survey": name, "labels": size, "scored pairs": overall} | span
+
+
+def one_queue(known, size, seed, draw):
+    """On the sequences that stay unlabelled, before and after the most doubtful are answered."""
+    chosen = known.draw(1000, seed, draw)
+    before = known.logits(known.labelled(chosen))
+    doubt = (expit(before) * expit(-before)).max(axis=1) * ~chosen
+    queued = np.isin(np.arange(known.size), np.argsort(-doubt)[:size])
+    after = known.logits(known.labelled(chosen), queue=known.labelled(queued))
+    rest = ~chosen & ~queued
+    briers = [
+        brier(known, p, rest) for p in (1.0 * known.at_the_cut(), expit(before), expit(after))
+    ]
+    return *briers, slope(known, after, scored_pairs(known.evidence) & rest[:, None])
+
+
+def queue_rows(options):
+    known = public_survey("malawi-large", data=options.data)
+    for size in (500, 4000):
+        means = np.mean(repeat(partial(one_queue, known, size, options.seed), 20), axis=0)
+        names = ("scores from 0.8 up", "before", "after", "slope after")
+        yield {"queue answers": size} | dict(zip(names, means, strict=True))
+
+
+def one_simulated(generator, seed, draw):
+    """Size by model: with the neighbours, without them, and the cut."""
+    tables = survey_tables(generator, 1000 * seed + draw)
+    known, found = known_survey(tables["scores"], tables["labels"]), []
+    for size in (10, *SIZES):
+        chosen = known.draw(size, seed, draw)
+        fits = (known.logits(known.labelled(chosen), Recipe(context=c)) for c in (True, False))
+        found.append(
+            [brier(known, p, ~chosen) for p in (*map(expit, fits), 1.0 * known.at_the_cut())]
+        )
+    return found
+
+
+def simulated_rows(seed):
+    for name, generator in SIMULATED.items():
+        ours, alone, cut = np.mean(repeat(partial(one_simulated, generator, seed), 20), axis=0).T
+        ratios = dict(zip(map(str, (10, *SIZES)), ours / alone, strict=True))
+        yield {"survey": name} | ratios | {"scores from 0.8 up, at 1000": cut[-1] / alone[-1]}
 
 
 def generator_row(s, pf, seed):
@@ -83,7 +140,13 @@ def main():
     cells = ((0.5, 1.0), (0.5, 0.3), (0.9, 0.3))
     show("Simulated, 3,000 labels", [generator_row(*cell, options.seed) for cell in cells], 4)
     weakest = (("malawi-large", 1000), ("alberta-birds", 500))
-    show("Median slope of 20 draws", [slope_row(*each, options) for each in weakest], 2)
+    show(
+        f"Median slope of {options.draws} draws", [slope_row(*each, options) for each in weakest], 2
+    )
+    show(
+        "Simulated: Brier by labels, over that of --no-context", list(simulated_rows(options.seed))
+    )
+    show("malawi-large: Brier after a queue, 20 draws", list(queue_rows(options)), 4)
     for name in ("malawi-census", "donana", "malawi-large"):
         show(f"Brier by labels, mean of {options.draws} draws", list(survey_rows(name, options)), 4)
 

@@ -42,15 +42,17 @@ def one_draw(change, seed, draw):
         found.append(
             (brier, stats.calibration_slope(truth[pairs], logits[pairs], scale="logit").value)
         )
-    return found
+    cut = (known.at_the_cut() != truth)[~chosen].sum(axis=1).mean()
+    return [*found, (cut, np.nan)]
 
 
 def main():
     options, rows = arguments(__doc__, draws=10), []
     for name, change in CHANGES.items():
         means = np.mean(repeat(partial(one_draw, change, options.seed), options.draws), axis=0)
-        cells = [f"{brier:.3f} / {slope:.2f}" for brier, slope in means]
+        cells = [f"{brier:.3f} / {slope:.2f}" for brier, slope in means[:-1]]
         rows.append({"survey": name} | dict(zip([*RULES, "pooled"], cells, strict=True)))
+        rows[-1]["scores from 0.8 up"] = means[-1, 0]
     show(f"Brier / slope, simulated, {LABELS} labels, {options.draws} draws", rows)
 
 

@@ -37,12 +37,16 @@ class Evidence:
         return _heights(self.rows["logit"].to_numpy(), self.floor)
 
     @cached_property
+    def largest_logit(self) -> Floats:
+        return np.maximum.reduceat(self.rows["logit"].to_numpy(), self.starts)
+
+    @cached_property
     def largest(self) -> Floats:
-        return np.maximum.reduceat(self.heights, self.starts)
+        return _heights(self.largest_logit, self.floor)
 
     @cached_property
     def largest_score(self) -> Floats:
-        return expit(np.maximum.reduceat(self.rows["logit"].to_numpy(), self.starts))
+        return expit(self.largest_logit)
 
     @cached_property
     def scored(self) -> Flags:

@@ -37,7 +37,9 @@ def predictions_of(models: Sequence[Pooled], evidence: Evidence) -> Iterator[Pre
     sureness = np.pad(models[0].sureness, new, "minimum")
     of_any, of_unscored = features.of_any_pair(evidence), features.of_unscored_pairs(evidence)
     own = features.of_scored_pairs(evidence, abundance, sureness)
-    design = np.array([own.pop(name) - centre for name, centre in centres.items()])
+    design = np.empty((len(centres), len(evidence.column)))
+    for row, (name, centre) in zip(design, centres.items(), strict=True):
+        np.subtract(own.pop(name), centre, out=row)
     mean, faint = design[list(centres).index("mean")], np.flatnonzero(~evidence.scored)
     sequence, column = evidence.sequence, evidence.column
     for model in models:

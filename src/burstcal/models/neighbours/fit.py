@@ -103,7 +103,8 @@ def _fit_scored(
     neighbours, n_classes = training.neighbours, training.truth.shape[1]
     used = training.weights[neighbours.scored.sequence] > 0
     pairs = neighbours.scored.take(used)
-    keys = neighbours.site[pairs.sequence] * n_classes + pairs.column
+    site_names, site = np.unique(neighbours.sites, return_inverse=True)
+    keys = site[neighbours.site[pairs.sequence]] * n_classes + pairs.column
     cells, cell = np.unique(keys, return_inverse=True)
     commonest = np.argsort(-training.rates.total, kind="stable")[:_MOST_SLOPES]
     sloped = values["logit"][used, None] * (pairs.column[:, None] == commonest)
@@ -129,8 +130,7 @@ def _fit_scored(
         problem = replace(problem, prior_mean=fair.coefficients, prior_sd=prior_sd * _PINNED)
     solution, slopes = solve_shifts(problem, site_sd), np.zeros(n_classes)
     shared, slopes[commonest] = np.split(solution.coefficients, [len(values)])
-    sites = [neighbours.sites[site] for site in cells // n_classes]
-    shifts = _stored(problem, solution, site_sd, sites)
+    shifts = _stored(problem, solution, site_sd, site_names[cells // n_classes].tolist())
     return dict(zip(values, shared.tolist(), strict=True)), slopes.tolist(), shifts
 
 

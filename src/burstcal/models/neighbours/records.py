@@ -28,7 +28,7 @@ class FirstStage:
 
 @dataclass(frozen=True)
 class Pairs:
-    """Values of some pairs; as a rule in order of sequence and class."""
+    """Values of some pairs."""
 
     sequence: Integers
     column: Integers
@@ -55,7 +55,7 @@ class Neighbours:
 
     sites: list[str]
     site_size: Integers
-    # `presence`, which leaves nothing out. Sites take the place of sequences, in no order.
+    # `presence`, which leaves nothing out. Sites take the place of sequences.
     by_site: Pairs
     site: Integers  # by sequence, as are the next two
     labelled: Flags

@@ -4,6 +4,8 @@ A pair's presence is its label where that is known, else the first stage's proba
 is scored, else 0.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from burstcal.models.evidence import Evidence
@@ -15,6 +17,15 @@ from burstcal.stats.arrays import Flags, Floats, Integers, run_starts, sum_by
 VISIT, HOURS = HOUR // 2, 3 * HOUR
 # A pair lends to the unscored pairs beside it from this probability up, so that few are listed.
 _LENDS_FROM = 0.2
+
+
+@dataclass(frozen=True)
+class Presence:
+    """Of the `PairsInTime` under one fit. Running totals make any range's sum a difference."""
+
+    values: Floats
+    running: Floats
+    running_scored: Floats  # over the scored pairs alone
 
 
 class PairsInTime:
@@ -31,26 +42,40 @@ class PairsInTime:
         self.scored, self.missed = scored, Pairs(labelled[at], column, {})
         sequence = np.append(scored.sequence, self.missed.sequence)
         column = np.append(scored.column, column)
-        keys = column * evidence.n_sequences + self.timeline.position[sequence]
-        self.order = np.argsort(keys)  # of `scored` followed by `missed`
-        self._keys, self.sequence, self.column = (x[self.order] for x in (keys, sequence, column))
+        # Two stable sorts take linear time: one is nearly in order, the other of small numbers.
+        order = np.argsort(self.timeline.position[sequence], kind="stable")
+        narrow = column.astype(np.min_scalar_type(evidence.n_classes))
+        self.order = order[np.argsort(narrow[order], kind="stable")]  # of `scored`, then `missed`
+        self.sequence, self.column = sequence[self.order], column[self.order]
+        self._keys = self.column * evidence.n_sequences + self.timeline.position[self.sequence]
         self.is_scored = self.order < len(scored.column)
-        self._answered = np.flatnonzero(self.answer[self.sequence] >= 0)
+        self.running_count = _running(self.is_scored)
+        self._answered = np.flatnonzero((self.answer >= 0)[self.sequence])
         self._answer = self.answer[self.sequence[self._answered]]
         self._label = truth[self._answer, self.column[self._answered]]
         self.site_starts = run_starts(self.column, self.timeline.site[self.sequence])
 
-    def presence(self, probability: Floats, visible: Flags) -> Floats:
+    def presence(self, probability: Floats, visible: Flags) -> Presence:
         """`probability` is by scored pair, and `visible` says which answers may be used."""
-        presence = np.append(probability, np.zeros(len(self.missed.column)))[self.order]
-        presence[self._answered[visible[self._answer]]] = self._label[visible[self._answer]]
-        return presence
+        values = np.append(probability, np.zeros(len(self.missed.column)))[self.order]
+        values[self._answered[visible[self._answer]]] = self._label[visible[self._answer]]
+        running = _running(values)
+        of_scored = _running(values * self.is_scored) if len(self.missed.column) else running
+        return Presence(values, running, of_scored)
 
-    def ranges(self, column: Integers, positions: Ranges) -> Ranges:
-        """Where the pairs of a class lie, for a range of the timeline."""
-        start = column * self.evidence.n_sequences
-        first, after = (self._keys.searchsorted(start + each) for each in positions)
-        return first, after
+    def within(self, at: Integers, positions: Ranges) -> Ranges:
+        """Round each of some pairs, where those of its class lie, for a range of the timeline."""
+        start, ends = self.column[at] * self.evidence.n_sequences, (at.copy(), at + 1)
+        own = self._keys[at] - start
+        for end, wanted, alone in zip(ends, positions, (own, own + 1), strict=True):
+            wider = np.flatnonzero(wanted != alone)
+            end[wider] = self._keys.searchsorted((start + wanted)[wider])
+        return ends
+
+    def at_site(self, at: Integers) -> Ranges:
+        edges = np.append(self.site_starts, len(self.order))
+        cell = edges.searchsorted(at, side="right")
+        return edges[cell - 1], edges[cell]
 
 
 class ScoredSums:
@@ -58,41 +83,37 @@ class ScoredSums:
 
     def __init__(self, pairs: PairsInTime, wanted: Flags) -> None:
         timeline, rows = pairs.timeline, np.flatnonzero(wanted)
-        # The searches are several times faster in the order of time.
-        at = np.flatnonzero(wanted[pairs.sequence] & pairs.is_scored)
-        row, column = (np.cumsum(wanted) - 1)[pairs.sequence[at]], pairs.column[at]
-        back = np.argsort(pairs.order[at], kind="stable")
-        self._own, self._pair = at[back], pairs.order[at[back]]
-        self._sequence, self._column, self._is_scored = row[back], column[back], pairs.is_scored
-        spans = {"visit": VISIT, "hours": HOURS, "week": WEEK}
-        windows = {name: timeline.within(seconds, rows) for name, seconds in spans.items()}
-        windows["site"] = timeline.at_site(rows)
-        self._ranges = {}
-        for name, (first, after) in windows.items():
-            first, after = pairs.ranges(column, (first[row], after[row]))
-            self._ranges[name] = first[back], after[back]
-        sizes = {
-            f"{name}_size": windows[name][1] - windows[name][0] - 1.0 for name in ("visit", "hours")
+        self._at = at = np.flatnonzero(wanted[pairs.sequence] & pairs.is_scored)
+        self._row = row = (np.cumsum(wanted) - 1)[pairs.sequence[at]]
+        self._pair, self._column = pairs.order[at], pairs.column[at]
+        self._ranges = {"site": pairs.at_site(at)}
+        self._fixed = {
+            "site_size": (timeline.site_sizes()[timeline.site[rows]].clip(1) - 1.0)[row],
+            "hour": timeline.hour[rows].astype(np.float64)[row],
         }
-        sizes["site_size"] = timeline.site_sizes()[timeline.site[rows]].clip(1) - 1.0
-        self._fixed = {name: size[self._sequence] for name, size in sizes.items()}
-        self._fixed["hour"] = timeline.hour[rows][self._sequence].astype(np.float64)
-        self._fixed |= self._sums("scored", pairs.is_scored.astype(np.float64), "week", "site")
+        for name, seconds in {"visit": VISIT, "hours": HOURS, "week": WEEK}.items():
+            first, after = timeline.within(seconds, rows)
+            self._ranges[name] = pairs.within(at, (first[row], after[row]))
+            if name != "week":
+                self._fixed[f"{name}_size"] = (after - first - 1.0)[row]
+        self._fixed |= self._sums("scored", pairs.running_count, 1.0, "week", "site")
 
-    def of(self, first: FirstStage, presence: Floats) -> Pairs:
+    def of(self, first: FirstStage, presence: Presence) -> Pairs:
         """`_size` counts sequences, `_scored` scored pairs, and `_right` sums their presence."""
-        values = self._fixed | {"logit": first.scored[self._pair]}
-        values |= self._sums("presence", presence, "visit", "hours", "site")
-        values |= self._sums("right", presence * self._is_scored, "week", "site")
-        return Pairs(self._sequence, self._column, values)
+        values, own = self._fixed | {"logit": first.scored[self._pair]}, presence.values[self._at]
+        values |= self._sums("presence", presence.running, own, "visit", "hours", "site")
+        values |= self._sums("right", presence.running_scored, own, "week", "site")
+        return Pairs(self._row, self._column, values)
 
-    def _sums(self, what: str, values: Floats, *windows: str) -> Columns:
-        running, own = np.append(0, values.cumsum()), values[self._own]
-        ranges = {f"{name}_{what}": self._ranges[name] for name in windows}
-        return {
-            name: (running[after] - running[first] - own).clip(0)
-            for name, (first, after) in ranges.items()
-        }
+    def _sums(self, what: str, running: Floats, own: Floats | float, *windows: str) -> Columns:
+        sums = {}
+        for name in windows:
+            first, after = self._ranges[name]
+            total = running[after]
+            total -= running[first]
+            total -= own
+            sums[f"{name}_{what}"] = total.clip(0, out=total)
+        return sums
 
 
 class NeighbourSums:
@@ -105,21 +126,25 @@ class NeighbourSums:
         self._adjacent = timeline.adjacent(VISIT, self._rows)
         self._sites, self._site = np.unique(timeline.site[self._rows], return_inverse=True)
         self._renumbered = np.cumsum(wanted) - 1
-        faint = ~evidence.scored & wanted[evidence.sequence]
-        self._faint = self._keys(evidence.sequence[faint], evidence.column[faint])
+        listed = np.flatnonzero(wanted[evidence.sequence])
+        keys = self._keys(evidence.sequence[listed], evidence.column[listed])
+        self._scored_keys, self._faint = (
+            keys[evidence.scored[listed]],
+            keys[~evidence.scored[listed]],
+        )
 
-    def of(self, first: FirstStage, presence: Floats, visible: Flags) -> Neighbours:
-        timeline, scored = self._pairs.timeline, self._scored.of(first, presence)
+    def of(self, first: FirstStage, presence: Presence, visible: Flags) -> Neighbours:
+        timeline = self._pairs.timeline
         return Neighbours(
             sites=timeline.sites.gather(self._sites).to_list(),
             site_size=timeline.site_sizes()[self._sites],
-            by_site=self._by_site(presence),
+            by_site=self._by_site(presence.values),
             site=self._site,
             labelled=np.append(visible, False)[self._pairs.answer[self._rows]],
             by_sequence=_in_bands(first, timeline.site)[self._rows],
             by_class=first.by_class,
-            scored=scored,
-            unscored=self._unscored(presence, scored, visible),
+            scored=self._scored.of(first, presence),
+            unscored=self._unscored(presence.values, visible),
         )
 
     def _keys(self, sequence: Integers, column: Integers) -> Integers:
@@ -132,7 +157,7 @@ class NeighbourSums:
         cells = Pairs(self._sites.searchsorted(site), pairs.column[starts], sums)
         return cells.take(np.isin(site, self._sites))
 
-    def _unscored(self, presence: Floats, scored: Pairs, visible: Flags) -> Pairs:
+    def _unscored(self, presence: Floats, visible: Flags) -> Pairs:
         from scipy.sparse import csc_array
 
         pairs, n_classes = self._pairs, self._pairs.evidence.n_classes
@@ -143,7 +168,7 @@ class NeighbourSums:
         lent.sort_indices()
         near = np.repeat(np.arange(len(self._rows)), np.diff(lent.indptr)) * n_classes
         near += lent.indices
-        is_new = ~_among(near, scored.sequence * n_classes + scored.column)
+        is_new = ~_among(near, self._scored_keys)
         missed = pairs.missed.take(visible[pairs.answer[pairs.missed.sequence]])
         own = self._keys(missed.sequence, missed.column)
         keys = np.sort(np.concatenate([near[is_new], own, self._faint]), kind="stable")
@@ -153,6 +178,12 @@ class NeighbourSums:
             "own": _among(keys, own).astype(np.float64),
         }
         return Pairs(keys // n_classes, keys % n_classes, values)
+
+
+def _running(values: Floats | Flags) -> Floats:
+    running = np.zeros(len(values) + 1)
+    np.cumsum(values, out=running[1:])
+    return running
 
 
 def _among(keys: Integers, ordered: Integers) -> Flags:

@@ -34,10 +34,6 @@ class Timeline:
         now = self.clock[self.position[rows]]
         return self.clock.searchsorted(now - seconds), self.clock.searchsorted(now + seconds + 1)
 
-    def at_site(self, rows: Integers) -> Ranges:
-        edges = np.append(0, np.bincount(self.site).cumsum())
-        return edges[self.site[rows]], edges[self.site[rows] + 1]
-
     def site_sizes(self) -> Integers:
         return np.bincount(self.site[self.readable], minlength=len(self.sites))
 
