@@ -21,7 +21,7 @@ from burstcal.pipeline.storage import store_block
 from burstcal.pipeline.training import train
 from burstcal.pipeline.workers import Workers
 from burstcal.stats import calibration_slope
-from burstcal.stats.arrays import expit
+from burstcal.stats.arrays import expit, logit
 from burstcal.survey.simulator import survey_tables
 
 PLAIN = Generator(
@@ -203,6 +203,15 @@ def test_a_queue_of_doubtful_pairs_does_not_flatten_the_rest(shared):
 def test_no_harm_where_neighbours_say_nothing(signal, size):
     known = simulated(replace(PLAIN, signal=signal))
     assert against_no_context(known, known.draw(size, 0)) < 1.02
+
+
+def test_a_few_labels_overrule_a_pattern_that_only_the_classifier_has():
+    tables = survey_tables(replace(PLAIN, signal=4.0, length=5, cutoff=0.0), 0)
+    cell = tables["scores"].select(pl.struct("site", "class").rank("dense")).to_series().to_numpy()
+    bias = np.random.default_rng(0).normal(0, 2, cell.max() + 1)[cell]
+    scores = tables["scores"].with_columns(score=expit(logit(tables["scores"]["score"]) + bias))
+    known = known_survey(scores, tables["labels"])
+    assert np.mean([against_no_context(known, known.draw(50, draw)) for draw in range(5)]) < 1
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from burstcal.models.protocols import Predictor
 
 _HOURS = 24
 _CENTRED = {"site", "hour", "week", "crowd", "hours", "visit"}
-_SCORED = {*_CENTRED, "rivals", "logit", "intercept"}
+_SCORED = {*_CENTRED, "together", "rivals", "logit", "intercept"}
 _UNSCORED = {"site", "missed", "beside", "rarity", "doubt"}
 
 

@@ -18,6 +18,9 @@ SCORED_PRIORS = {
     "hours": (1.5, 1.0),
     "visit": (3.2, 1.0),
     "crowd": (-0.75, 0.2),
+    # All of the above as first guessed, so that a few labels can shrink them as a whole. A
+    # classifier that errs alike within a site makes a pattern that the animals do not have.
+    "together": (0.0, 0.6),
     "rivals": (-2.0, 1.0),
     "logit": (-0.04, 0.1),
     "class_slope": (0.0, 0.3),
@@ -112,7 +115,8 @@ def scored_design(
     guess = pairs.values["logit"] + weighed(first_guess, values)
     gain = expit(guess) - expit(pairs.values["logit"])
     rivals = sum_by(pairs.sequence, gain)[pairs.sequence] - gain
-    return values | {"rivals": rivals, "logit": guess, "intercept": np.ones(len(guess))}
+    values |= {"together": guess - pairs.values["logit"], "rivals": rivals}
+    return values | {"logit": guess, "intercept": np.ones(len(guess))}
 
 
 def of_unscored_pairs(neighbours: Neighbours, rates: Rates) -> tuple[Features, Features]:
