@@ -20,7 +20,7 @@ from burstcal.models.recipe import Recipe
 from burstcal.options import Reading
 from burstcal.pipeline import loading
 from burstcal.pipeline.gathering import ledger_of, read_label_files
-from burstcal.pipeline.training import train
+from burstcal.pipeline.training import Training, train
 from burstcal.pipeline.workers import Workers
 from burstcal.sampling.random_sheet import chances_for
 from burstcal.sampling.random_sheet import draw as draw_sheet
@@ -67,10 +67,15 @@ class LabelledSurvey:
             weights=weights,
         )
 
+    def training(self, labelled, recipe=None, queue=None):
+        block, nobody = labelled.block, labelled.block.sequences["sequence"].clear()
+        found = Training.of(self.survey, recipe or Recipe(), labelled, self.ledger, block, nobody)
+        return replace(found, queue=queue) if queue and found.uses_neighbours else found
+
     def trained(self, labelled, recipe=None, *, queue=None, check=True):
         """As `run` fits and, with `check`, cross-validates."""
         folds = {"sequence": folds_of(labelled.block.sequences, "sequence", 0)} if check else {}
-        return train(self.survey, labelled, queue, recipe or Recipe(), folds, Workers())
+        return train(self.survey, self.training(labelled, recipe, queue), folds, Workers())
 
     def logits(self, labelled, recipe=None, *, queue=None):
         """Fit to some labels, and predict every pair of the survey."""

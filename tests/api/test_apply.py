@@ -6,13 +6,21 @@ from surveys import SETTINGS, some
 import burstcal
 
 
-def test_a_sequence_gets_one_probability_whatever_the_batch(result, survey):
-    whole = burstcal.apply(survey.folder / "result/model.json", survey.scores)
+def assert_part_of(part, whole):
+    rows = whole.probabilities.join(part.probabilities, "sequence", "semi", maintain_order="left")
+    assert_frame_equal(part.probabilities, rows)
+
+
+def test_with_no_context_a_sequence_gets_one_probability_whatever_the_batch(survey):
+    alone = burstcal.run(survey.scores, survey.labels, context=False)
+    whole = burstcal.apply(alone, survey.scores)
     for count in (1, 30):
-        part = burstcal.apply(result, some(survey.scores, count)).probabilities
-        assert_frame_equal(
-            part, whole.probabilities.join(part, "sequence", how="semi", maintain_order="left")
-        )
+        assert_part_of(burstcal.apply(alone, some(survey.scores, count)), whole)
+
+
+def test_a_site_gets_the_same_probabilities_whatever_the_other_sites(result, survey):
+    whole = burstcal.apply(survey.folder / "result/model.json", survey.scores)
+    assert_part_of(burstcal.apply(result, survey.scores.filter(site=pl.min("site"))), whole)
     assert whole.warnings == ()
     assert whole.counts["lower"].is_null().all()
     assert "(at the fit; not promised here)" in " ".join(str(whole).split())

@@ -26,7 +26,7 @@ def test_the_folder_has_the_promised_files_and_columns(result, survey):
             "sequence,site,start,end,n_images,top_class,top_probability,p_not_empty,decision"
         ),
         "images": "image,sequence,site,timestamp,keep",
-        "counts": "class,estimate,lower,upper,confirmed,over_half,basis",
+        "counts": "class,estimate,lower,upper,confirmed,over_half,basis,from_0_8",
         "site_counts": "site,class,expected",
     }
     files, stored = contents(survey.folder / "result"), read_result(survey.folder / "result")
@@ -207,7 +207,9 @@ def test_context_helps_where_sites_differ():
         burstcal.run(made.scores, some(made.labels, 600), context=each) for each in (False, True)
     )
     assert helped.summary["metrics"]["brier"] < 0.95 * alone.summary["metrics"]["brier"]
-    assert any("Occupancy" in warning for warning in helped.warnings)
+    default = burstcal.run(made.scores, some(made.labels, 600))
+    assert_frame_equal(default.probabilities, helped.probabilities)
+    assert "--no-context" in alone.summary["command_line"]
 
 
 def test_the_labels_used_give_the_result_again(result, survey):

@@ -45,7 +45,9 @@ def known():
 def trained(known, holdout="sequence"):
     sample = known.labelled(SAMPLED)
     folds = {holdout: folds_of(sample.block.sequences, holdout, 0)}
-    return train(known.survey, sample, known.labelled(QUEUED), Recipe(), folds, Workers())
+    return train(
+        known.survey, known.training(sample, queue=known.labelled(QUEUED)), folds, Workers()
+    )
 
 
 def brier(known, chosen, recipe=None):

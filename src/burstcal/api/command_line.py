@@ -22,7 +22,8 @@ def _flags_of(options: Mapping[str, Any], defaults: Mapping[str, Any]) -> list[s
     for name, value in options.items():
         flag = "--" + name.replace("_", "-")
         if isinstance(value, bool):
-            words += [flag] * value
+            is_negated = not value and defaults.get(name, False) is None
+            words += [flag] * value + [f"--no-{flag[2:]}"] * is_negated
         elif isinstance(value, int | float):
             words += [flag, str(value).removesuffix(".0")] * (value != defaults.get(name))
         else:

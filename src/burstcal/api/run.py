@@ -35,7 +35,7 @@ def run(
     rule: Rule = Recipe.rule,
     image_prior: float | None = None,
     calibrate_images: bool = False,
-    context: bool = False,
+    context: bool | None = None,
     holdout: Holdout = "sequence",
     precision: float = PRECISION,
     recall: float = RECALL,
@@ -58,7 +58,7 @@ def run(
         rule: How a sequence's scores are combined, for the models other than `pooled`.
         image_prior: Share of positive images, for `product`. The default is the mean score.
         calibrate_images: Fit Platt scaling to the image scores before the rule. Needs image labels.
-        context: Use neighbouring sequences as evidence. Not for occupancy models.
+        context: Use the site, the hour and nearby sequences as evidence. `pooled` does by default.
         holdout: What cross-validation leaves out. `site` tests the model on new cameras.
         precision: Share of the accepted pairs that must be right.
         recall: Share of the true pairs that must be accepted or reviewed.

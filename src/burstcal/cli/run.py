@@ -1,3 +1,7 @@
+from typing import Annotated
+
+from cyclopts import Parameter
+
 import burstcal
 from burstcal.cli.flags import Files, Output, ReadingFlags, command_of
 
@@ -8,5 +12,6 @@ run = command_of(
     scores=Files,
     labels=Files,
     output=Output,
+    context=Annotated[bool | None, Parameter(negative="--no-context")],
     reading=ReadingFlags,
 )

@@ -22,6 +22,7 @@ class Audit(msgspec.Struct, frozen=True, omit_defaults=True):
     model: str  # the fingerprint of the frozen model
     rates: dict[str, float] = {}  # of the classes that it was aimed at; none for all alike
     answers: int | None = None  # in the sheets of the random sample that the model had
+    queue: tuple[int, int] = (0, 0)  # `tally_of` the answers to review queues that it had
 
 
 class Design(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -117,9 +117,33 @@ class Ledger:
         found = rows.join(self.vague, "sequence").join(meant, ["class", "column"])
         return rows["index"].is_in(found["index"].implode())
 
-    def before(self, number: int, size: int | None) -> "Ledger":
+    @property
+    def queued(self) -> pl.Series:
+        """The sequences that only a review queue asked for."""
+        return self.provenance.filter(origin=Origin.QUEUE.value)["sequence"]
+
+    def with_queues_split(self, earlier: set[str], number: int) -> "Ledger":
+        """Queue answers other than the `earlier` ones become part of round `number`."""
+        queues = self.rounds_from(Origin.QUEUE)
+        if not queues:
+            return self
+        rows = (
+            pl.concat(each.rows for each in queues)
+            .unique("sequence", keep="first")
+            .sort("sequence")
+        )
+        known = pl.col("sequence").is_in(pl.Series(list(earlier), dtype=pl.String).implode())
+        split = [
+            Round(Origin.QUEUE, n, None, rows.filter(own))
+            for n, own in ((None, known), (number, ~known))
+        ]
+        others = [each for each in self.rounds if each.origin != Origin.QUEUE]
+        return replace(self, rounds=(*others, *filter(len, split)))
+
+    def before(self, number: int, size: int | None, *, with_queues: bool = False) -> "Ledger":
         """As it stood before round `number`, when its sheets had `size` answers, if known."""
-        rounds = [r for r in self.rounds if r.origin != Origin.SAMPLE or (r.number or 1) < number]
+        kept = (Origin.AUDIT, Origin.QUEUE) if with_queues else (Origin.AUDIT,)
+        rounds = [r for r in self.rounds if r.origin in kept or (r.number or 1) < number]
         sheets = [r for r in rounds if r.origin == Origin.SAMPLE and r.design]
         if sheets and size is not None and (later := sum(map(len, sheets)) - size) > 0:
             last = sheets[-1]

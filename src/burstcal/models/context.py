@@ -1,4 +1,4 @@
-"""Evidence from a sequence's neighbours: the same class at the same site, and minutes apart."""
+"""What `--context` meant in format version 1. Frozen: only its models and audits still use it."""
 
 from dataclasses import replace
 
@@ -12,8 +12,8 @@ from burstcal.survey.block import Block
 CONTEXT_COLUMNS = ("site", "nearby")
 CONTEXT_WARNING = Notice(
     "context",
-    "With --context, a sequence's probability depends on its neighbours. Occupancy models "
-    "assume independent detections, so leave it off for those.",
+    "This model has the --context of an earlier burstcal, which was not tested with occupancy "
+    "models. For those, refit it with `burstcal run`.",
 )
 _FADES_IN_SECONDS = 1800.0
 _NEIGHBOURS = (-3, -2, -1, 1, 2, 3)

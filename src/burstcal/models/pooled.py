@@ -37,11 +37,8 @@ def predictions_of(models: Sequence[Pooled], evidence: Evidence) -> Iterator[Pre
     sureness = np.pad(models[0].sureness, new, "minimum")
     of_any, of_unscored = features.of_any_pair(evidence), features.of_unscored_pairs(evidence)
     own = features.of_scored_pairs(evidence, abundance, sureness)
-    design = np.empty((len(centres), len(evidence.column)))
-    for row, (name, centre) in zip(design, centres.items(), strict=True):
-        np.subtract(own.pop(name), centre, out=row)
-    mean, faint = design[list(centres).index("mean")], np.flatnonzero(~evidence.scored)
-    sequence, column = evidence.sequence, evidence.column
+    own = {name: own.pop(name) - centre for name, centre in centres.items()}
+    sequence, column, faint = evidence.sequence, evidence.column, np.flatnonzero(~evidence.scored)
     for model in models:
         weights = model.coefficients
         offset, if_scored, slope = np.pad(model.class_terms, (new, (0, 0))).T
@@ -50,8 +47,9 @@ def predictions_of(models: Sequence[Pooled], evidence: Evidence) -> Iterator[Pre
         by_sequence = common + features.weighed(weights, of_unscored)
         steps, level = np.unique((by_sequence * _LEVELS_PER_LOGIT).round(), return_inverse=True)
         unlisted = steps[:, None] / _LEVELS_PER_LOGIT + by_class
-        logits = np.array([weights[name] for name in centres]) @ design + slope[column] * mean
-        logits += common[sequence] + (by_class + if_scored + weights["scored"])[column]
+        # Summed in the order of the stored model, which then predicts the same to the last bit.
+        logits = common[sequence] + by_class[column] + weights["scored"]
+        logits += features.weighed(weights, own) + if_scored[column] + slope[column] * own["mean"]
         logits[faint] = unlisted[level[sequence[faint]], column[faint]]
         yield Predictions(sequence, column, logits, level, unlisted)
 

@@ -30,5 +30,5 @@ class Recipe:
             )
 
     @property
-    def neighbours(self) -> bool:
+    def may_use_neighbours(self) -> bool:
         return self.model == "pooled" and self.context is not False

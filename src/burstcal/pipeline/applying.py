@@ -11,6 +11,7 @@ import polars as pl
 from burstcal.diagnostics.drift import difference, mix_of
 from burstcal.diagnostics.metrics import OFF
 from burstcal.errors import InputError, counted, listed
+from burstcal.formats.stored.fingerprint import is_version_1
 from burstcal.formats.stored.model import Model
 from burstcal.formats.stored.summary import Settings
 from burstcal.labels.ledger import Ledger
@@ -25,7 +26,7 @@ from burstcal.pipeline.fitting import CheckedSample, move_model, refuted_promise
 from burstcal.pipeline.gathering import labelled_block, ledger_of, read_label_files, require_sample
 from burstcal.pipeline.loading import Survey, load_survey, score_sources
 from burstcal.pipeline.vetting import vetted
-from burstcal.pipeline.workers import workers_for
+from burstcal.pipeline.workers import Workers, workers_for
 from burstcal.survey.block import Block
 
 _REFIT = "Check the model on new labels with --labels, or refit with `burstcal run`."
@@ -50,10 +51,9 @@ def apply_model(
             if asked.update:
                 require_sample(ledger, block, survey, files)
             if sample and _is_fresh(sample, model, asked.update, notices):
-                model, checked = _moved(here, survey, sample, asked)
-            model, of_audit = with_audit(
-                model, ledger, block, partial(_refit, here, survey, block, asked)
-            )
+                model, checked = _moved(here, survey, sample, asked, workers)
+            refit = partial(_refit, here, survey, block, asked, workers)
+            model, of_audit = with_audit(model, survey, ledger, block, refit, workers)
             notices += [*of_labels, *of_audit]
         if not asked.update:
             audited = model.policy != here.policy
@@ -67,7 +67,7 @@ def apply_model(
 def _brought_to(survey: Survey, saved: Model) -> Model:
     """Its promises were made of one survey. On any other, only its thresholds are left."""
     model = bound_to(saved, survey)
-    if "-" in saved.fingerprint:
+    if not is_version_1(saved.fingerprint):
         is_own = model.fingerprint == saved.fingerprint
     else:  # format version 1 does not name its survey
         ids = pl.Series([name for name, _ in saved.fitted_on], dtype=pl.String).implode()
@@ -77,18 +77,20 @@ def _brought_to(survey: Survey, saved: Model) -> Model:
 
 
 def _moved(
-    model: Model, survey: Survey, sample: Sample, asked: Settings
+    model: Model, survey: Survey, sample: Sample, asked: Settings, workers: Workers
 ) -> tuple[Model, CheckedSample]:
-    model, checked = move_model(model, survey, sample, asked.update, asked.holdout, asked.seed)
+    model, checked = move_model(
+        model, survey, sample, asked.update, asked.holdout, asked.seed, workers
+    )
     return bound_to(model, survey), checked
 
 
 def _refit(
-    model: Model, survey: Survey, block: Block, asked: Settings, ledger: Ledger
+    model: Model, survey: Survey, block: Block, asked: Settings, workers: Workers, ledger: Ledger
 ) -> Model | None:
     sample = ledger.random_sample(block, survey.profile.n_usable)
     can_move = asked.update and sample and has_both_outcomes(sample)
-    return _moved(model, survey, sample, asked)[0] if sample and can_move else model
+    return _moved(model, survey, sample, asked, workers)[0] if sample and can_move else model
 
 
 def _refuted(model: Model, checked: CheckedSample, seed: int) -> list[Notice]:

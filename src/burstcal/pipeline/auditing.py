@@ -15,12 +15,15 @@ from burstcal.decisions.promises import Trial, audited
 from burstcal.errors import counted
 from burstcal.formats.stored.fingerprint import digest_of, is_same, on_survey
 from burstcal.formats.stored.model import Model
-from burstcal.labels.design import Design
+from burstcal.labels.design import Audit, Design
 from burstcal.labels.ledger import Ledger
 from burstcal.labels.rounds import Origin, Round
 from burstcal.models.evidence import evidence_of, scored_pairs
+from burstcal.models.neighbours.model import WithNeighbours
 from burstcal.notices import Notice
 from burstcal.pipeline.loading import Survey
+from burstcal.pipeline.training import fixed_for
+from burstcal.pipeline.workers import Workers
 from burstcal.sampling.audit import equally_likely
 from burstcal.stats.arrays import expit
 from burstcal.survey.block import Block
@@ -36,20 +39,39 @@ _ANOTHER_MODEL = (
 
 def bound_to(model: Model, survey: Survey) -> Model:
     """With the survey in its fingerprint."""
+    digest = digest_for(survey, isinstance(model.calibrator.pairs, WithNeighbours))
+    return msgspec.structs.replace(model, fingerprint=on_survey(model.fingerprint, digest))
+
+
+def digest_for(survey: Survey, uses_neighbours: bool) -> str:
+    """Sites and times count only for a model that depends on them."""
     ends = survey.sequences.select(first=pl.min("sequence"), last=pl.max("sequence")).collect()
-    named = on_survey(model.fingerprint, digest_of(survey.profile, ends.row(0)))
-    return msgspec.structs.replace(model, fingerprint=named)
+    facts: list[object] = list(ends.row(0))
+    if uses_neighbours:
+        seconds = pl.col("start").dt.epoch("s").sum()
+        facts += (
+            survey.sequences.group_by("site").agg(pl.len(), seconds).sort("site").collect().rows()
+        )
+    return digest_of(survey.profile, facts)
 
 
-def with_audit(
-    model: Model, ledger: Ledger, block: Block, refit: Refit
-) -> tuple[Model, list[Notice]]:
-    """`block` holds the labelled sequences. Only the latest audit counts."""
-    audits = [
+def latest_audit(ledger: Ledger) -> tuple[Round, Design, Audit] | None:
+    return next(reversed(_audits(ledger)), None)
+
+
+def _audits(ledger: Ledger) -> list[tuple[Round, Design, Audit]]:
+    return [
         (each, each.design, each.design.audit)
         for each in ledger.rounds_from(Origin.AUDIT)
         if each.design and each.design.audit
     ]
+
+
+def with_audit(
+    model: Model, survey: Survey, ledger: Ledger, block: Block, refit: Refit, workers: Workers
+) -> tuple[Model, list[Notice]]:
+    """`block` holds the labelled sequences. Only the latest audit counts."""
+    audits = _audits(ledger)
     if not ledger.rounds_from(Origin.AUDIT):
         return model, []
     if not audits:
@@ -66,7 +88,8 @@ def with_audit(
     if reason := _flaw(audit, bool(drawn_for.rates), frozen, drawn.block):
         return model, [_unusable(reason)]
     evidence = evidence_of(drawn.block, len(ledger.classes), frozen.calibrator.floor)
-    probability = expit(frozen.calibrator.predict(evidence)[0].dense())
+    calibrator = fixed_for(drawn.block, frozen.calibrator, survey, workers)
+    probability = expit(calibrator.predict(evidence)[0].dense())
     trial = Trial(probability, scored_pairs(evidence), drawn.truth)
     sequences = drawn.block.sequences["sequence"]
     policy = audited_policy(frozen.policy, trial, sequences, design, ledger.classes)

@@ -1,25 +1,28 @@
 """The main job: group, fit, check on held-out labels, predict, decide and count."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 import msgspec
 
 from burstcal.decisions.policy import Targets
+from burstcal.errors import counted
 from burstcal.formats.stored.model import Model
 from burstcal.labels.ledger import Ledger
-from burstcal.labels.sample import Sample, has_both_outcomes
 from burstcal.models.context import CONTEXT_WARNING
 from burstcal.models.recipe import Recipe
+from burstcal.notices import Notice
 from burstcal.options import Holdout, Reading, TableSource
 from burstcal.pipeline.assembling import Assembled, Job, assemble
 from burstcal.pipeline.auditing import bound_to, with_audit
 from burstcal.pipeline.fitting import CheckedSample, fit_model
+from burstcal.pipeline.freezing import Frozen, with_later_answers_marked
 from burstcal.pipeline.gathering import labelled_block, ledger_of, read_label_files, require_sample
 from burstcal.pipeline.loading import Survey, load_survey, score_sources
+from burstcal.pipeline.training import Training
 from burstcal.pipeline.vetting import vetted
-from burstcal.pipeline.workers import workers_for
-from burstcal.survey.block import Block
+from burstcal.pipeline.workers import Workers, workers_for
 
 
 @dataclass(frozen=True)
@@ -44,27 +47,48 @@ def calibrate(
     with workers_for(reading, sources) as workers:
         survey = load_survey(sources, reading, workers)
         ledger, of_files = ledger_of(survey, files)
-        block = labelled_block(survey, ledger, plan.recipe.context, workers)
+        block = labelled_block(survey, ledger, False, workers)
         ledger, of_labels = vetted(survey, ledger, block, reading, workers)
+        ledger = with_later_answers_marked(ledger, files)
         sample = require_sample(ledger, block, survey, files)
-        model, checked = _fitted(survey, sample, plan)
-        model, of_audit = with_audit(model, ledger, block, partial(_refit, survey, block, plan))
-        notices = [
-            *survey.warnings,
-            *of_files,
-            *of_labels,
-            *of_audit,
-            *[CONTEXT_WARNING] * plan.recipe.context,
-        ]
-        job = Job("run", plan.settings, [*survey.inputs, *label_inputs], words)
+        latest = Training.of(survey, plan.recipe, sample, ledger, block, ledger.queued)
+        frozen = Frozen(survey, ledger, block, plan.recipe, workers)
+        training = frozen.training(ledger) or latest
+        model, checked = _fitted(survey, training, plan, workers)
+        model, of_audit = with_audit(
+            model, survey, ledger, block, partial(_refit, frozen, plan), workers
+        )
+        notices = [*survey.warnings, *of_files, *of_labels, *of_audit]
+        notices += [*_held_back(training, latest), *[CONTEXT_WARNING] * model.calibrator.context]
+        settings = replace(plan, recipe=training.recipe).settings
+        job = Job("run", settings, [*survey.inputs, *label_inputs], words)
         return assemble(job, survey, model, ledger, block, checked, workers, notices)
 
 
-def _fitted(survey: Survey, sample: Sample, plan: Plan) -> tuple[Model, CheckedSample]:
-    model, checked = fit_model(survey, sample, plan.recipe, plan.targets, plan.holdout, plan.seed)
+def _fitted(
+    survey: Survey, training: Training, plan: Plan, workers: Workers
+) -> tuple[Model, CheckedSample]:
+    model, checked = fit_model(survey, training, plan.targets, plan.holdout, plan.seed, workers)
     return bound_to(model, survey), checked
 
 
-def _refit(survey: Survey, block: Block, plan: Plan, ledger: Ledger) -> Model | None:
-    sample = ledger.random_sample(block, survey.profile.n_usable)
-    return _fitted(survey, sample, plan)[0] if sample and has_both_outcomes(sample) else None
+def _refit(frozen: Frozen, plan: Plan, ledger: Ledger) -> Model | None:
+    training = frozen.training(ledger)
+    return _fitted(frozen.survey, training, plan, frozen.workers)[0] if training else None
+
+
+def _held_back(training: Training, latest: Training) -> Iterator[Notice]:
+    """What a model leaves unused so that it stays the one that was audited."""
+    if latest.queue is None:
+        return
+    if training.queue is None:
+        text = "The audit was drawn with an earlier burstcal, so this is that release's model."
+    elif later := len(latest.queue.truth) - len(training.queue.truth):
+        text = (
+            f"The model stays as it was audited, so {counted(later, 'later queue answer')} "
+            "settled only their own sequences."
+        )
+    else:
+        return
+    advice = "For the best probabilities, with a cross-validated precision, leave the audit out."
+    yield Notice("frozen-model", f"{text} {advice}", harmless=True)

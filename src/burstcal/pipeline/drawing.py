@@ -15,6 +15,7 @@ from burstcal.errors import InputError
 from burstcal.formats.stored.result_folder import Record
 from burstcal.formats.stored.sheet import is_sheet, read_sheet, sample_rows
 from burstcal.labels.design import LIKELY_FROM, Audit, Design, favoured_in
+from burstcal.labels.earlier_answers import tally_of
 from burstcal.labels.label_file import LabelFile
 from burstcal.labels.locating import locate
 from burstcal.labels.rounds import Origin
@@ -137,7 +138,8 @@ def audit_sheet(
     rates = audit_rates(fresh, n, model.policy.targets)
     number = max(_last_round(files), *used["round"].drop_nulls(), 1) + 1
     on_sheets = used.filter(pl.col("design").is_not_null(), origin=Origin.SAMPLE.value)
-    audit = Audit(model.fingerprint, rates, len(on_sheets.unique(["sequence", "design"])))
+    queue = tally_of(used.filter(origin=Origin.QUEUE.value)["sequence"])
+    audit = Audit(model.fingerprint, rates, len(on_sheets.unique(["sequence", "design"])), queue)
     design = Design(
         n, record.summary.survey.sequences, seed, number, (1, 1), model.gap, audit=audit
     )

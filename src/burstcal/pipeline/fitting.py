@@ -12,15 +12,15 @@ from burstcal.diagnostics.drift import mix_of
 from burstcal.diagnostics.metrics import flat
 from burstcal.diagnostics.records import UpdateGains
 from burstcal.diagnostics.validation import HeldOut, cross_validate, folds_of
-from burstcal.formats.stored.fingerprint import fingerprint, fingerprint_of_fit
+from burstcal.formats.stored.fingerprint import fingerprint
 from burstcal.formats.stored.model import Model
 from burstcal.labels.sample import Sample
-from burstcal.models.calibrator import CalibratorFitter
 from burstcal.models.evidence import Evidence, evidence_of, scored_pairs
-from burstcal.models.recipe import Recipe
 from burstcal.models.updating import updater
 from burstcal.options import Holdout, Update
 from burstcal.pipeline.loading import Survey
+from burstcal.pipeline.training import Training, fingerprint_of, fixed_for, train
+from burstcal.pipeline.workers import Workers
 from burstcal.stats.arrays import Flags, expit, uniform_keys
 
 AS_FITTED = "as fitted"
@@ -33,17 +33,25 @@ class CheckedSample:
     sample: Sample
     evidence: Evidence
     held: HeldOut
+    for_totals: HeldOut
     assessment: Assessment
 
 
 def fit_model(
-    survey: Survey, sample: Sample, recipe: Recipe, targets: Targets, holdout: Holdout, seed: int
+    survey: Survey,
+    training: Training,
+    targets: Targets,
+    holdout: Holdout,
+    seed: int,
+    workers: Workers,
 ) -> tuple[Model, CheckedSample]:
-    fitter, weights = CalibratorFitter(recipe, sample, survey.profile), sample.fit_weights
-    folds, mix = folds_of(sample.block.sequences, holdout, seed), mix_of(survey.profile)
-    calibrator = fitter.fit(weights)
-    held = cross_validate(fitter.fit, fitter.evidence, weights, folds)
-    assessor = Assessor(sample, fitter.evidence, survey.classes, holdout)
+    sample, recipe = training.sample, training.recipe
+    # The totals correct a model that knows each site's labels, so their residuals must too.
+    for_totals: Holdout = "sequence" if training.uses_neighbours else holdout
+    by_way = {way: folds_of(sample.block.sequences, way, seed) for way in (holdout, for_totals)}
+    trained, folds = train(survey, training, by_way, workers), by_way[holdout]
+    evidence, held = trained.evidence, trained.held[holdout]
+    assessor = Assessor(sample, evidence, survey.classes, holdout)
     found = assess(assessor, held, rivals(sample, survey.profile, recipe, folds), recipe.rule, seed)
     tables = found.tables | image_tables(sample, folds, seed, holdout)
     found = replace(found, tables=tables, bursts=burst_figures(sample))
@@ -52,13 +60,13 @@ def fit_model(
         classifier=survey.classifier,
         gap=survey.gap,
         class_map=dict(survey.class_map),
-        score_mix=mix,
-        calibrator=calibrator,
-        policy=held_out_policy(sample, fitter.evidence, held, targets, seed),
-        fitted_on=sample.block.sequences.select("sequence", "first_image").rows(),
-        fingerprint=fingerprint_of_fit(recipe, survey.classes, mix, sample),
+        score_mix=mix_of(survey.profile),
+        calibrator=trained.calibrator,
+        policy=held_out_policy(sample, evidence, held, targets, seed),
+        fitted_on=[name for part in training.parts for name in _names_in(part)],
+        fingerprint=fingerprint_of(training, survey),
     )
-    return model, CheckedSample(sample, fitter.evidence, held, found)
+    return model, CheckedSample(sample, evidence, held, trained.held[for_totals], found)
 
 
 def move_model(
@@ -68,13 +76,15 @@ def move_model(
     update: Update | None,
     holdout: Holdout,
     seed: int,
+    workers: Workers,
 ) -> tuple[Model, CheckedSample]:
     """Check a model on new labels and, with `update`, move it to them."""
     evidence = evidence_of(sample.block, len(survey.classes), model.calibrator.floor)
-    pairs, not_empty = model.calibrator.predict(evidence)
+    calibrator = fixed_for(sample.block, model.calibrator, survey, workers)
+    pairs, not_empty = calibrator.predict(evidence)
     weights, folds = sample.fit_weights, folds_of(sample.block.sequences, holdout, seed)
     updates: tuple[Update, ...] = ("intercept", "platt")
-    fits = {each: updater(model.calibrator, each, evidence, sample) for each in updates}
+    fits = {each: updater(calibrator, each, evidence, sample) for each in updates}
     ways = {AS_FITTED: HeldOut(pairs.dense(), not_empty)}
     ways |= {name: cross_validate(fit, evidence, weights, folds) for name, fit in fits.items()}
     assessor, held = Assessor(sample, evidence, survey.classes, holdout), ways[update or AS_FITTED]
@@ -87,20 +97,24 @@ def move_model(
     }
     found = replace(found, update=msgspec.convert(gains, UpdateGains))
     if update is not None:
-        seen = sample.block.sequences.select("sequence", "first_image").rows()
+        moves = fits[update](weights).updates
         model = msgspec.structs.replace(
             model,
             classes=survey.classes,
             classifier=survey.classifier or model.classifier,
             score_mix=mix_of(survey.profile),
-            calibrator=fits[update](weights),
+            calibrator=msgspec.structs.replace(model.calibrator, updates=moves),
             policy=held_out_policy(sample, evidence, held, model.policy.targets, seed),
-            fitted_on=[*model.fitted_on, *seen],
+            fitted_on=[*model.fitted_on, *_names_in(sample)],
             fingerprint=fingerprint(
                 [model.fingerprint, update], survey.classes, mix_of(survey.profile), sample
             ),
         )
-    return model, CheckedSample(sample, evidence, held, found)
+    return model, CheckedSample(sample, evidence, held, held, found)
+
+
+def _names_in(sample: Sample) -> list[tuple[str, str]]:
+    return sample.block.sequences.select("sequence", "first_image").rows()
 
 
 def held_out_policy(

@@ -120,14 +120,17 @@ def _listed(
     labels = labels.join(rows.select("sequence", "row"), "sequence").drop("sequence")
     labels = labels.filter(pl.col("present") | (pl.col("column") < n_classes))
     sequence, column = logits.unlisted_from(float(logit(LISTED_FROM)))
-    with_score = evidence.sequence * size + evidence.column
+    own = logits.sequence * size + logits.column
     labelled = labels["row"].cast(pl.Int64).to_numpy() * size + labels["column"].to_numpy()
-    keys = np.concatenate([with_score, sequence * size + column, labelled])
+    keys = np.concatenate([own, sequence * size + column, labelled])
     keys = pl.Series(keys).unique().sort().to_numpy()
     sequence, column = np.divmod(keys, size)
     values = logits.unlisted[logits.level[sequence], np.minimum(column, n_classes - 1)]
-    scored, at = np.zeros(len(keys), dtype=bool), np.searchsorted(keys, with_score)
-    values[at], scored[at] = logits.logits, evidence.scored
+    scored, at = np.zeros(len(keys), dtype=bool), np.searchsorted(keys, own)
+    values[at] = logits.logits
+    if len(own) > len(evidence.column):  # the neighbours single out some pairs with no score
+        at = np.searchsorted(keys, evidence.sequence * size + evidence.column)
+    scored[at] = evidence.scored
     present = pl.repeat(None, len(keys), dtype=pl.Boolean, eager=True)
     probability, at = expit(values), np.searchsorted(keys, labelled)
     probability[at] = np.where(labels["column"] < n_classes, probability[at], labels["base_rate"])

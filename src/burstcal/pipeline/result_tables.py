@@ -38,8 +38,9 @@ def counts(
         sampled, weights = found.join(held, "sequence"), checked.sample.weights
         truth = np.zeros((len(weights), size), dtype=bool)
         truth[sampled["held_row"].to_numpy(), sampled["column"].to_numpy()] = True
-        probability = np.pad(expit(checked.held.logits), ((0, 0), extra))
-        total = totals(elsewhere, probability, truth, weights, confidence)
+        probability = np.pad(expit(checked.for_totals.logits), ((0, 0), extra))
+        expected = np.where(np.arange(size) < len(ledger.classes), estimate, np.nan)
+        total = totals(elsewhere, probability, truth, weights, confidence, expected)
         total = total.widened(sums["fall"], sums["rise"]).within(confirmed, possible)
         estimate, lower, upper = total.estimate, total.lower, total.upper
         bases = "model and labels", "labels alone"
@@ -52,6 +53,7 @@ def counts(
             "confirmed": confirmed.astype(np.int64),
             "over_half": np.pad(survey.profile.over_half, extra),
             "basis": [bases[0]] * len(ledger.classes) + [bases[1]] * len(ledger.unscored),
+            "from_0_8": np.pad(survey.profile.from_cut, extra),
         },
         nan_to_null=True,
     )

@@ -1,13 +1,17 @@
 """Fitting a recipe to the labels, and again without each fold."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
+import msgspec
 import numpy as np
 import polars as pl
 
+from burstcal.diagnostics.drift import mix_of
 from burstcal.diagnostics.validation import HeldOut, cross_validate
+from burstcal.formats.stored.fingerprint import fingerprint_of_fit
+from burstcal.labels.ledger import Ledger
 from burstcal.labels.sample import Sample
 from burstcal.models.calibrator import Calibrator, CalibratorFitter, fit_not_empty
 from burstcal.models.evidence import Evidence, evidence_of
@@ -30,62 +34,110 @@ Folds = Mapping[Holdout, Integers]  # for each way of holding out, the fold of e
 
 
 @dataclass(frozen=True)
+class Training:
+    """All that a fit depends on, beside the survey."""
+
+    recipe: Recipe  # its `context` is settled
+    sample: Sample
+    queue: Sample | None  # answers that were not drawn at random; None for one stage alone
+
+    @classmethod
+    def of(
+        cls,
+        survey: Survey,
+        recipe: Recipe,
+        sample: Sample,
+        ledger: Ledger,
+        block: Block,
+        queued: pl.Series,
+    ) -> "Training":
+        """`block` holds the labelled sequences, and `queued` names those of review queues."""
+        if not (recipe.may_use_neighbours and _has_sites_or_times(survey)):
+            return cls(replace(recipe, context=False), sample, None)
+        ids, sampled = block.sequences["sequence"], sample.block.sequences["sequence"]
+        wanted = (ids.is_in(queued.implode()) & ~ids.is_in(sampled.implode())).to_numpy()
+        queue = ledger.as_sample(block.take(wanted & ledger.settled(block)))
+        return cls(replace(recipe, context=True), sample, queue)
+
+    @property
+    def uses_neighbours(self) -> bool:
+        return self.queue is not None
+
+    @property
+    def parts(self) -> list[Sample]:
+        return [self.sample] if self.queue is None else [self.sample, self.queue]
+
+
+@dataclass(frozen=True)
 class Trained:
     calibrator: Calibrator
     evidence: Evidence  # of the random sample
     held: dict[Holdout, HeldOut]
 
 
-def train(
-    survey: Survey,
-    sample: Sample,
-    queue: Sample | None,
-    recipe: Recipe,
-    folds: Folds,
-    workers: Workers,
-) -> Trained:
-    """`queue` has answers that were not drawn at random. Only the neighbours' model uses them."""
-    if recipe.neighbours:
-        return _with_neighbours(survey, sample, queue, folds, workers)
-    fitter, weights = CalibratorFitter(recipe, sample, survey.profile), sample.fit_weights
-    calibrator, evidence = fitter.fit(weights), fitter.evidence
+def fingerprint_of(training: Training, survey: Survey) -> str:
+    mix = mix_of(survey.profile)
+    return fingerprint_of_fit(training.recipe, survey.classes, mix, training.sample, training.queue)
+
+
+def train(survey: Survey, training: Training, folds: Folds, workers: Workers) -> Trained:
+    if training.uses_neighbours:
+        return _in_two_stages(survey, training, folds, workers)
+    fitter = CalibratorFitter(training.recipe, training.sample, survey.profile)
+    weights, evidence = training.sample.fit_weights, fitter.evidence
+    calibrator = fitter.fit(weights)
     held = {way: cross_validate(fitter.fit, evidence, weights, each) for way, each in folds.items()}
     return Trained(calibrator, evidence, held)
 
 
-def _with_neighbours(
-    survey: Survey, sample: Sample, queue: Sample | None, folds: Folds, workers: Workers
-) -> Trained:
-    profile, n_classes, size = survey.profile, len(survey.classes), len(sample.truth)
-    parts = [sample] if queue is None else [sample, queue]
-    block, truth = Block.joined([p.block for p in parts]), np.vstack([p.truth for p in parts])
-    weights = np.append(sample.fit_weights, np.ones(len(truth) - size))
-    hidden = [(None, np.zeros(len(truth), dtype=bool)), *_hidden(block.sequences, folds)]
-    visible, random = ~np.array([rows for _, rows in hidden]), np.arange(len(truth)) < size
+def fixed_for(block: Block, calibrator: Calibrator, survey: Survey, workers: Workers) -> Calibrator:
+    """A model that can rate `block`, a few sequences in the survey's order, apart from the rest."""
+    if not isinstance(calibrator.pairs, WithNeighbours):
+        return calibrator
+    wanted, n_classes = block.sequences["sequence"], len(survey.classes)
+    rate = partial(_logits, calibrator=calibrator, wanted=wanted, n_classes=n_classes)
+    logits = np.vstack(workers.map(rate, survey.blocks, "Reading the neighbours"))
+    return msgspec.structs.replace(calibrator, pairs=FixedLogits(logits))
+
+
+def _has_sites_or_times(survey: Survey) -> bool:
+    either = (pl.col("site").n_unique() > 1) | pl.col("start").is_not_null().any()
+    return bool(survey.sequences.select(either).collect().item())
+
+
+def _in_two_stages(survey: Survey, training: Training, folds: Folds, workers: Workers) -> Trained:
+    """The fit to all answers comes first. In each array the sample precedes the queue."""
+    sample, profile, n_classes = training.sample, survey.profile, len(survey.classes)
+    sequences = pl.concat(part.block.sequences for part in training.parts)
+    truth, size = np.vstack([part.truth for part in training.parts]), len(sample.truth)
+    ways, hidden = zip((None, np.zeros(len(truth), bool)), *_hidden(sequences, folds), strict=True)
+    visible, random = ~np.array(hidden), np.arange(len(truth)) < size
+    weights = np.append(sample.fit_weights, np.ones(len(truth) - size)) * visible
     # A queue is chosen by what the neighbours say. That would bias a stage that cannot see them.
     evidence = evidence_of(sample.block, n_classes, profile.floor)
-    fitter, of_sample = PooledFitter(evidence, sample.truth, profile), (weights * visible)[:, :size]
-    firsts = [fitter.fit(each) for each in track(of_sample, "Fitting", len(visible))]
-    fits = FirstFits(firsts, Answers.of(block.sequences, truth), visible, profile.n_sequences)
+    fitter = PooledFitter(evidence, sample.truth, profile)
+    firsts = [fitter.fit(each[:size]) for each in track(weights, "Fitting", len(ways))]
+    fits = FirstFits(firsts, Answers.of(sequences, truth), visible, profile.n_sequences)
     of_block = partial(_inputs, fits=fits, n_classes=n_classes, floor=profile.floor)
-    by_fit = zip(*workers.map(of_block, survey.blocks, "Reading the neighbours"), strict=True)
+    shares = workers.map(of_block, survey.blocks, "Reading the neighbours")
     held = {way: HeldOut(np.empty(sample.truth.shape), np.empty(size)) for way in folds}
-    for (way, rows), shares in zip(
-        hidden, track(by_fit, "Cross-validating", len(hidden)), strict=True
-    ):
-        inputs, used = FitInputs.joined(shares), weights * ~rows
-        second = fit_second_stage(inputs, truth, used, random)
-        logits: Floats = np.empty(sample.truth.shape)
-        sampled = random[inputs.answer]
+    for fit, way in enumerate(track(ways, "Cross-validating", len(ways))):
+        inputs = FitInputs.joined([each[fit] for each in shares])
+        second, sampled = (
+            fit_second_stage(inputs, truth, weights[fit], random),
+            random[inputs.answer],
+        )
+        logits = np.empty(sample.truth.shape)
         logits[inputs.answer[sampled]] = second.weigh(inputs.neighbours).dense(sampled)
-        not_empty = fit_not_empty(FixedLogits(logits), evidence, sample, used[:size])
+        not_empty = fit_not_empty(FixedLogits(logits), evidence, sample, weights[fit, :size])
         if way is None:
             pairs = WithNeighbours(firsts[0], second, fits.answers)
             calibrator = Calibrator(profile.floor, False, pairs, not_empty)
-            continue
-        own, fixed = rows[:size], Calibrator(profile.floor, False, FixedLogits(logits), not_empty)
-        held[way].logits[own] = logits[own]
-        held[way].not_empty[own] = fixed.predict(evidence)[1][own]
+        else:
+            fixed = Calibrator(profile.floor, False, FixedLogits(logits), not_empty)
+            own = ~visible[fit, :size]
+            held[way].logits[own] = logits[own]
+            held[way].not_empty[own] = fixed.predict(evidence)[1][own]
     return Trained(calibrator, evidence, held)
 
 
@@ -102,3 +154,13 @@ def _inputs(
     stored: StoredBlock, *, fits: FirstFits, n_classes: int, floor: float
 ) -> list[FitInputs]:
     return inputs_from(evidence_of(stored.load(), n_classes, floor), fits)
+
+
+def _logits(
+    stored: StoredBlock, *, calibrator: Calibrator, wanted: pl.Series, n_classes: int
+) -> Floats:
+    rows = stored.sequences.load()["sequence"].is_in(wanted.implode()).to_numpy()
+    if not rows.any():
+        return np.empty((0, n_classes))
+    evidence = evidence_of(stored.load(), n_classes, calibrator.floor)
+    return calibrator.pairs.predict(evidence).dense(rows)

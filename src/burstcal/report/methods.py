@@ -40,7 +40,7 @@ def _fit(summary: Summary) -> Iterator[str]:
     )
     if settings.model is not None:
         model = _MODELS[settings.model].format(rule=settings.rule)
-        model += ", and on those of neighbouring sequences" * settings.context
+        model += ", and on the other sequences of its site and their times" * settings.context
         model += ", after Platt scaling of the image scores" * settings.calibrate_images
     else:
         model = "a model that had been fitted earlier"
@@ -55,6 +55,8 @@ def _fit(summary: Summary) -> Iterator[str]:
             f"Labels of {counted(labels.sample, 'sequence')} were taken as a random "
             f"sample{weighted}."
         )
+    if labels.queue and settings.context:
+        yield "Sequences that were reviewed because they were in doubt served in no check."
 
 
 def _checks(summary: Summary) -> Iterator[str]:
@@ -78,9 +80,10 @@ def _checks(summary: Summary) -> Iterator[str]:
     if all(row.estimate is None for row in summary.tables.counts):
         return
     yield (
-        "Totals are summed probabilities plus weighted held-out residuals (prediction-powered "
-        f"inference; Angelopoulos et al. 2023), with approximate "
-        f"{percent(summary.policy.targets.confidence)} intervals."
+        f"Approximate {percent(summary.policy.targets.confidence)} intervals of totals come from "
+        "summed probabilities plus weighted held-out residuals (prediction-powered inference; "
+        "Angelopoulos et al. 2023). Totals are the labels plus the other sequences' probabilities, "
+        "moved towards that corrected sum where the two disagree."
     )
 
 

@@ -61,14 +61,14 @@ def for_terminal(summary: Summary) -> str:
         heading = f"Simulated survey: {heading}"
     counts = sorted(summary.tables.counts, key=lambda row: -row.size)[:_TOTALS_SHOWN]
     level = percent(summary.policy.targets.confidence)
-    rows = [["Sequences with", "estimate", f"{level} interval", "scores over 0.5"]]
+    rows = [["Sequences with", "estimate", f"{level} interval", "scores from 0.8"]]
     for row in counts:
         interval = (
             row.basis.partition(":")[0]
             if row.lower is None
             else f"{whole(row.lower)} to {whole(row.upper)}"
         )
-        rows.append([row.name, whole(row.estimate), interval, whole(row.over_half)])
+        rows.append([row.name, whole(row.estimate), interval, whole(row.from_0_8)])
     return "\n\n".join([heading, *in_lines(summary.verdict), aligned(rows)])
 
 

@@ -42,9 +42,9 @@ class _Targets(Struct):
     scope: Literal["survey", "class"]
 
 
-class _Precision(Struct):
+class PrecisionV1(Struct):
     threshold: float | None
-    evidence: Literal["cross-validated", "audited", "carried over"]
+    evidence: Literal["cross-validated", "audited"]
     candidates: int
     selected: int = 0
     errors: int = 0
@@ -58,10 +58,10 @@ class _Recall(Struct):
     reason: str = ""
 
 
-class _Policy(Struct):
+class PolicyV1(Struct):
     targets: _Targets
     n_classes: int
-    accept: list[_Precision]
+    accept: list[PrecisionV1]
     review: list[_Recall]
     keep: _Recall
 
@@ -78,7 +78,7 @@ class ModelV1(Struct):
     class_map: dict[str, str]
     score_mix: _ScoreMix
     calibrator: CalibratorV1
-    policy: _Policy
+    policy: PolicyV1
     fitted_on: list[tuple[str, str]]
     fingerprint: str
 

@@ -5,11 +5,12 @@ as `pooled_v1.py` does for the first stage.
 """
 
 from collections.abc import Sized
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
-from burstcal.formats.stored.model_v1 import CalibratorV1, ModelV1, RuleV1
+from burstcal.formats.stored.model_v1 import CalibratorV1, ModelV1, PolicyV1, PrecisionV1, RuleV1
 from burstcal.formats.stored.pooled_v1 import PooledV1
 from burstcal.models.neighbours.answers import Answers
 from burstcal.models.neighbours.model import SecondStage, WithNeighbours
@@ -86,8 +87,17 @@ class _Calibrator(CalibratorV1):
     pairs: PooledV1 | RuleV1 | _WithNeighbours  # type: ignore[assignment]
 
 
+class _Precision(PrecisionV1):
+    evidence: Literal["cross-validated", "audited", "carried over"]  # type: ignore[assignment]
+
+
+class _Policy(PolicyV1):
+    accept: list[_Precision]  # type: ignore[assignment]
+
+
 class ModelV2(ModelV1):
     calibrator: _Calibrator
+    policy: _Policy
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -35,10 +35,11 @@ TABLES = (
     "held_out",
 )
 _NUMBERS = "probability top_probability p_not_empty estimate lower upper expected weight"
+_COUNTS = "label n_images confirmed over_half from_0_8 round order batch"
 # Any other column is text, so that the ids 001 and 1 stay apart.
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(_NUMBERS.split(), pl.Float64),
-    **dict.fromkeys(["label", "n_images", "confirmed", "over_half", "round", "order"], pl.Int64),
+    **dict.fromkeys(_COUNTS.split(), pl.Int64),
     **dict.fromkeys(["keep", "present", "time_lapse"], pl.Boolean),
 }
 _TIMES = ("start", "end", "timestamp")

@@ -77,6 +77,7 @@ class Total(Struct, rename={"name": "class"}):
     confirmed: int
     over_half: int
     basis: str
+    from_0_8: int | None = None  # None in the first release's results
 
     @property
     def size(self) -> float:
