@@ -7,7 +7,9 @@ import burstcal
 
 
 def assert_part_of(part, whole):
-    rows = whole.probabilities.join(part.probabilities, "sequence", "semi", maintain_order="left")
+    rows = whole.probabilities.join(
+        part.probabilities, "sequence", how="semi", maintain_order="left"
+    )
     assert_frame_equal(part.probabilities, rows)
 
 

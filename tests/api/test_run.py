@@ -209,7 +209,7 @@ def test_context_helps_where_sites_differ():
     assert helped.summary["metrics"]["brier"] < 0.95 * alone.summary["metrics"]["brier"]
     default = burstcal.run(made.scores, some(made.labels, 600))
     assert_frame_equal(default.probabilities, helped.probabilities)
-    assert "--no-context" in alone.summary["command_line"]
+    assert (alone.summary["settings"]["context"], default.summary["settings"]["context"]) == (0, 1)
 
 
 def test_the_labels_used_give_the_result_again(result, survey):
@@ -241,3 +241,16 @@ def test_a_detector_works_with_species_labels(shared):
     worst = found.tables["losses"].filter(pl.col("class") == "other_animal").row(0, named=True)
     assert worst["lost"] > worst["labelled"] / 3
     assert found.summary["metrics"]["auc"] > 0.97
+
+
+@pytest.mark.parametrize("origin", ["aimed", "queue", "chosen"])
+def test_an_origin_decides_what_its_answers_may_do(result, survey, origin, tmp_path):
+    more = some(survey.truth.join(survey.labels, "sequence", how="anti"), 100)
+    labels = [survey.labels, more.with_columns(origin=pl.lit(origin), batch=2)]
+    found = burstcal.run(survey.scores, labels, tmp_path)
+    assert (found.summary["labels"]["sample"], found.summary["labels"][origin]) == (400, 100)
+    assert found.counts["confirmed"].sum() > result.counts["confirmed"].sum()
+    trains = record_of(found).model.calibrator != record_of(result).model.calibrator
+    assert trains == (origin != "chosen")
+    again = burstcal.run(survey.scores, tmp_path / "labels_used.csv")
+    assert_frame_equal(again.probabilities, found.probabilities)

@@ -120,6 +120,18 @@ def test_an_audit_makes_the_precision_exact(larger, tmp_path, scope):
     )
 
 
+def test_an_audit_outlasts_a_renamed_class_and_later_queue_answers(larger):
+    first = burstcal.run(larger.scores, larger.labels, scope="class")
+    queue = larger.filled(first.review_queue)
+    before = burstcal.run(larger.scores, [larger.labels, queue.head(30)], scope="class")
+    audit = larger.filled(burstcal.sample(n=600, audit=before).sheet)
+    renamed = pl.DataFrame({"from": ["boar"], "to": ["wild pig"]})
+    labels = [larger.labels, queue.head(60), audit]
+    after = burstcal.run(larger.scores, labels, scope="class", class_map=renamed)
+    assert [each["evidence"] for each in after.summary["policy"]["accept"]] == ["audited"] * 3
+    assert all(each["threshold"] for each in after.summary["policy"]["accept"])
+
+
 def test_audits_that_overlap_fail_or_are_stale_prove_nothing(result, survey):
     audit = survey.filled(burstcal.sample(n=150, audit=result).sheet)
     twice = burstcal.run(survey.scores, [survey.labels, audit.select("sequence", "class"), audit])

@@ -4,7 +4,7 @@ Each sequence has a fixed random key, divided by its chance. A sheet is the sequ
 smallest keys, in that order, so its first rows are a sample of the same design.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import msgspec
 import numpy as np
@@ -48,6 +48,13 @@ class Design(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def chance(self, favoured: Flags) -> Floats:
         return np.where(favoured, self.chances[1], self.chances[0])
+
+    def renamed(self, name_of: Callable[[str], str]) -> "Design":
+        """With the names that its classes have now."""
+        audit, replace = self.audit, msgspec.structs.replace
+        if audit is not None:
+            audit = replace(audit, rates={name_of(k): rate for k, rate in audit.rates.items()})
+        return replace(self, favour=tuple(map(name_of, self.favour)), audit=audit)
 
     def __str__(self) -> str:
         return msgspec.json.encode(self).decode()

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from burstcal.labels.label_file import LabelFile
-from burstcal.labels.rounds import Origin
+from burstcal.labels.rounds import TEACHING
 from burstcal.stats.arrays import uniform_keys
 
 Tally = tuple[int, int]
@@ -27,10 +27,11 @@ def tally_of(sequences: Iterable[str]) -> Tally:
 def queues_in(files: Sequence[LabelFile]) -> list[list[str]]:
     """The answered sequences of each queue, in the order of its rows."""
     answered = pl.col("class").is_not_null() & pl.col("sequence").is_not_null()
+    answered &= pl.col("origin").is_in(TEACHING)
     return [
         part["sequence"].to_list()
         for file in files
-        for part in file.rows.filter(answered, origin=Origin.QUEUE.value).partition_by("round")
+        for part in file.rows.filter(answered).partition_by("round")
     ]
 
 

@@ -17,11 +17,12 @@ LABEL_SCHEMA = pl.Schema(
         "present": pl.Boolean(),  # false for an explicit 0
         "weight": pl.Float64(),
         "round": pl.Int64(),
-        "origin": pl.String(),  # sample, audit or queue; null counts as sample
+        "origin": pl.String(),  # an `Origin`; null counts as sample
         "design": pl.String(),  # how a sheet was drawn
         "order": pl.Int64(),  # the row's place in the sheet as it was written
         "n_images": pl.Int64(),  # of the sequence when the sheet was written
         "first_image": pl.String(),  # of a sheet's row, in case Excel has changed its id
+        "batch": pl.Int64(),  # in which a project asked for the sequence; later ones are higher
     }
 )
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from burstcal.labels.design import favoured_in
-from burstcal.labels.rounds import Origin, Round
+from burstcal.labels.rounds import TEACHING, Origin, Round
 from burstcal.labels.sample import Sample
 from burstcal.labels.weights import sample_weights
 from burstcal.stats.arrays import Flags, Floats
@@ -19,6 +19,7 @@ from burstcal.survey.names import CANNOT_TELL, EMPTY
 FEWEST_LABELS = 2
 _PROVENANCE = pl.Schema(
     {"sequence": str, "origin": str, "round": int, "weight": float, "design": str, "order": int}
+    | {"batch": int}
 )
 
 
@@ -37,6 +38,7 @@ class Ledger:
     frames: pl.DataFrame  # sequence, image, class: what single images show; `empty` for nothing
     vague: pl.DataFrame  # sequence, class: a name in `meanings`
     meanings: Mapping[str, tuple[str, ...]]  # the classes that each vague name may mean
+    unsampled: int = 0  # sequences of new cards that no random label stands for yet
 
     @classmethod
     def blank(cls, classes: Sequence[str]) -> "Ledger":
@@ -119,30 +121,25 @@ class Ledger:
 
     @property
     def queued(self) -> pl.Series:
-        """The sequences that only a review queue asked for."""
-        return self.provenance.filter(origin=Origin.QUEUE.value)["sequence"]
+        """The sequences that only a model asked for: aimed at, or in a review queue."""
+        return self.provenance.filter(pl.col("origin").is_in(TEACHING))["sequence"]
 
     def with_queues_split(self, earlier: set[str], number: int) -> "Ledger":
-        """Queue answers other than the `earlier` ones become part of round `number`."""
-        queues = self.rounds_from(Origin.QUEUE)
-        if not queues:
-            return self
-        rows = (
-            pl.concat(each.rows for each in queues)
-            .unique("sequence", keep="first")
-            .sort("sequence")
-        )
+        """Those of `queued` other than the `earlier` ones become part of round `number`."""
         known = pl.col("sequence").is_in(pl.Series(list(earlier), dtype=pl.String).implode())
-        split = [
-            Round(Origin.QUEUE, n, None, rows.filter(own))
-            for n, own in ((None, known), (number, ~known))
-        ]
-        others = [each for each in self.rounds if each.origin != Origin.QUEUE]
-        return replace(self, rounds=(*others, *filter(len, split)))
+        rounds: list[Round] = []
+        for origin in Origin:
+            own = self.rounds_from(origin)
+            if own and origin in TEACHING:
+                rows = pl.concat(each.rows for each in own).unique("sequence", keep="first")
+                parts = ((None, rows.filter(known)), (number, rows.filter(~known)))
+                own = [Round(origin, n, None, part.sort("sequence")) for n, part in parts]
+            rounds += filter(len, own)
+        return replace(self, rounds=tuple(rounds))
 
     def before(self, number: int, size: int | None, *, with_queues: bool = False) -> "Ledger":
         """As it stood before round `number`, when its sheets had `size` answers, if known."""
-        kept = (Origin.AUDIT, Origin.QUEUE) if with_queues else (Origin.AUDIT,)
+        kept = (Origin.AUDIT, *TEACHING) if with_queues else (Origin.AUDIT,)
         rounds = [r for r in self.rounds if r.origin in kept or (r.number or 1) < number]
         sheets = [r for r in rounds if r.origin == Origin.SAMPLE and r.design]
         if sheets and size is not None and (later := sum(map(len, sheets)) - size) > 0:
@@ -182,7 +179,8 @@ class Ledger:
         # A sequence that two sheets drew stays in both, so that each reads back whole.
         of_sheets = [each.provenance() for each in self.rounds if each.design is not None]
         origins = pl.concat([self.provenance, *of_sheets]).unique(maintain_order=True)
-        return rows.join(origins, "sequence").sort("sequence", "class", "round", "origin")
+        rows = rows.join(origins, "sequence").sort("sequence", "class", "round", "origin")
+        return rows if rows["batch"].count() else rows.drop("batch")
 
 
 def _readable(block: Block) -> Flags:

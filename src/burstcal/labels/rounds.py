@@ -11,6 +11,7 @@ from burstcal.stats.arrays import Flags, Floats
 
 # A sheet is in random order, so a gap of this many rows was not chosen by what they show.
 _NOT_REACHED = 12
+_OF_A_ROW = ("sequence", "order", "weight", "batch")
 
 
 class Origin(StrEnum):
@@ -18,7 +19,13 @@ class Origin(StrEnum):
 
     SAMPLE = "sample"
     AUDIT = "audit"
+    AIMED = "aimed"  # by the model, and answered blind
     QUEUE = "queue"
+    CHOSEN = "chosen"  # by a person who had seen the picture, so it corrects only its sequence
+
+
+# Chosen by what a model knew. These train the next one, and check nothing.
+TEACHING = (Origin.AIMED, Origin.QUEUE)
 
 
 @dataclass(frozen=True)
@@ -26,11 +33,12 @@ class Round:
     origin: Origin
     number: int | None
     design: Design | None  # None for labels that are not from one of our sheets
-    rows: pl.DataFrame  # sequence, order, weight: the answered sequences, as their file has them
+    rows: pl.DataFrame  # sequence, order, weight, batch: the answered sequences, as in their file
     passed_over: int = 0  # rows of its sheet that were left out between answered ones
     # Where the survey has grown since: sequence, and the `coverage` from 0 to 1, which says
     # whether that labelled sequence was there to be drawn.
     frame: pl.DataFrame | None = None
+    vouched: bool = False  # drawn by a project's own order, so as good as a sheet's design
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -39,6 +47,10 @@ class Round:
     def brings_weights(self) -> bool:
         """Weights of the user's own. Those of a sheet are worked out anew from its design."""
         return self.design is None and self.rows["weight"].count() > 0
+
+    @property
+    def is_drawn_by_us(self) -> bool:
+        return self.design is not None or self.vouched
 
     def holds(self, sequences: pl.Series) -> Flags:
         return sequences.is_in(self.rows["sequence"].implode()).to_numpy()
@@ -57,6 +69,7 @@ class Round:
             weight="weight",
             design=pl.lit(self.design and str(self.design), pl.String),
             order="order",
+            batch="batch",
         )
 
 
@@ -70,13 +83,13 @@ def rounds_of(rows: pl.DataFrame, as_read: pl.DataFrame) -> tuple[Round, ...]:
     rows = rows.with_columns(
         pl.col("origin").fill_null(Origin.SAMPLE.value).cast(pl.Enum(Origin)),
         unweighted=pl.col("weight").is_null() & pl.col("design").is_null(),
-    ).sort(*keys, "sequence", "weight", "order", nulls_last=True)
+    ).sort(*keys, "sequence", "weight", "order", "batch", nulls_last=True)
     return tuple(
         Round(
             Origin(part["origin"][0]),
             part["round"][0],
             part["design"][0] and design_from(part["design"][0]),
-            part.select("sequence", "order", "weight").filter(part["sequence"].is_first_distinct()),
+            part.select(_OF_A_ROW).filter(part["sequence"].is_first_distinct()),
             _passed_over(answered.filter(pl.col("design").eq_missing(part["design"][0]))["order"]),
         )
         for part in (rows.partition_by(keys) if len(rows) else ())

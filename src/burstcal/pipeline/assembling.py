@@ -171,4 +171,6 @@ def _label_counts(ledger: Ledger, held: HeldOutRows) -> LabelCounts:
         cannot_tell=int(answers["unsure"].sum()),
         partial=int((~answers["complete"] & ~answers["unsure"]).sum()),
         never_scored=ledger.unscored,
+        aimed=ledger.count(Origin.AIMED),
+        chosen=ledger.count(Origin.CHOSEN),
     )

@@ -1,6 +1,6 @@
 """The main job: group, fit, check on held-out labels, predict, decide and count."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 
@@ -9,6 +9,8 @@ import msgspec
 from burstcal.decisions.policy import Targets
 from burstcal.errors import counted
 from burstcal.formats.stored.model import Model
+from burstcal.formats.stored.summary import Input
+from burstcal.labels.label_file import LabelFile
 from burstcal.labels.ledger import Ledger
 from burstcal.models.context import CONTEXT_WARNING
 from burstcal.models.recipe import Recipe
@@ -23,6 +25,7 @@ from burstcal.pipeline.loading import Survey, load_survey, score_sources
 from burstcal.pipeline.training import Training
 from burstcal.pipeline.vetting import vetted
 from burstcal.pipeline.workers import Workers, workers_for
+from burstcal.survey.block import Block
 
 
 @dataclass(frozen=True)
@@ -38,31 +41,48 @@ class Plan:
         return asdict(self.recipe) | targets | {"holdout": self.holdout, "seed": self.seed}
 
 
+@dataclass(frozen=True)
+class Labelled:
+    """A survey's labels, matched to it and vetted."""
+
+    ledger: Ledger
+    block: Block  # the labelled sequences
+    notices: list[Notice]
+    files: Sequence[LabelFile]
+    inputs: list[Input]
+
+
 def calibrate(
     scores: TableSource, labels: TableSource, plan: Plan, reading: Reading, words: list[str]
 ) -> Assembled:
     """`words` are the command that repeats the call."""
     sources = score_sources(scores)
-    files, label_inputs = read_label_files(labels, reading)
+    files, inputs = read_label_files(labels, reading)
     with workers_for(reading, sources) as workers:
         survey = load_survey(sources, reading, workers)
         ledger, of_files = ledger_of(survey, files)
         block = labelled_block(survey, ledger, False, workers)
         ledger, of_labels = vetted(survey, ledger, block, reading, workers)
-        ledger = with_later_answers_marked(ledger, files)
-        sample = require_sample(ledger, block, survey, files)
-        latest = Training.of(survey, plan.recipe, sample, ledger, block, ledger.queued)
-        frozen = Frozen(survey, ledger, block, plan.recipe, workers)
-        training = frozen.training(ledger) or latest
-        model, checked = _fitted(survey, training, plan, workers)
-        model, of_audit = with_audit(
-            model, survey, ledger, block, partial(_refit, frozen, plan), workers
-        )
-        notices = [*survey.warnings, *of_files, *of_labels, *of_audit]
-        notices += [*_held_back(training, latest), *[CONTEXT_WARNING] * model.calibrator.context]
-        settings = replace(plan, recipe=training.recipe).settings
-        job = Job("run", settings, [*survey.inputs, *label_inputs], words)
-        return assemble(job, survey, model, ledger, block, checked, workers, notices)
+        labelled = Labelled(ledger, block, [*of_files, *of_labels], files, inputs)
+        return calibrate_survey(survey, labelled, plan, words, workers)
+
+
+def calibrate_survey(
+    survey: Survey, labelled: Labelled, plan: Plan, words: list[str], workers: Workers
+) -> Assembled:
+    ledger, block = with_later_answers_marked(labelled.ledger, labelled.files), labelled.block
+    sample = require_sample(ledger, block, survey, labelled.files)
+    latest = Training.of(survey, plan.recipe, sample, ledger, block, ledger.queued)
+    frozen = Frozen(survey, ledger, block, plan.recipe, workers)
+    training = frozen.training(ledger) or latest
+    model, checked = _fitted(survey, training, plan, workers)
+    refit = partial(_refit, frozen, plan)
+    model, of_audit = with_audit(model, survey, ledger, block, refit, workers)
+    notices = [*survey.warnings, *labelled.notices, *of_audit, *_held_back(training, latest)]
+    notices += [CONTEXT_WARNING] * model.calibrator.context
+    settings = replace(plan, recipe=training.recipe).settings
+    job = Job("run", settings, [*survey.inputs, *labelled.inputs], words)
+    return assemble(job, survey, model, ledger, block, checked, workers, notices)
 
 
 def _fitted(

@@ -18,7 +18,7 @@ from burstcal.labels.design import LIKELY_FROM, Audit, Design, favoured_in
 from burstcal.labels.earlier_answers import tally_of
 from burstcal.labels.label_file import LabelFile
 from burstcal.labels.locating import locate
-from burstcal.labels.rounds import Origin
+from burstcal.labels.rounds import TEACHING, Origin
 from burstcal.notices import Notice
 from burstcal.options import Reading, TableSource
 from burstcal.pipeline.gathering import ledger_of, read_label_files, require_same_gap
@@ -138,7 +138,7 @@ def audit_sheet(
     rates = audit_rates(fresh, n, model.policy.targets)
     number = max(_last_round(files), *used["round"].drop_nulls(), 1) + 1
     on_sheets = used.filter(pl.col("design").is_not_null(), origin=Origin.SAMPLE.value)
-    queue = tally_of(used.filter(origin=Origin.QUEUE.value)["sequence"])
+    queue = tally_of(used.filter(pl.col("origin").is_in(TEACHING))["sequence"])
     audit = Audit(model.fingerprint, rates, len(on_sheets.unique(["sequence", "design"])), queue)
     design = Design(
         n, record.summary.survey.sequences, seed, number, (1, 1), model.gap, audit=audit

@@ -106,9 +106,7 @@ def move_model(
             calibrator=msgspec.structs.replace(model.calibrator, updates=moves),
             policy=held_out_policy(sample, evidence, held, model.policy.targets, seed),
             fitted_on=[*model.fitted_on, *_names_in(sample)],
-            fingerprint=fingerprint(
-                [model.fingerprint, update], survey.classes, mix_of(survey.profile), sample
-            ),
+            fingerprint=fingerprint([model.fingerprint, update], mix_of(survey.profile), [sample]),
         )
     return model, CheckedSample(sample, evidence, held, held, found)
 

@@ -65,4 +65,6 @@ class Frozen:
         if recipe.context:
             block = labelled_block(survey, self.ledger, True, self.workers)
         sample = ledger.random_sample(block, size)
-        return Training(recipe, replace(sample, chosen_by_scores=True), None) if sample else None
+        if sample is None:
+            return None
+        return Training(recipe, replace(sample, chosen_by_scores=True), None, as_version_1=True)

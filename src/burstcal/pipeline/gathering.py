@@ -1,6 +1,7 @@
 """From label files to the ledger, and to the scores of the labelled sequences."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
@@ -13,6 +14,7 @@ from burstcal.labels.design import design_from
 from burstcal.labels.label_file import LabelFile
 from burstcal.labels.ledger import Ledger
 from burstcal.labels.matching import match_labels
+from burstcal.labels.rounds import Round
 from burstcal.labels.sample import Sample, require_both_outcomes
 from burstcal.labels.vocabulary import Vocabulary
 from burstcal.models.context import with_context
@@ -49,7 +51,11 @@ def ledger_of(survey: Survey, files: Sequence[LabelFile]) -> tuple[Ledger, list[
         )
     vocabulary = Vocabulary(survey.catalogue, survey.classes, survey.class_map)
     ledger, notices = match_labels(filled, survey.sequences, survey.images, vocabulary)
-    return ledger, [*(each for file in files for each in file.warnings), *notices]
+    rounds = tuple(_in_present_names(each, survey) for each in ledger.rounds)
+    return replace(ledger, rounds=rounds), [
+        *(each for file in files for each in file.warnings),
+        *notices,
+    ]
 
 
 def labelled_block(survey: Survey, ledger: Ledger, context: bool, workers: Workers) -> Block:
@@ -92,6 +98,14 @@ def require_same_gap(survey: Survey, files: Sequence[LabelFile]) -> None:
 
 def names_of(files: Sequence[LabelFile]) -> str:
     return ", ".join(file.name for file in files)
+
+
+def _in_present_names(drawn: Round, survey: Survey) -> Round:
+    if drawn.design is None:
+        return drawn
+    return replace(
+        drawn, design=drawn.design.renamed(lambda old: survey.catalogue.find(old) or old)
+    )
 
 
 def _take(stored: StoredBlock, *, wanted: pl.Series, context: bool) -> Block:

@@ -41,7 +41,8 @@ def counts(
         probability = np.pad(expit(checked.for_totals.logits), ((0, 0), extra))
         expected = np.where(np.arange(size) < len(ledger.classes), estimate, np.nan)
         total = totals(elsewhere, probability, truth, weights, confidence, expected)
-        total = total.widened(sums["fall"], sums["rise"]).within(confirmed, possible)
+        fall, rise = (sums[name] + ledger.unsampled for name in ("fall", "rise"))
+        total = total.widened(fall, rise).within(confirmed, possible)
         estimate, lower, upper = total.estimate, total.lower, total.upper
         bases = "model and labels", "labels alone"
     return pl.DataFrame(

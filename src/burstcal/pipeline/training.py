@@ -10,7 +10,7 @@ import polars as pl
 
 from burstcal.diagnostics.drift import mix_of
 from burstcal.diagnostics.validation import HeldOut, cross_validate
-from burstcal.formats.stored.fingerprint import fingerprint_of_fit
+from burstcal.formats.stored.fingerprint import fingerprint, fingerprint_in_version_1, options_of
 from burstcal.labels.ledger import Ledger
 from burstcal.labels.sample import Sample
 from burstcal.models.calibrator import Calibrator, CalibratorFitter, fit_not_empty
@@ -40,6 +40,7 @@ class Training:
     recipe: Recipe  # its `context` is settled
     sample: Sample
     queue: Sample | None  # answers that were not drawn at random; None for one stage alone
+    as_version_1: bool = False  # to finish an audit that was drawn with that release
 
     @classmethod
     def of(
@@ -76,8 +77,10 @@ class Trained:
 
 
 def fingerprint_of(training: Training, survey: Survey) -> str:
-    mix = mix_of(survey.profile)
-    return fingerprint_of_fit(training.recipe, survey.classes, mix, training.sample, training.queue)
+    options, mix = options_of(training.recipe), mix_of(survey.profile)
+    if training.as_version_1:
+        return fingerprint_in_version_1(options, survey.classes, mix, training.sample)
+    return fingerprint(options, mix, training.parts)
 
 
 def train(survey: Survey, training: Training, folds: Folds, workers: Workers) -> Trained:

@@ -61,7 +61,7 @@ def _with_answers(
     ids = block.sequences["sequence"]
     on_a_sheet = np.zeros(len(ids), dtype=bool)
     for each in ledger.rounds:
-        on_a_sheet |= each.holds(ids) & (each.design is not None or each.origin != Origin.SAMPLE)
+        on_a_sheet |= each.holds(ids) & (each.is_drawn_by_us or each.origin != Origin.SAMPLE)
     roles = ids.to_frame().with_columns(
         weight=ledger.drawn_weights(block, survey.profile.n_usable),
         settled=ledger.settled(block),
@@ -111,7 +111,7 @@ def _of_the_sample(
     yield from _left_to_other_sheets(rounds, ledger, block)
     keys = uniform_keys(drawn["sequence"], "compare")
     even = drawn.filter(equal_chances(drawn["weight"].to_numpy(), keys))
-    from_sheets = all(each.design and each.frame is None for each in rounds)
+    from_sheets = all(each.is_drawn_by_us and each.frame is None for each in rounds)
     yield from unlike_the_survey(even, tallies, survey.classes, from_sheets)
 
 

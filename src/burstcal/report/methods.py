@@ -55,8 +55,11 @@ def _fit(summary: Summary) -> Iterator[str]:
             f"Labels of {counted(labels.sample, 'sequence')} were taken as a random "
             f"sample{weighted}."
         )
-    if labels.queue and settings.context:
-        yield "Sequences that were reviewed because they were in doubt served in no check."
+    if (asked := labels.queue + labels.aimed) and settings.context:
+        yield (
+            f"Labels of {counted(asked, 'sequence')} that the model had asked for trained it, and "
+            "served in no check."
+        )
 
 
 def _checks(summary: Summary) -> Iterator[str]:

@@ -66,11 +66,17 @@ def test_a_new_kind_of_evidence_leaves_a_stored_model_alone(v1, monkeypatch):
     test_a_model_predicts_what_it_did(v1, "result")
 
 
-def test_a_new_option_leaves_the_fingerprint_of_stored_audits_alone(v1, monkeypatch):
+def test_an_audit_of_version_1_is_finished_on_its_model_despite_new_options(v1, monkeypatch):
     @dataclass(frozen=True)
     class LaterRecipe(Recipe):
         moon: bool = False
 
     monkeypatch.setattr("burstcal.api.run.Recipe", LaterRecipe)
-    again = record_of(burstcal.run(v1 / "scores.csv", v1 / "sample.csv"))
-    assert is_same(read_result(v1 / "result").model.fingerprint, again.model.fingerprint)
+    audit = burstcal.sample(n=10, audit=v1 / "result").sheet.with_columns(
+        pl.lit("deer").alias("class")
+    )
+    again = burstcal.run(v1 / "scores.csv", [v1 / "sample.csv", audit])
+    assert is_same(read_result(v1 / "result").model.fingerprint, record_of(again).model.fingerprint)
+    assert again.summary["policy"]["accept"][0]["evidence"] == "audited"
+    stored = pl.read_csv(v1 / "result/probabilities.csv").select("sequence", "class", "probability")
+    assert_frame_equal(again.probabilities.select(stored.columns), stored, abs_tol=1e-5)

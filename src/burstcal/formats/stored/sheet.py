@@ -116,9 +116,10 @@ def provenance(table: Table) -> pl.DataFrame:
     design = table.text("design")
     # Other tables may have an `order` of their own: the taxon.
     order = _whole(table, "order") if design.count() else pl.lit(None, pl.Int64)
-    return pl.DataFrame({"row": table.rows}).with_columns(
-        origin=origin, weight=weight, round=_whole(table, "round"), design=design, order=order
-    )
+    # And a `batch` of their own. Ours matters only beside aimed answers.
+    batch = _whole(table, "batch") if Origin.AIMED in origin else pl.lit(None, pl.Int64)
+    rows = pl.DataFrame({"row": table.rows, "origin": origin, "weight": weight})
+    return rows.with_columns(round=_whole(table, "round"), design=design, order=order, batch=batch)
 
 
 def _whole(table: Table, name: str) -> pl.Series:

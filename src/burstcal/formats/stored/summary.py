@@ -53,6 +53,8 @@ class LabelCounts(Struct):
     cannot_tell: int
     partial: int
     never_scored: tuple[str, ...]
+    aimed: int = 0
+    chosen: int = 0
 
 
 class Work(Struct):
