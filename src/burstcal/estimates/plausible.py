@@ -1,0 +1,158 @@
+"""Plausible surveys: complete surveys drawn from the model, with the labels as they were given.
+
+A classifier's errors are shared: by a whole class, by a site and within a visit. So a pair is
+present where the sum of shared and own normal errors falls below a threshold, which is set so that
+the pair keeps its probability. Classes are drawn one at a time, each from its own random stream.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from burstcal.stats.arrays import Flags, Floats, Integers, run_starts, sum_by, uniform_keys
+
+# Below this probability a pair is faint: mostly an animal that the classifier would have missed.
+FAINT = 0.02
+# The standard deviation of a pair's own error, on the logit scale.
+_OWN_SD = 1.7
+_VISIT_SD, _VISIT_SECONDS = 1.5, 1800
+# Of the logarithm of the faint pairs' number.
+_FAINT_CLASS_SD, _FAINT_SITE_SD = 1.0, 1.5
+# How far a site's pairs count as separate chances that the class is there at all.
+_SEPARATE = 0.3
+_PAIRS_IN_A_BLOCK = 2_000_000
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """A survey's sequences, by site and then by time."""
+
+    site: Integers
+    seconds: Integers  # from a midnight before them all; 0 where there is no time
+    timed: Flags
+    open: Flags  # neither fully labelled nor failed, so it may hold what the model expects
+    n_sites: int
+
+    def __len__(self) -> int:
+        return len(self.site)
+
+
+@dataclass(frozen=True)
+class Chances:
+    """What is known of one class. Rows are those of `Sequences`, in order."""
+
+    name: str
+    row: Integers
+    probability: Floats  # 1 or 0 where a person has said so
+    confirmed: Flags
+    unlisted: Floats  # by site: the sequences expected among the pairs that are not listed
+    class_variance: float  # of the error that its logits share
+    site_variance: Floats  # by site, beyond that
+
+    @property
+    def expected(self) -> float:
+        return float(self.probability.sum() + self.unlisted.sum())
+
+
+@dataclass(frozen=True)
+class Records:
+    """The sequences that hold a class in each of `n_surveys`, by survey and then by row."""
+
+    survey: Integers
+    row: Integers
+    n_surveys: int
+
+    @classmethod
+    def single(cls, rows: Integers) -> "Records":
+        return cls(np.zeros(len(rows), dtype=np.int64), rows, 1)
+
+    def take(self, wanted: Flags) -> "Records":
+        return Records(self.survey[wanted], self.row[wanted], self.n_surveys)
+
+
+def plausible_surveys(
+    sequences: Sequences, chances: Chances, count: int, seed: int
+) -> Iterator[Records]:
+    """`count` surveys of one class, in blocks of a bounded size."""
+    stream = int(uniform_keys([chances.name], "plausible surveys")[0] * 2**53)
+    random, drawer = np.random.default_rng([seed, stream]), _Drawer(sequences, chances)
+    size = max(1, _PAIRS_IN_A_BLOCK // (len(drawer.rows) + sequences.n_sites))
+    for first in range(0, count, size):
+        yield drawer.draw(min(size, count - first), random)
+
+
+def chance_at_sites(sequences: Sequences, chances: Chances) -> Floats:
+    """That a site holds the class at all.
+
+    Many weak pairs are more often one recurring mistake than many separate chances, so this lies
+    between the best pair's probability and what independent pairs would give.
+    """
+    site, probability = sequences.site[chances.row], chances.probability
+    best = np.zeros(sequences.n_sites)
+    np.maximum.at(best, site, probability)
+    others = sum_by(site, probability, sequences.n_sites) - best + chances.unlisted
+    return np.asarray(1 - (1 - best) * np.exp(-_SEPARATE * others))
+
+
+class _Drawer:
+    def __init__(self, sequences: Sequences, chances: Chances) -> None:
+        self._sequences, self._chances = sequences, chances
+        self._present = chance_at_sites(sequences, chances).clip(1e-12)
+        self._clear = chances.probability >= FAINT
+        self.rows = chances.row[self._clear]
+        self._site = sequences.site[self.rows]
+        apart = np.diff(sequences.seconds[self.rows], prepend=0) > _VISIT_SECONDS
+        apart |= ~sequences.timed[self.rows] | (np.diff(self._site, prepend=-1) > 0)
+        self._visit = np.cumsum(apart) - 1
+        variance = chances.class_variance + chances.site_variance + _VISIT_SD**2 + _OWN_SD**2
+        if_present = (chances.probability[self._clear] / self._present[self._site]).clip(0, 1)
+        threshold = special.ndtri(if_present) * np.sqrt(variance)[self._site]
+        self._threshold = threshold.astype(np.float32)
+
+    def draw(self, size: int, random: np.random.Generator) -> Records:
+        present = random.random((size, self._sequences.n_sites)) < self._present
+        parts = [self._clear_pairs(present, random), self._faint_pairs(present, random)]
+        keys = np.sort(np.concatenate(parts), kind="stable")
+        survey, row = np.divmod(keys[run_starts(keys)], len(self._sequences))
+        return Records(survey, row, size)
+
+    def _clear_pairs(self, present: Flags, random: np.random.Generator) -> Integers:
+        size, chances = len(present), self._chances
+        shared = random.normal(0, np.sqrt(chances.site_variance), present.shape)
+        shared += random.normal(0, np.sqrt(chances.class_variance), (size, 1))
+        shared = np.where(present, shared, np.inf).astype(np.float32)
+        n_visits = self._visit.max(initial=-1) + 1
+        error = random.standard_normal((size, len(self.rows)), np.float32) * _OWN_SD
+        error += (random.standard_normal((size, n_visits), np.float32) * _VISIT_SD)[:, self._visit]
+        survey, pair = np.nonzero(error + shared[:, self._site] < self._threshold)
+        return np.asarray(survey * len(self._sequences) + self.rows[pair])
+
+    def _faint_pairs(self, present: Flags, random: np.random.Generator) -> Integers:
+        """They are many and seldom true, so draw how many are, and then which."""
+        edges, running = self._faint_mass
+        mass = np.diff(edges)
+        factor = _around_one(random, _FAINT_SITE_SD, present.shape)
+        factor *= _around_one(random, _FAINT_CLASS_SD, (len(present), 1))
+        counts = random.poisson(mass / self._present * factor * present)
+        survey, site = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), len(mass))
+        row = running.searchsorted(edges[site] + mass[site] * random.random(len(site)), "right")
+        return np.asarray(survey * len(self._sequences) + row)
+
+    @cached_property
+    def _faint_mass(self) -> tuple[Floats, Floats]:
+        """The running sum of the faint probabilities: between sites, and after each sequence."""
+        sequences, chances = self._sequences, self._chances
+        free = sequences.open.copy()
+        free[chances.row] = False
+        each = chances.unlisted / sum_by(sequences.site, free, sequences.n_sites).clip(1)
+        mass = each[sequences.site] * free
+        mass[chances.row] = chances.probability * ~self._clear
+        running = np.append(0, mass.cumsum())
+        return running[sequences.site.searchsorted(np.arange(sequences.n_sites + 1))], running[1:]
+
+
+def _around_one(random: np.random.Generator, log_sd: float, shape: tuple[int, ...]) -> Floats:
+    return random.lognormal(-(log_sd**2) / 2, log_sd, shape)
