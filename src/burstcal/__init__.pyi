@@ -5,6 +5,8 @@ from .api.budget import budget as budget
 from .api.check import CheckResult as CheckResult
 from .api.check import check as check
 from .api.demo import demo as demo
+from .api.estimate import EstimateResult as EstimateResult
+from .api.estimate import estimate as estimate
 from .api.export import ExportResult as ExportResult
 from .api.export import export as export
 from .api.result import Result as Result

@@ -57,6 +57,7 @@ SamplingDesign = Literal[
 
 ENCODING = "utf-8-sig"
 GAP = 60.0
+INDEPENDENCE_MINUTES = 30.0
 PRECISION = 0.95
 RECALL = 0.90
 EMPTY_RECALL = 0.98

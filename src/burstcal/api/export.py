@@ -1,10 +1,11 @@
 """A result in another tool's format."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from burstcal.api.result import Result, record_of
+from burstcal.api.opening import opened
+from burstcal.api.result import Result
 from burstcal.formats.exports import WRITERS
 from burstcal.formats.exports.request import Request
 from burstcal.formats.stored.result_folder import reading_tables
@@ -45,11 +46,13 @@ def export(
     Returns:
         Where the export is, and what to do with it.
     """
-    exporting, record = Exporting(**options), record_of(result)
-    own_files = []
-    if not isinstance(result, Result):
-        own_files = [Path(result) / name for name in record.summary.files]
-    request = Request(record, to, Path(output), exporting, own_files, [*record.summary.doubts])
-    with reading_tables("the result" if isinstance(result, Result) else result):
+    exporting = Exporting(**options)
+    given = opened(result, exporting.deployments)
+    exporting, doubts = (
+        replace(exporting, deployments=given.deployments),
+        given.record.summary.doubts,
+    )
+    request = Request(given.record, to, Path(output), exporting, given.own_files, [*doubts])
+    with reading_tables(given.name):
         advice = WRITERS[to](request)
     return ExportResult(Path(output), advice, announce(request.warnings))

@@ -13,6 +13,7 @@ COMMANDS = {
     "sample": "Choose which sequences to label.",
     "review": "Label sequences in a browser.",
     "run": "Calibrate a survey: probabilities, decisions, totals and a report.",
+    "estimate": "Species lists, rates and activity, as a full review would give them.",
     "apply": "Use a saved model on new images.",
     "export": "Write a result in another tool's format.",
     "check": "Diagnose and repair any column of probabilities.",

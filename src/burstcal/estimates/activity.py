@@ -60,7 +60,7 @@ class Curves:
         seen = self.shares * np.minimum(1, ratio) + other.shares * np.minimum(1, 1 / ratio)
         small = np.minimum(self.events, other.events) < _SMALL_SAMPLE
         area = np.minimum(self.sharper, other.sharper).sum(axis=1)
-        return np.where(small, area, seen.sum(axis=1) / 2).astype(np.float64)
+        return np.asarray(np.where(small, area, seen.sum(axis=1) / 2), dtype=np.float64)
 
 
 def _kernel_concentration(lengths: Floats, events: Floats) -> Floats:

@@ -17,10 +17,14 @@ Period = tuple[datetime, datetime]
 
 
 def from_images(sequences: pl.DataFrame) -> pl.DataFrame:
-    """`rows` for a survey with no table: each site runs from its first image to its last."""
-    timed = sequences.drop_nulls("start").sort("site", "start")
-    silence = (_START - _END.cum_max().shift()).over("site")
-    deployment = (silence > LONGEST_SILENCE).fill_null(True).cum_sum() - 1
+    """`rows` for a survey with no table: each site runs from its first image to its last.
+
+    A site with no times gets one row, with none.
+    """
+    timed = sequences.filter(_START.is_not_null() | (_START.count().over("site") == 0))
+    timed = timed.sort("site", "start")
+    silent = (_START - _END.cum_max().shift()).over("site") > LONGEST_SILENCE
+    deployment = (pl.col("site").is_first_distinct() | silent.fill_null(False)).cum_sum() - 1
     rows = timed.group_by(deployment=deployment, maintain_order=True).agg(
         pl.first("site"), _START.min(), _END.max()
     )

@@ -31,7 +31,7 @@ class Sequences:
     """A survey's sequences, by site and then by time."""
 
     site: Integers
-    seconds: Integers  # from a midnight before them all; 0 where there is no time
+    seconds: Integers  # by the camera's clock, from 1970; 0 where there is no time
     timed: Flags
     open: Flags  # neither fully labelled nor failed, so it may hold what the model expects
     n_sites: int
@@ -69,6 +69,10 @@ class Records:
     def single(cls, rows: Integers) -> "Records":
         return cls(np.zeros(len(rows), dtype=np.int64), rows, 1)
 
+    @property
+    def counts(self) -> Integers:
+        return np.bincount(self.survey, minlength=self.n_surveys)
+
     def take(self, wanted: Flags) -> "Records":
         return Records(self.survey[wanted], self.row[wanted], self.n_surveys)
 
@@ -77,11 +81,20 @@ def plausible_surveys(
     sequences: Sequences, chances: Chances, count: int, seed: int
 ) -> Iterator[Records]:
     """`count` surveys of one class, in blocks of a bounded size."""
-    stream = int(uniform_keys([chances.name], "plausible surveys")[0] * 2**53)
-    random, drawer = np.random.default_rng([seed, stream]), _Drawer(sequences, chances)
+    random, drawer = stream_of(chances.name, "surveys", seed), _Drawer(sequences, chances)
     size = max(1, _PAIRS_IN_A_BLOCK // (len(drawer.rows) + sequences.n_sites))
     for first in range(0, count, size):
         yield drawer.draw(min(size, count - first), random)
+
+
+def stream_of(name: str, purpose: str, seed: int) -> np.random.Generator:
+    """A class's own random numbers, which no other class can change."""
+    return np.random.default_rng([seed, int(uniform_keys([name], purpose)[0] * 2**53)])
+
+
+def chance_anywhere(at_sites: Floats) -> float:
+    best = float(at_sites.max())
+    return 1 - (1 - best) * float(np.exp(-_SEPARATE * (at_sites.sum() - best)))
 
 
 def chance_at_sites(sequences: Sequences, chances: Chances) -> Floats:

@@ -26,7 +26,7 @@ class Counting:
 class Tally:
     """Each has a row for each survey."""
 
-    sequences: Integers  # by site
+    sequences: Integers
     units: Integers  # those that have an event in any survey
     events: Integers  # by each of `units`
     times: Integers  # events by time of day
@@ -40,9 +40,9 @@ class Tally:
 
 
 def tally(blocks: Iterable[Records], counting: Counting) -> Tally:
-    sequences, by_site, by_unit, by_time = counting.sequences, [], [], []
+    sequences, totals, by_unit, by_time = counting.sequences, [], [], []
     for records in blocks:
-        by_site.append(_counts(records, sequences.site[records.row], sequences.n_sites))
+        totals.append(records.counts)
         events = records.take(counting.unit[records.row] >= 0)
         events = events_among(events, sequences, counting.minutes)
         by_unit.append(_counts(events, counting.unit[events.row], counting.n_units))
@@ -50,7 +50,7 @@ def tally(blocks: Iterable[Records], counting: Counting) -> Tally:
         by_time.append(_counts(events, time_of_day(sequences.seconds[events.row]), BINS))
     table = np.vstack(by_unit)
     units = np.flatnonzero(table.any(axis=0))
-    return Tally(np.vstack(by_site), units, table[:, units], np.vstack(by_time))
+    return Tally(np.concatenate(totals), units, table[:, units], np.vstack(by_time))
 
 
 def _counts(records: Records, column: Integers, width: int) -> Integers:

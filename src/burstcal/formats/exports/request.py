@@ -9,12 +9,13 @@ import polars as pl
 
 from burstcal.errors import InputError, counted
 from burstcal.formats.deployments import Deployments, read_deployments
+from burstcal.formats.result_deployments import deployments_source
 from burstcal.formats.stored.manifest import publish_result
 from burstcal.formats.stored.result_folder import Record
 from burstcal.formats.stored.summary import Input
 from burstcal.formats.stored.versions import SUMMARY_VERSION
 from burstcal.notices import Notice, texts
-from burstcal.options import Exporting, PathLike
+from burstcal.options import Exporting
 from burstcal.survey.classes import spelled_as
 from burstcal.survey.paths import file_of, folder_of
 from burstcal.tabular.publishing import publish_file, refuse_inputs
@@ -77,22 +78,17 @@ class Request:
         return sequences
 
     def deployments_source(self) -> Source:
-        given: PathLike | None = self.options.deployments
-        if given is None:
-            packages = (
-                each.path for each in self.record.summary.inputs if each.format == "camtrap-dp"
-            )
-            given = next(filter(None, packages), None)
-        if given is None:
+        if (source := self._stated_deployments()) is None:
             raise InputError(
                 f"{self.format} needs --deployments, a table of when and where each camera ran. "
                 "`--to deployments-template` writes one to fill in."
             )
-        return Source(
-            given,
-            name="the deployments",
-            encoding=self.options.encoding,
-            date_order=self.options.date_order,
+        return source
+
+    def _stated_deployments(self) -> Source | None:
+        asked = self.options
+        return deployments_source(
+            self.record.summary, asked.deployments, asked.encoding, asked.date_order
         )
 
     def deployments(self) -> Deployments:

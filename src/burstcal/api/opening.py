@@ -1,0 +1,24 @@
+"""What `estimate` and `export` are pointed at."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from burstcal.api.result import Result, record_of
+from burstcal.formats.stored.result_folder import Record
+from burstcal.options import PathLike, TableSource
+
+
+@dataclass(frozen=True)
+class Opened:
+    record: Record
+    deployments: TableSource  # None leaves it to the result
+    name: str  # for messages
+    own_files: list[Path]  # which nothing may replace
+
+
+def opened(result: Result | PathLike, deployments: TableSource) -> Opened:
+    record = record_of(result)
+    if isinstance(result, Result):
+        return Opened(record, deployments, "the result", [])
+    files = [Path(result) / name for name in record.summary.files]
+    return Opened(record, deployments, str(result), files)

@@ -1,0 +1,24 @@
+"""The deployments table of a result: the one given, or else the one that its run read."""
+
+from pathlib import Path
+
+from burstcal.errors import InputError
+from burstcal.formats.stored.summary import Summary
+from burstcal.options import DateOrder, TableSource
+from burstcal.tabular.source import Source
+
+
+def deployments_source(
+    summary: Summary, given: TableSource, encoding: str, date_order: DateOrder | None
+) -> Source | None:
+    if given is None:
+        tables = [each.path for each in summary.inputs if each.role == "deployments"]
+        packages = [each.path for each in summary.inputs if each.format == "camtrap-dp"]
+        if (given := next(filter(None, [*tables, *packages]), None)) is None:
+            return None
+        if not Path(given).exists():
+            raise InputError(
+                f"The deployments of this result were in {given}, which is no longer there. Pass "
+                "--deployments with its new place."
+            )
+    return Source(given, name="the deployments", encoding=encoding, date_order=date_order)
