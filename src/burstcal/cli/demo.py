@@ -25,4 +25,6 @@ def demo(
 
         burstcal.review(*demo_sheet(output, seed), browser=browser)
     else:
-        print(burstcal.demo(output, seed=seed))
+        from burstcal.api.demo import saved_demo
+
+        print(*saved_demo(output, seed=seed), sep="\n\n")

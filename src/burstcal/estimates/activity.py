@@ -13,7 +13,7 @@ from scipy import special
 
 from burstcal.stats.arrays import Floats, Integers
 
-BINS = 720
+BINS = 288
 # With fewer events, a curve and an overlap are mostly noise.
 FEWEST_EVENTS = 20
 _DAY = 86_400
@@ -33,12 +33,12 @@ def time_of_day(seconds: Integers) -> Integers:
 
 @dataclass(frozen=True)
 class Curves:
-    """Survey by bin, each row summing to 1."""
+    """Survey by bin."""
 
     events: Floats  # by survey
-    shares: Singles
-    density: Singles
+    density: Singles  # each row sums to 1
     sharper: Singles
+    weights: Singles  # the share of the events, over the density
 
     @classmethod
     def of(cls, counts: NDArray[np.number]) -> "Curves":
@@ -47,8 +47,8 @@ class Curves:
         shares = np.where(events[:, None] > 0, counts / events.clip(1)[:, None], 1 / BINS)
         moments = np.fft.rfft(shares)
         kernel = _kernel_concentration(np.abs(moments), events)
-        smooth = (_smoothed(moments, kernel / adjust) for adjust in (1, _SHARPER))
-        return cls(events, shares.astype(np.float32), *smooth)
+        density, sharper = (_smoothed(moments, kernel / adjust) for adjust in (1, _SHARPER))
+        return cls(events, density, sharper, (shares / density).astype(np.float32))
 
     def per_hour(self, steps: int) -> Floats:
         """The density at `steps` even times from midnight, with an area of 1 over 24 hours."""
@@ -56,11 +56,11 @@ class Curves:
 
     def overlap(self, other: "Curves") -> Floats:
         """By survey."""
-        ratio = other.density / self.density
-        seen = self.shares * np.minimum(1, ratio) + other.shares * np.minimum(1, 1 / ratio)
+        common = np.minimum(self.density, other.density)
+        found = np.vecdot(common, self.weights + other.weights).astype(np.float64) / 2
         small = np.minimum(self.events, other.events) < _SMALL_SAMPLE
-        area = np.minimum(self.sharper, other.sharper).sum(axis=1)
-        return np.asarray(np.where(small, area, seen.sum(axis=1) / 2), dtype=np.float64)
+        found[small] = np.minimum(self.sharper[small], other.sharper[small]).sum(axis=1)
+        return np.asarray(found)
 
 
 def _kernel_concentration(lengths: Floats, events: Floats) -> Floats:

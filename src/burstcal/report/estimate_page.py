@@ -38,7 +38,7 @@ def estimate_page(summary: EstimateSummary) -> str:
             for row in rates
             if listed[row["class"]]["basis"] in (Basis.SEEN, Basis.CONTRADICTED)
         ],
-        "months": _by_class(summary, "month", charted[:_PAIRED]),
+        "months": _months(summary, charted[:_PAIRED]),
         "groups": {by: _by_class(summary, by, charted) for by in summary.settings.by},
         "contrasts": {by: _contrasts(summary, by, charted) for by in summary.settings.by},
         "curves": {name: curves[name] for name in list(curves)[:_CHARTED]},
@@ -61,6 +61,13 @@ def _by(rows: Iterable[Row], key: str) -> dict[str, list[Row]]:
 def _by_class(summary: EstimateSummary, by: str, names: Sequence[str]) -> dict[str, list[Row]]:
     rows = (row for row in summary.tables.rates if row["by"] == by and row["class"] in names)
     return _by((row for row in rows if row["rate"] is not None), "class")
+
+
+def _months(summary: EstimateSummary, names: Sequence[str]) -> dict[str, list[Row]]:
+    """One event in a month of a few hours would set the scale for all the others."""
+    found = _by_class(summary, "month", names)
+    most = max((row["trap_days"] for rows in found.values() for row in rows), default=0)
+    return {name: [r for r in rows if r["trap_days"] >= most / 10] for name, rows in found.items()}
 
 
 def _contrasts(summary: EstimateSummary, by: str, names: Sequence[str]) -> dict[str, list[Row]]:
