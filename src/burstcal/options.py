@@ -58,6 +58,7 @@ SamplingDesign = Literal[
 ENCODING = "utf-8-sig"
 GAP = 60.0
 INDEPENDENCE_MINUTES = 30.0
+MOST_SURVEYS = 500
 PRECISION = 0.95
 RECALL = 0.90
 EMPTY_RECALL = 0.98
@@ -123,6 +124,12 @@ class Exporting:
     """Count occasions from the first day of the survey, or of each site."""
     independence_minutes: float = 0.0
     """Leave out a camtrapr record that comes sooner than this after the last one kept."""
+    likely: bool = False
+    """For camtrapr and detection-history: take every pair that is more likely than not."""
+    surveys: int = 0
+    """For those two: write this many plausible surveys, to analyse one by one and pool."""
+    seed: int = SEED
+    """For the plausible surveys."""
     utc_offset: str | None = None
     """Of the cameras' clocks, such as +02:00, where the deployments give none."""
     sampling_design: SamplingDesign | None = None
@@ -140,6 +147,10 @@ class Exporting:
 
     def __post_init__(self) -> None:
         settle_fields(self)
+        if self.surveys not in range(MOST_SURVEYS + 1):
+            raise InputError(f"--surveys is {self.surveys}. Give 1 to {MOST_SURVEYS}, such as 20.")
+        if self.likely and self.surveys:
+            raise InputError("--likely writes one survey, and --surveys several. Give one of them.")
 
 
 @dataclass(frozen=True, kw_only=True)

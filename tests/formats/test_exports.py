@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from datetime import datetime, timedelta
 
@@ -251,3 +252,67 @@ def test_the_template_leaves_the_dates_to_the_user(result, tmp_path):
         burstcal.export(
             result, tmp_path / "h", to="detection-history", deployments=tmp_path / "d.csv"
         )
+
+
+def test_the_record_table_says_how_far_it_undercounts_and_can_take_the_likely(result, tmp_path):
+    found = visits(result, ("A", 0, SURE), *(("A", 24 * day, 0.9) for day in range(1, 40)))
+    waiting = found.probabilities.filter(decision="review")
+    done = burstcal.export(found, tmp_path / "r.csv", to="camtrapr", species="deer")
+    kept = len(pl.read_csv(tmp_path / "r.csv"))
+    full = int(
+        re.search(rf"undercount by about \d+%: {kept}, .* about (\d+)", done.warnings[-1])[1]
+    )
+    assert full == pytest.approx(kept + waiting["probability"].sum(), rel=0.2)
+    burstcal.export(found, tmp_path / "r.csv", to="camtrapr", species="deer", likely=True)
+    assert len(pl.read_csv(tmp_path / "r.csv")) == 40
+
+
+def test_plausible_surveys_keep_the_labels_and_vary_the_rest(result, tmp_path):
+    burstcal.export(result, tmp_path / "r.csv", to="camtrapr", surveys=5)
+    names = result.images.select("sequence", FileName=pl.col("image").str.extract("/(.*)"))
+    rows = pl.read_csv(tmp_path / "r.csv").join(names, "FileName")
+    times = rows.group_by("sequence", pl.col("Species").alias("class")).len()
+    pairs = result.probabilities.join(times, ["sequence", "class"], how="left")
+    pairs = pairs.with_columns(pl.col("len").fill_null(0))
+    assert set(pairs.drop_nulls("label").select("label", "len").rows()) == {(0, 0), (1, 5)}
+    assert set(pairs.filter(pl.col("label").is_null())["len"]) == set(range(6))
+    options = {"deployments": DEPLOYMENTS.head(6), "occasion_days": 1, "species": "boar"}
+    burstcal.export(result, tmp_path / "h", to="detection-history", surveys=5, **options)
+    histories = pl.read_csv(tmp_path / "h/boar_surveys.csv", null_values="NA")
+    assert histories["site"].to_list() == SITES[:6] * 5
+    days = rows.filter(Species="boar").select("Survey", "Station", "Date").n_unique()
+    assert histories.drop("survey", "site").sum_horizontal().sum() == days
+
+
+def test_each_occasion_has_its_dates_and_likely_histories_have_no_open_cell(result, tmp_path):
+    found = visits(result, ("A", 9, 0.9), ("A", 200, 0.1), ("B", 0, SURE))
+    options = {"deployments": STATIONS, "species": "deer", "likely": True}
+    burstcal.export(found, tmp_path, to="detection-history", **options)
+    assert matrix(tmp_path / "deer_history.csv") == [[1, 0, 0], [1, None, 0], [0, 0, None]]
+    assert pl.read_csv(tmp_path / "occasions.csv").filter(site="B").rows() == [
+        ("B", 1, "2009-04-02", "2009-04-08", 5.5),
+        ("B", 3, "2009-04-16", "2009-04-22", 4.5),
+    ]
+
+
+def test_one_rare_species_does_not_stop_the_others(survey, tmp_path):
+    labels = survey.labels.with_columns(pl.col("class").replace("boar", "lynx"))
+    found = burstcal.run(survey.scores.filter(pl.col("class") == "deer"), labels, model="platt")
+    options = {"deployments": DEPLOYMENTS, "species": ["lynx", "deer"]}
+    for surveys, name in ((0, "deer_history.csv"), (2, "deer_surveys.csv")):
+        done = burstcal.export(found, tmp_path, to="detection-history", surveys=surveys, **options)
+        assert any(text.startswith("Left out lynx") for text in done.warnings)
+        assert (tmp_path / name).exists()
+
+
+@pytest.mark.parametrize(
+    ("to", "options"),
+    [
+        ("camtrapr", {"surveys": -1}),
+        ("camtrapr", {"surveys": 2, "likely": True}),
+        ("parquet", {"likely": True}),
+    ],
+)
+def test_surveys_are_refused_where_they_make_no_sense(result, tmp_path, to, options):
+    with pytest.raises(InputError, match="--surveys"):
+        burstcal.export(result, tmp_path / "out", to=to, **options)

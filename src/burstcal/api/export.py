@@ -6,6 +6,7 @@ from typing import Any
 
 from burstcal.api.opening import opened
 from burstcal.api.result import Result
+from burstcal.errors import InputError
 from burstcal.formats.exports import WRITERS
 from burstcal.formats.exports.request import Request
 from burstcal.formats.stored.result_folder import reading_tables
@@ -47,6 +48,10 @@ def export(
         Where the export is, and what to do with it.
     """
     exporting = Exporting(**options)
+    if (exporting.likely or exporting.surveys) and to not in ("camtrapr", "detection-history"):
+        raise InputError(
+            f"--likely and --surveys are for camtrapr and detection-history, not {to}."
+        )
     given = opened(result, exporting.deployments)
     exporting, doubts = (
         replace(exporting, deployments=given.deployments),

@@ -59,4 +59,5 @@ def _error_between_sites(group: GroupRate, against: GroupRate) -> tuple[Floats, 
     # Where a few sites make up the variance, it is itself uncertain (Satterthwaite).
     freedom = 3 * variance**2 / (squares**2).sum(axis=1).clip(1e-12)
     most = 2 * min(group.n_sites, against.n_sites) - 2
-    return np.sqrt(variance), freedom.clip(3, most)
+    between = squares.sum(axis=1).clip(1e-12)
+    return np.sqrt(variance), freedom.clip(3, most * (variance / between) ** 2)

@@ -60,8 +60,10 @@ def for_terminal(summary: EstimateSummary) -> str:
         if row["events"] or row["events_lower"]
     ]
     titles = ["", "events", f"{percent(summary.settings.level)} interval", "per 100 trap-days"]
-    table = [aligned([titles, *rows[:_SHOWN]])] if rows else []
-    return "\n\n".join([heading, *in_lines(summary.verdict), *table])
+    table = [titles, *rows[:_SHOWN]]
+    if summary.labels.labelled == summary.survey.sequences or not any(row[2] for row in rows):
+        table = [[*row[:2], row[3]] for row in table]
+    return "\n\n".join([heading, *in_lines(summary.verdict), *[aligned(table)] * bool(rows)])
 
 
 def methods(summary: EstimateSummary) -> str:

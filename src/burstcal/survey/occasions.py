@@ -61,6 +61,23 @@ class Occasions:
             .filter(pl.col("effort") > 0)
         )
 
+    def dates(self) -> pl.DataFrame:
+        """`effort`, with the `first_day` and `last_day` of each occasion."""
+        origins = self._rows.select("site", "origin").unique()
+        begins = pl.col("origin") + (pl.col("occasion") - 1) * pl.lit(self._length)
+        return (
+            self.effort()
+            .join(origins, "site")
+            .sort("site", "occasion")
+            .select(
+                "site",
+                "occasion",
+                first_day=begins.dt.date(),
+                last_day=(begins + self._length - timedelta(days=1)).dt.date(),
+                effort="effort",
+            )
+        )
+
     def place(self, sequences: pl.DataFrame) -> pl.DataFrame:
         """The `sequence`, `site` and `occasion` of those that began while their camera ran."""
         inside = pl.col("time").is_between("first", "last", closed="both")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from burstcal.formats.exports import (
     camtrap_dp,
     camtrapr,
+    deployments_template,
     detection_history,
     megadetector,
     parquet,
@@ -21,6 +22,6 @@ WRITERS: dict[ExportFormat, Callable[[Request], str]] = {
     "camtrapr": camtrapr.write,
     "detection-history": detection_history.write,
     "occupancy-queue": detection_history.write_queue,
-    "deployments-template": detection_history.write_template,
+    "deployments-template": deployments_template.write,
     "parquet": parquet.write,
 }

@@ -1,11 +1,14 @@
 """Detection histories for occupancy models, and the queue that would settle their open cells."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import polars as pl
 
 from burstcal.errors import InputError, counted
+from burstcal.formats.chances import SurveyChances
+from burstcal.formats.exports import completed
 from burstcal.formats.exports.request import Request
 from burstcal.formats.stored.sheet import About, publish_sheet, queue_rows, refuse_existing_sheet
 from burstcal.notices import Notice
@@ -16,11 +19,14 @@ from burstcal.tabular.csv_output import write_csv
 _CELL = ("site", "occasion")
 _FOUND, _OPEN = pl.col("decision") == "accept", pl.col("decision") == "review"
 
+_Files = Iterator[tuple[str, pl.DataFrame]]  # of one class, each with the end of its name
+
 
 @dataclass(frozen=True)
 class _Survey:
     occasions: Occasions
     effort: pl.DataFrame
+    placed: pl.DataFrame  # sequences with their cell
     pairs: pl.DataFrame  # with their cell, and whether a person could still settle them
     unread: pl.DataFrame  # cells with a sequence that failed, or that nobody could tell
 
@@ -58,11 +64,55 @@ class _Survey:
 
 def write(request: Request) -> str:
     survey = _survey(request)
+    tables, advice = (_completed if completed.is_asked(request) else _accepted)(request, survey)
+    with request.to_folder() as staged:
+        write_csv(survey.matrix(survey.effort, "effort"), staged / "effort.csv", null_value="NA")
+        write_csv(survey.occasions.dates(), staged / "occasions.csv")
+        for stem, files in zip(_stems(list(tables)), tables.values(), strict=True):
+            for suffix, table in files:
+                write_csv(table, staged / f"{stem}_{suffix}.csv", null_value="NA")
+    return (
+        f"It has {counted(len(survey.occasions.sites), 'site')} by "
+        f"{counted(survey.occasions.count, 'occasion')}. {advice}"
+    )
+
+
+def _completed(request: Request, survey: _Survey) -> tuple[dict[str, _Files], str]:
+    """Every surveyed cell is 0 or 1, unless a sequence failed there and no other has the class."""
+    chances, count = SurveyChances(request.record, request.deployments()), request.options.surveys
+    rows = chances.table.select("sequence").with_row_index("row").join(survey.placed, "sequence")
+    cells = survey.effort.join(survey.unread, _CELL, how="left")
+    y = pl.when("found").then(1).when(~pl.col("failed").fill_null(False)).then(0)
+
+    def files(name: str) -> _Files:
+        found = completed.records(request, chances, [name]).join(rows, "row")
+        found = found.select("survey", *_CELL, found=True).unique()
+        histories = [
+            survey.matrix(
+                cells.join(found.filter(survey=number), _CELL, how="left").with_columns(y=y), "y"
+            ).select(pl.lit(number).alias("survey"), pl.all())
+            for number in range(1, max(1, count) + 1)
+        ]
+        yield (
+            ("surveys", pl.concat(histories)) if count else ("history", histories[0].drop("survey"))
+        )
+
+    advice = (
+        f"Each *_surveys.csv holds {counted(count, 'plausible survey')}: fit a model to each, and "
+        "pool the fits."
+        if count
+        else "The *_history.csv files take the likely records as true, so a model fitted to them "
+        "leaves the classifier's errors out of its intervals."
+    )
+    return {name: files(name) for name in completed.usable_species(request, chances)}, advice
+
+
+def _accepted(request: Request, survey: _Survey) -> tuple[dict[str, _Files], str]:
     histories = {name: survey.cells(name) for name in request.species()}
     refusals = {
         name: why for name, cells in histories.items() if (why := _refusal(request, name, cells))
     }
-    if refusals and (request.options.species or len(refusals) == len(histories)):
+    if len(refusals) == len(histories):
         raise InputError(next(iter(refusals.values())))
     if refusals:
         request.warnings.append(
@@ -83,20 +133,16 @@ def write(request: Request) -> str:
                 "under-review",
                 f"Of {len(survey.effort):,} surveyed cells, these are NA since a pair is still "
                 f"under review and there is no detection: {', '.join(unknown)}. That biases "
-                "occupancy. `--to occupancy-queue` lists what settles them.",
+                "occupancy. Add --surveys or --likely, or settle them: `--to occupancy-queue`.",
             )
         )
-    with request.to_folder() as staged:
-        write_csv(survey.matrix(survey.effort, "effort"), staged / "effort.csv", null_value="NA")
-        for stem, cells in zip(_stems(list(histories)), histories.values(), strict=True):
-            for suffix, column in (("history", "y"), ("probability", "chance")):
-                write_csv(
-                    survey.matrix(cells, column), staged / f"{stem}_{suffix}.csv", null_value="NA"
-                )
-    return (
-        f"It has {counted(len(survey.occasions.sites), 'site')} by "
-        f"{counted(survey.occasions.count, 'occasion')}. Fit occupancy models to the "
-        "*_history.csv files, never to the probabilities.\n"
+
+    def files(cells: pl.DataFrame) -> _Files:
+        yield "history", survey.matrix(cells, "y")
+        yield "probability", survey.matrix(cells, "chance")
+
+    return {name: files(cells) for name, cells in histories.items()}, (
+        "Fit occupancy models to the *_history.csv files, never to the probabilities.\n"
         "One false detection makes a site occupied: check the cells whose probability is not "
         "near 1."
     )
@@ -133,40 +179,6 @@ def write_queue(request: Request) -> str:
         "`burstcal review`, and add the file to `burstcal run` as --labels.\n"
         f"One find settles a cell, so after the first {cells:,} rows a new run gives a shorter "
         "queue."
-    )
-
-
-def write_template(request: Request) -> str:
-    if request.output.exists():
-        raise InputError(
-            f"{request.output} exists already and may be filled in. Choose another output."
-        )
-    sites = (
-        request.table("sequences")
-        .group_by("site")
-        .agg(first_image=pl.min("start"), last_image=pl.max("end"))
-    )
-    blank = (
-        "latitude",
-        "longitude",
-        "deploymentStart",
-        "deploymentEnd",
-        "Problem1_from",
-        "Problem1_to",
-    )
-    columns = [pl.lit(None, pl.String).alias(name) for name in blank]
-    with request.to_file() as draft:
-        write_csv(
-            sites.sort("site").select(
-                pl.col("site").alias("deploymentID"), *columns, "first_image", "last_image"
-            ),
-            draft,
-            for_excel=True,
-        )
-    return (
-        "Fill in each camera's start and end from your field notes; the image times are only a "
-        "hint.\n"
-        "Add a row for each camera that took no image. Only camtrap-dp needs the coordinates."
     )
 
 
@@ -209,6 +221,7 @@ def _survey(request: Request) -> _Survey:
     return _Survey(
         occasions,
         effort,
+        placed,
         pairs,
         placed.join(unread, "sequence").group_by(_CELL).agg(pl.col("failed").any()),
     )
@@ -232,7 +245,7 @@ def _refusal(request: Request, name: str, cells: pl.DataFrame) -> str | None:
     return (
         f"{name} {lack}, so its {counted(int(cells['open'].sum()), 'open cell')} would be NA and "
         f"occupancy far too low. Review them first: `--to occupancy-queue --species {name}` "
-        "writes their queue."
+        "writes their queue. Or add --surveys."
     )
 
 
