@@ -20,6 +20,10 @@ from burstcal.stats.repair import CLIP, isotonic_steps
 
 # Keeps a slope at 0 where all of a class's rows have one value.
 _RIDGE = 1e-6
+# With fewer positives or negatives, an isotonic fit is a cliff at one label's score. Platt's line
+# then takes its place, in fine steps.
+_FEWEST_FOR_ISOTONIC, _FINE_STEP = 10, 0.25
+_FINE_KNOTS, _COARSE_KNOTS = np.arange(-14, 14, _FINE_STEP), np.array([-14.0, -4, -2, 0, 2])
 
 
 class RuleFitter:
@@ -62,17 +66,32 @@ def _with_repairs(model: RuleModel, evidence: Evidence, truth: Flags, weights: F
     if model.method == "none":
         return model
     column, logits, ones, mass = _rows(model.pooled(evidence), truth, weights)
-    if model.method == "isotonic":
-        fits = (
-            isotonic_steps(ones[rows] / mass[rows], logits[rows], mass[rows])
-            for rows in rows_by_class(column)
-        )
-        return msgspec.structs.replace(model, steps=[(x.tolist(), y.tolist()) for x, y in fits])
     # Platt's smoothed targets keep the fit finite for the many classes with few positives.
     positives, negatives = sum_by(column, ones)[column], sum_by(column, mass - ones)[column]
     targets = ones * (positives + 1) / (positives + 2) + (mass - ones) / (negatives + 2)
-    lines = _fit_lines(column, logits, targets, mass, free_slope=model.method == "platt")
-    return msgspec.structs.replace(model, lines=[(a, b) for a, b in lines.tolist()])
+    lines = _fit_lines(column, logits, targets, mass, free_slope=model.method != "intercept")
+    if model.method != "isotonic":
+        return msgspec.structs.replace(model, lines=[(a, b) for a, b in lines.tolist()])
+    found, labelled = truth[weights > 0].sum(axis=0), int((weights > 0).sum())
+    steps = [
+        _steps(logits[rows], ones[rows], mass[rows], line, count, labelled - count)
+        for rows, count, line in zip(rows_by_class(column), found, lines, strict=True)
+    ]
+    return msgspec.structs.replace(model, steps=[(x.tolist(), y.tolist()) for x, y in steps])
+
+
+def _steps(
+    logits: Floats, ones: Floats, mass: Floats, line: Floats, positives: int, negatives: int
+) -> tuple[Floats, Floats]:
+    """One class's isotonic fit. No sample proves a probability of 0 or 1."""
+    if not positives:
+        return _COARSE_KNOTS, expit(_COARSE_KNOTS) / (negatives + 2)
+    if min(positives, negatives) < _FEWEST_FOR_ISOTONIC:
+        return _FINE_KNOTS, expit(line[0] + line[1] * (_FINE_KNOTS + _FINE_STEP / 2))
+    knots, levels = isotonic_steps(ones / mass, logits, mass)
+    levels = np.where(levels > 0, levels, min(1 / (negatives + 2), levels[levels > 0][0]))
+    ceiling = max(1 - 1 / (positives + 2), levels[levels < 1].max(initial=0))
+    return knots, levels.clip(None, ceiling)
 
 
 def _rows(

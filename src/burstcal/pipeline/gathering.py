@@ -12,7 +12,7 @@ from burstcal.formats.labels.plain import array_as_labels
 from burstcal.formats.stored.summary import Input
 from burstcal.labels.design import design_from
 from burstcal.labels.label_file import LabelFile
-from burstcal.labels.ledger import Ledger
+from burstcal.labels.ledger import FEWEST_LABELS, Ledger
 from burstcal.labels.matching import match_labels
 from burstcal.labels.rounds import Round
 from burstcal.labels.sample import Sample, require_both_outcomes
@@ -71,6 +71,11 @@ def require_sample(
     if sample is not None:
         require_both_outcomes(sample, names_of(files))
         return sample
+    if len(ledger.answers) < FEWEST_LABELS:
+        raise InputError(
+            f"{names_of(files)}: only one sequence is labelled, which is too few to learn from. "
+            "`burstcal sample` draws more."
+        )
     failed = int((block.sequences["n_failed"] == block.sequences["n_images"]).sum())
     reason = (
         f"{failed:,} of them have no usable score, because their images failed or a person "

@@ -13,7 +13,8 @@ _MODELS = {
     ),
     "platt": "the {rule} rule followed by Platt scaling for each class (Platt 1999)",
     "isotonic": (
-        "the {rule} rule followed by isotonic regression for each class (Zadrozny and Elkan 2002)"
+        "the {rule} rule followed by isotonic regression for each class (Zadrozny and Elkan 2002), "
+        "or by Platt scaling for a class with under ten positive or negative labels"
     ),
     "intercept": "the {rule} rule followed by a shift of the logit for each class",
     "none": "the {rule} rule, without recalibration",
