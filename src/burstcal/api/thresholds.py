@@ -1,17 +1,19 @@
 """Per-class AUTO and REVIEW thresholds from a reviewed sample of a detector's candidates."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from burstcal.api.species_thresholds import species_thresholds
 from burstcal.decisions.detection_rows import one_row_a_group, thresholds_by_class
 from burstcal.decisions.detections import ClassThresholds, Demands
 from burstcal.diagnostics.metrics import stacked
 from burstcal.formats.reviewed_detections import FILES, read_reviewed, write_calibration
+from burstcal.formats.stored.detection_sheet import is_detection_sheet
 from burstcal.notices import Notice, announce
 from burstcal.options import (
     ENCODING,
@@ -28,6 +30,8 @@ from burstcal.survey.names import lookalike_warnings
 from burstcal.tabular.publishing import refuse_inputs
 from burstcal.tabular.source import Source
 
+_AUTO_PRECISION = 0.98
+_MOST_SHOWN, _FEWEST_SHOWN = 20, 5
 _NOTES = {
     "wilson": "Scanning thresholds overstates the Wilson rule's confidence, and its REVIEW has no "
     "bound at all. --method exact keeps the stated confidence.",
@@ -40,7 +44,10 @@ _UNGROUPED = "Rows are taken as independent. If several come from one burst, pas
 
 @dataclass(frozen=True)
 class ThresholdsResult:
-    """`calibration` is the content of `calibration.json`; `print` the result for a summary."""
+    """`calibration` is the content of `calibration.json`; `print` the result for a summary.
+
+    For a sheet of detections, `classes` is `thresholds.csv` and `curve` is `checked.csv`.
+    """
 
     calibration: dict[str, Any]
     classes: pl.DataFrame  # its `classes`, with `advice` where a target is not supported
@@ -48,25 +55,50 @@ class ThresholdsResult:
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     output: Path | None
+    _text: str = field(default="", repr=False)
 
     def __str__(self) -> str:
+        if self._text:
+            return self._text
+        shown, rest = _worth_showing(self.classes)
         columns = ["class_name", "status", "samples", "auto_threshold", "review_threshold"]
         rows = [
             ["n/a" if cell is None else str(cell) for cell in row]
-            for row in self.classes.select(columns).rows()
+            for row in shown.select(columns).rows()
         ]
         table = numbers.aligned([["class", "status", "rows", "AUTO", "REVIEW"], *rows])
         advice = [
-            f"{name}: {text}"
-            for name, text in self.classes.select("class_name", "advice").rows()
-            if text
+            f"{name}: {text}" for name, text in shown.select("class_name", "advice").rows() if text
         ]
         files = (
             [f"{key}={self.output.resolve() / name}" for key, name in FILES.items()]
             if self.output
             else []
         )
-        return "\n\n".join(filter(None, [table, *map("\n".join, (advice, self.notes, files))]))
+        return "\n\n".join(
+            filter(None, [table, *map("\n".join, (rest, advice, self.notes, files))])
+        )
+
+
+def _worth_showing(classes: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """Of many classes, those with an AUTO and then the nearest to one; and a line on the rest."""
+    if len(classes) <= _MOST_SHOWN:
+        return classes, []
+    has_auto = pl.col("auto_threshold").is_not_null()
+    found = len(classes.filter(has_auto))
+    ranked = classes.sort(has_auto, "accepted", descending=True, maintain_order=True)
+    size = min(_MOST_SHOWN, max(found, _FEWEST_SHOWN))
+    lines = [
+        f"{found:,} of {len(classes):,} classes have an AUTO threshold. The files, and `classes` "
+        f"in Python, also hold the {len(classes) - size:,} that are not shown here."
+    ]
+    if found < len(classes):
+        lines.append(
+            "Random rows are spread thinly over so many classes. For the species that matter, "
+            "`burstcal sample SCORES --species NAME --precision 0.9` draws just the detections "
+            "that are needed."
+        )
+    return ranked.head(size), lines
 
 
 @checks_options
@@ -78,7 +110,7 @@ def thresholds(
     confidence_column: str = "conf",
     verdict_column: str = "verdict",
     classes: str | Sequence[str] = (),
-    target_auto_precision: float = 0.98,
+    target_auto_precision: float = _AUTO_PRECISION,
     auto_confidence_level: float = 0.95,
     target_review_recall: float = 0.95,
     min_auto_samples: int = 20,
@@ -90,8 +122,10 @@ def thresholds(
 ) -> ThresholdsResult:
     """Find AUTO and REVIEW thresholds from reviewed detections.
 
+    A sheet from `sample --precision` gives one threshold for each species, at that precision.
+
     Args:
-        table: One row for each reviewed candidate.
+        table: One row for each reviewed candidate, or a sheet of detections.
         output: Folder for calibration.json, threshold_curve.csv and calibration.html.
         class_column: Column of class names, in which letter case counts.
         confidence_column: Column of the detector's confidence.
@@ -114,6 +148,17 @@ def thresholds(
         target_auto_precision, auto_confidence_level, target_review_recall, min_auto_samples, method
     )
     source, wanted = Source(table, encoding=encoding), names_from(classes)
+    if is_detection_sheet(source):
+        findings = species_thresholds(
+            source,
+            None if output is None else Path(output),
+            wanted,
+            precision=None if target_auto_precision == _AUTO_PRECISION else target_auto_precision,
+            confidence=auto_confidence_level,
+            fewest=min_auto_samples,
+            redact=redact_paths,
+        )
+        return ThresholdsResult(**vars(findings))
     titles = class_column, confidence_column, verdict_column
     rows = read_reviewed(source, titles, group_column, wanted)
     found = thresholds_by_class(one_row_a_group(rows, seed) if group_column else rows, demands)

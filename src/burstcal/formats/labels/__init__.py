@@ -5,6 +5,7 @@ from types import ModuleType
 from burstcal.errors import InputError
 from burstcal.formats.labels import camtrap_dp, coco, plain, raven, timelapse, wildlife_insights
 from burstcal.formats.stored import review_store
+from burstcal.formats.stored.detection_sheet import is_detection_sheet
 from burstcal.formats.stored.sheet import is_sheet
 from burstcal.labels.label_file import LabelFile
 from burstcal.options import Reading
@@ -24,6 +25,11 @@ READERS: dict[str, ModuleType] = {
 def read_labels(source: Source, reading: Reading) -> LabelFile:
     if source.path and review_store.is_store(source.path):
         return plain.read_store(source.path)
+    if is_detection_sheet(source):
+        raise InputError(
+            f"{source.name} holds checked detections, which do not say what else a sequence "
+            "holds. Pass it to `burstcal thresholds`, or to `burstcal sample` with --precision."
+        )
     recognised = (name for name, reader in READERS.items() if reader.recognises(source))
     # A sheet of ours is itself, whatever the other label files are.
     name = "plain" if is_sheet(source) else reading.labels_format or str(next(recognised, ""))

@@ -34,7 +34,8 @@ class About(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Sheet:
-    # row, sequence, class, images (a list), suggestion, and the columns of `provenance`
+    # row, sequence, class, images (a list), suggestion, and the columns of `provenance`; on a
+    # sheet of detections also question and seconds
     rows: pl.DataFrame
     about: About
 
@@ -78,6 +79,8 @@ def read_sheet(source: Source) -> Sheet:
         images=images,
         suggestion=table.text("suggestion"),
         n_images=_whole(table, "n_images"),
+        question=table.text("question"),
+        seconds=table.numbers("seconds", strict=False),
     )
     try:
         notes = table.text("about").drop_nulls()
