@@ -1,11 +1,8 @@
 """The review store: the answers given on the labelling page, in SQLite beside their sheet."""
 
 import json
-import os
 import sqlite3
-import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,17 +10,15 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from burstcal.errors import InputError
+from burstcal.formats.stored.database import Database, version_of
 from burstcal.labels.label_file import LABEL_SCHEMA, label_rows
 from burstcal.survey.names import EMPTY
 
 FORMAT_VERSION = 1
 _SUFFIX = ".review.sqlite"
-_APPLICATION_ID = 0x62757273
 # An answer keeps its row's facts, so that it outlives a queue that a new run replaces.
 _FACTS = ("sequence", "first_image", "n_images", "origin", "round", "weight", "design", "order")
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
+_TABLES = """
 CREATE TABLE IF NOT EXISTS answers (
     sequence TEXT NOT NULL, first_image TEXT NOT NULL, n_images INTEGER, origin TEXT,
     round INTEGER, weight REAL, design TEXT, "order" INTEGER,
@@ -33,10 +28,14 @@ CREATE TABLE IF NOT EXISTS answers (
     saved_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
     PRIMARY KEY (sequence, first_image)
 );
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
 """
+_STORE = Database(
+    "review store",
+    0x62757273,
+    FORMAT_VERSION,
+    _TABLES,
+    "Copy it again from where the labelling was done. To go on without its answers, delete it.",
+)
 
 
 @dataclass(frozen=True)
@@ -67,10 +66,10 @@ def save_answer(path: Path, facts: Mapping[str, Any], answer: Answer) -> bool:
     """Commit an answer that builds on `answer.revision`, unless another came in between."""
     values = {name: facts[name] for name in _FACTS} | {"first_image": facts["first_image"] or ""}
     if not path.exists():
-        _create(path)
-    with _opened(path) as store:
-        if not _version(store):
-            store.executescript(_SCHEMA)
+        _STORE.create(path)
+    with _STORE.opened(path) as store:
+        if not version_of(store):
+            store.executescript(_STORE.script)
         store.execute("BEGIN IMMEDIATE")
         query = "SELECT * FROM answers WHERE sequence = :sequence AND first_image = :first_image"
         row = store.execute(query, values).fetchone()
@@ -100,22 +99,6 @@ def stored_labels(path: Path) -> pl.DataFrame:
     return label_rows(pl.DataFrame(records, schema=LABEL_SCHEMA).drop("present"))
 
 
-def _create(path: Path) -> None:
-    """A store appears whole, so that one of 0 bytes is always a damaged one."""
-    draft = path.with_name(f".burstcal-{uuid.uuid4().hex}")
-    with _explained(path):
-        try:
-            with closing(sqlite3.connect(draft, isolation_level=None)) as store:
-                store.executescript(_SCHEMA)
-            # Unlike a rename, a link never replaces a store that another page has just made.
-            with suppress(OSError):
-                os.link(draft, path)
-            if not path.exists():  # a memory stick has no links
-                draft.rename(path)
-        finally:
-            draft.unlink(missing_ok=True)
-
-
 def _answer(row: sqlite3.Row) -> Answer:
     parts = {name: json.loads(row[name]) for name in ("classes", "frames")}
     return msgspec.convert(parts | {"revision": row["revision"]}, Answer)
@@ -124,50 +107,11 @@ def _answer(row: sqlite3.Row) -> Answer:
 def _rows(path: Path, sequence: str | None = None) -> list[tuple[sqlite3.Row, Answer]]:
     if not path.exists():
         return []
-    with _opened(path) as store:
+    with _STORE.opened(path) as store:
         chosen = "" if sequence is None else "WHERE sequence = :sequence"
         query = f'SELECT * FROM answers {chosen} ORDER BY "order", sequence'
-        rows = store.execute(query, {"sequence": sequence}).fetchall() if _version(store) else []
+        rows = store.execute(query, {"sequence": sequence}).fetchall() if version_of(store) else []
         try:
             return [(row, _answer(row)) for row in rows]
         except (TypeError, ValueError, msgspec.ValidationError) as error:
             raise sqlite3.DatabaseError("an answer in it is damaged") from error
-
-
-def _version(store: sqlite3.Connection) -> int:
-    return int(store.execute("PRAGMA user_version").fetchone()[0])
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[sqlite3.Connection]:
-    with (
-        _explained(path),
-        closing(sqlite3.connect(path, isolation_level=None, timeout=10)) as store,
-    ):
-        store.row_factory = sqlite3.Row
-        ours = store.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION_ID
-        # SQLite notices whole pages that are missing, but fills the last one up with zeros.
-        size = path.stat().st_size
-        if not size or size % store.execute("PRAGMA page_size").fetchone()[0]:
-            raise sqlite3.DatabaseError("it was cut short")
-        if not ours and store.execute("SELECT 1 FROM sqlite_master").fetchone():
-            raise InputError(f"{path} is another program's database. Export it as CSV.")
-        if _version(store) > FORMAT_VERSION:
-            raise InputError(f"{path} was written by a newer burstcal. Upgrade burstcal.")
-        yield store
-
-
-@contextmanager
-def _explained(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (sqlite3.OperationalError, OSError) as error:
-        raise InputError(
-            f"The review store {path} cannot be used ({error}). Check that its folder is "
-            "writable and the disk not full, or put back a copy of it."
-        ) from error
-    except sqlite3.Error as error:
-        raise InputError(
-            f"The review store {path} cannot be used ({error}). Copy it again from where the "
-            "labelling was done. To go on without its answers, delete it."
-        ) from error

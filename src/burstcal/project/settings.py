@@ -1,0 +1,128 @@
+"""`burstcal.toml`: a project's inputs and options, which a person may edit."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, get_args
+
+import msgspec
+
+from burstcal.errors import InputError
+from burstcal.options import ENCODING, GAP, Reading
+from burstcal.pipeline.plan import Fitting
+from burstcal.sampling.aiming import Aim
+from burstcal.tabular.publishing import publish_file
+
+SETTINGS = "burstcal.toml"
+FORMAT_VERSION = 1
+# These are of one machine or one file of labels, so a project does not keep them.
+OF_THE_MACHINE = ("jobs", "scheduler", "scratch")
+OF_LABELS = ("labels_format", "species_column", "unfilled_is_empty", "all_reviewed")
+FILES = tuple(
+    each.name
+    for each in fields(Reading)
+    if Path in get_args(each.type) and each.name not in OF_THE_MACHINE
+)
+_HEADING = """\
+# A burstcal project. Paths start from this folder; write them with / on every system.
+# Any option of `burstcal start` or `burstcal run` can stand here, such as precision = 0.9.
+# Whatever you change, the answers are kept.
+"""
+
+
+class _Own(msgspec.Struct, forbid_unknown_fields=True):
+    format_version: int
+    scores: list[str]
+    started_in: str = ""  # paths that lead nowhere from a moved project are tried from here
+    simulated: bool = False
+    sheet_days: float = 14  # after which a sheet's unanswered rows may be asked again
+    aim: Aim = Aim()
+
+
+@dataclass(frozen=True)
+class Settings:
+    folder: Path
+    own: _Own
+    reading: dict[str, Any]  # as typed, so with relative paths
+    fitting: Fitting
+
+    def found(self, typed: str) -> Path:
+        """Where a path leads. It may not exist."""
+        path = Path(typed.replace("\\", "/"))
+        places = [self.folder.resolve() / path, Path(self.own.started_in) / path]
+        places = [Path(os.path.normpath(each)) for each in places if each.is_absolute()]
+        return next((each for each in places if os.path.exists(each)), places[0])  # noqa: PTH110
+
+    @property
+    def scores(self) -> list[Path]:
+        return [self.found(each) for each in self.own.scores]
+
+    def to_read(self, **for_now: Any) -> Reading:
+        files = {name: self.found(self.reading[name]) for name in FILES if name in self.reading}
+        return Reading(**self.reading | files | for_now)
+
+
+def read_settings(folder: Path) -> Settings:
+    return settings_from(folder, _text(folder))
+
+
+def settings_from(folder: Path, text: str) -> Settings:
+    path = folder / SETTINGS
+    try:
+        given = tomllib.loads(text)
+        if isinstance(version := given.get("format_version"), int) and version > FORMAT_VERSION:
+            raise InputError(f"{path} was written by a newer burstcal. Upgrade burstcal.")
+        reading, fitting = (
+            {each.name: given.pop(each.name) for each in fields(group) if each.name in given}
+            for group in (Reading, Fitting)
+        )
+        msgspec.convert(reading, Reading, dec_hook=lambda kind, value: Path(value))
+        own = msgspec.convert(given, _Own)
+        return Settings(folder, own, reading, msgspec.convert(fitting, Fitting))
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise InputError(
+            f"{path} has a mistake: {error}. Correct it in a text editor. Text stands in double "
+            "quotes, and paths are written with /."
+        ) from error
+
+
+def first_text(folder: Path) -> str:
+    start = {"format_version": FORMAT_VERSION, "started_in": folder.resolve().as_posix()}
+    return _edited(_HEADING, start | {"scores": [], "gap": GAP})
+
+
+def changed_text(folder: Path, changes: Mapping[str, object], text: str | None = None) -> str:
+    """With the person's comments kept."""
+    return _edited(_text(folder) if text is None else text, changes)
+
+
+def write_settings(folder: Path, text: str) -> None:
+    with publish_file(folder / SETTINGS) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def as_stored(path: Path, folder: Path) -> str:
+    """Relative to the project, unless it lies on another drive."""
+    path, folder = path.resolve(), folder.resolve()
+    return (Path(os.path.relpath(path, folder)) if path.drive == folder.drive else path).as_posix()
+
+
+def _edited(text: str, changes: Mapping[str, object]) -> str:
+    import tomlkit
+
+    document = tomlkit.parse(text)
+    document.update(changes)
+    return tomlkit.dumps(document)
+
+
+def _text(folder: Path) -> str:
+    try:
+        return (folder / SETTINGS).read_text(encoding=ENCODING)
+    except FileNotFoundError as error:
+        raise InputError(f"{folder} is no project. `burstcal start` makes one.") from error
+    except (OSError, UnicodeError) as error:
+        raise InputError(
+            f"{folder / SETTINGS} cannot be read ({error}). Save it as UTF-8."
+        ) from error
