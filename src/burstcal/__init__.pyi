@@ -1,4 +1,5 @@
 from . import stats as stats
+from .api.add import add as add
 from .api.apply import apply as apply
 from .api.budget import BudgetResult as BudgetResult
 from .api.budget import budget as budget
@@ -16,6 +17,8 @@ from .api.sample import SampleResult as SampleResult
 from .api.sample import sample as sample
 from .api.simulate import SimulationResult as SimulationResult
 from .api.simulate import simulate as simulate
+from .api.start import ProjectResult as ProjectResult
+from .api.start import start as start
 from .api.thresholds import ThresholdsResult as ThresholdsResult
 from .api.thresholds import thresholds as thresholds
 from .errors import InputError as InputError

@@ -9,6 +9,8 @@ from burstcal.errors import InputError
 # Each command's module loads only when it is called, so its one-line help stands here.
 COMMANDS = {
     "demo": "Try the whole job on a simulated survey.",
+    "start": "Make a project from a classifier's scores.",
+    "add": "Add new cards or labels to a project.",
     "budget": "Work out how many sequences to label.",
     "sample": "Choose which sequences to label.",
     "review": "Label sequences in a browser.",

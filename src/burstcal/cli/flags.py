@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin
 
@@ -45,11 +44,14 @@ def command_of(
 
     def command(*arguments: Any, **keywords: Any) -> None:
         bound = signature.bind(*arguments, **keywords)
+        # Only what was typed is passed on, since a project has options of its own.
+        typed = dict(bound.arguments)
+        for group in (typed.pop(name) for name in groups if name in typed):
+            typed |= {
+                n: value for n, value in vars(group).items() if value != getattr(type(group), n)
+            }
         bound.apply_defaults()
-        given = dict(bound.arguments)
-        for name in groups:
-            given |= asdict(given.pop(name))
-        show(function(**given), given)
+        show(function(**typed), dict(bound.arguments) | typed)
 
     command.__name__, command.__doc__ = function.__name__, function.__doc__
     command.__annotations__ = {each.name: each.annotation for each in parameters}

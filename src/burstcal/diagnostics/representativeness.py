@@ -19,7 +19,7 @@ _OWN_LABELS = 1e-3
 _SHEETS = 1e-6
 # Too few low scores, in a sample with nothing empty, are a sign at far less.
 _NO_EMPTIES = 0.05
-_MOST_PASSED_OVER = 0.05
+MOST_PASSED_OVER = 0.05
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def unlike_the_survey(
 
 def passed_over(rounds: Sequence[Round]) -> Iterator[Notice]:
     for each in rounds:
-        if each.passed_over > max(2, _MOST_PASSED_OVER * len(each)):
+        if each.passed_over > max(2, MOST_PASSED_OVER * len(each)):
             yield Notice(
                 "rows-passed-over",
                 f"{counted(each.passed_over, 'row')} of the sheet of round {each.number} were "

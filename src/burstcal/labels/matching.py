@@ -17,7 +17,7 @@ from burstcal.survey.names import ANIMAL, CANNOT_TELL, EMPTY, UNNAMED, name_key
 _UNSCORED_SHOWN = 25
 _CLASS, _PRESENT = pl.col("class"), pl.col("present")
 _IS_CLASS = ~_CLASS.is_in([EMPTY, CANNOT_TELL])
-_FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
 def match_labels(
@@ -71,14 +71,14 @@ def _in_our_names(rows: pl.DataFrame, file: LabelFile, vocabulary: Vocabulary) -
     strange = {word for word, ours in names.items() if ours[0] not in known}
     if strange == {"0"} and any(ours[0] in classes for ours in names.values()):
         names["0"] = [EMPTY]
-    elif strange and all(word.lower() in _FLAGS or word == UNNAMED for word in strange):
+    elif strange and all(word.lower() in FLAGS or word == UNNAMED for word in strange):
         only = [name for name in classes if len(classes) == 1 or name_key(name) == ANIMAL]
         if not only:
             raise InputError(
                 f"{file.name} labels with 0 and 1, but the scores have {len(classes)} classes. "
                 "Add a `class` column that names what was found."
             )
-        absent = [word for word in strange if _FLAGS.get(word.lower()) is False]
+        absent = [word for word in strange if FLAGS.get(word.lower()) is False]
         rows = rows.with_columns(present=_PRESENT & ~_CLASS.is_in(absent))
         names |= {word: [ANIMAL if name_key(only[0]) == ANIMAL else only[0]] for word in strange}
     elif tuple(classes) == (UNNAMED,) and [UNNAMED] not in names.values():

@@ -10,7 +10,7 @@ from burstcal.labels.design import Design, design_from
 from burstcal.stats.arrays import Flags, Floats
 
 # A sheet is in random order, so a gap of this many rows was not chosen by what they show.
-_NOT_REACHED = 12
+NOT_REACHED = 12
 _OF_A_ROW = ("sequence", "order", "weight", "batch")
 
 
@@ -98,4 +98,4 @@ def rounds_of(rows: pl.DataFrame, as_read: pl.DataFrame) -> tuple[Round, ...]:
 
 def _passed_over(order: pl.Series) -> int:
     gaps = np.diff(order.unique().sort().to_numpy(), prepend=0) - 1
-    return int(gaps[gaps < _NOT_REACHED].clip(0).sum())
+    return int(gaps[gaps < NOT_REACHED].clip(0).sum())

@@ -40,8 +40,12 @@ def read_label_files(labels: TableSource, reading: Reading) -> tuple[list[LabelF
     return files, inputs
 
 
-def ledger_of(survey: Survey, files: Sequence[LabelFile]) -> tuple[Ledger, list[Notice]]:
-    require_same_gap(survey, files)
+def ledger_of(
+    survey: Survey, files: Sequence[LabelFile], *, same_gap: bool = True
+) -> tuple[Ledger, list[Notice]]:
+    """A project needs no `same_gap`, as it knows which sequences another gap has changed."""
+    if same_gap:
+        require_same_gap(survey, files)
     filled = [file for file in files if file.rows["class"].count()]
     if not filled:
         raise InputError(
@@ -82,7 +86,8 @@ def require_sample(
         "overwrote their scores. Pass the classifier's original output."
         if 2 * failed > len(ledger.answers)
         else "Answers to a review queue or an audit, and partly labelled sequences, cannot serve "
-        "as one. Pass the labels of your sample too, or draw one with `burstcal sample`."
+        "as one. Pass the labels of your sample too, or draw one with `burstcal sample`. A project's "
+        "sheet goes into its project, with `burstcal add`."
     )
     raise InputError(
         f"{names_of(files)}: there is no random sample to learn from among the labels of "

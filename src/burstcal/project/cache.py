@@ -131,7 +131,9 @@ def _made(folder: Path, settings: Settings, reading: Reading, inputs: dict[str, 
     # This comes last, so a cache that has it is whole.
     with publish_file(folder / _MANIFEST) as draft:
         draft.write_bytes(msgspec.json.encode(manifest))
-    others = sorted(filter(Path.is_dir, folder.parent.iterdir()), key=lambda p: p.stat().st_mtime)
+    others = sorted(
+        folder.parent.glob("[0-9a-f]" * len(folder.name)), key=lambda p: p.stat().st_mtime
+    )
     for old in [each for each in others if each != folder][: 1 - _KEPT]:
         shutil.rmtree(old, ignore_errors=True)
     return replace(survey, blocks=blocks)

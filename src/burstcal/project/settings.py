@@ -5,13 +5,26 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, get_args
+from typing import Annotated, Any, get_args
 
 import msgspec
 
+from burstcal.decisions.policy import Targets
 from burstcal.errors import InputError
-from burstcal.options import ENCODING, GAP, Reading
-from burstcal.pipeline.plan import Fitting
+from burstcal.formats.stored.ledger_file import LEDGER
+from burstcal.models.recipe import Recipe
+from burstcal.options import (
+    CONFIDENCE,
+    EMPTY_RECALL,
+    ENCODING,
+    GAP,
+    PRECISION,
+    RECALL,
+    SEED,
+    Holdout,
+    Reading,
+)
+from burstcal.pipeline.calibrating import Plan
 from burstcal.sampling.aiming import Aim
 from burstcal.tabular.publishing import publish_file
 
@@ -25,6 +38,7 @@ FILES = tuple(
     for each in fields(Reading)
     if Path in get_args(each.type) and each.name not in OF_THE_MACHINE
 )
+_TARGETS = msgspec.structs.asdict(Targets(PRECISION, RECALL, EMPTY_RECALL, CONFIDENCE, "survey"))
 _HEADING = """\
 # A burstcal project. Paths start from this folder; write them with / on every system.
 # Any option of `burstcal start` or `burstcal run` can stand here, such as precision = 0.9.
@@ -38,7 +52,9 @@ class _Own(msgspec.Struct, forbid_unknown_fields=True):
     started_in: str = ""  # paths that lead nowhere from a moved project are tried from here
     simulated: bool = False
     sheet_days: float = 14  # after which a sheet's unanswered rows may be asked again
-    aim: Aim = Aim()
+    holdout: Holdout = "sequence"
+    seed: Annotated[int, msgspec.Meta(ge=0)] = SEED
+    aim: Aim = msgspec.field(default_factory=Aim)
 
 
 @dataclass(frozen=True)
@@ -46,7 +62,7 @@ class Settings:
     folder: Path
     own: _Own
     reading: dict[str, Any]  # as typed, so with relative paths
-    fitting: Fitting
+    plan: Plan
 
     def found(self, typed: str) -> Path:
         """Where a path leads. It may not exist."""
@@ -64,8 +80,13 @@ class Settings:
         return Reading(**self.reading | files | for_now)
 
 
-def read_settings(folder: Path) -> Settings:
-    return settings_from(folder, _text(folder))
+def project_folder(given: object) -> Path | None:
+    """The project that an argument names, if it names one."""
+    one = given[0] if isinstance(given, list | tuple) and len(given) == 1 else given
+    if not isinstance(one, str | os.PathLike):
+        return None
+    folder = Path(one).parent if Path(one).name in (SETTINGS, LEDGER) else Path(one)
+    return folder if any(os.path.isfile(folder / n) for n in (SETTINGS, LEDGER)) else None  # noqa: PTH113
 
 
 def settings_from(folder: Path, text: str) -> Settings:
@@ -74,13 +95,15 @@ def settings_from(folder: Path, text: str) -> Settings:
         given = tomllib.loads(text)
         if isinstance(version := given.get("format_version"), int) and version > FORMAT_VERSION:
             raise InputError(f"{path} was written by a newer burstcal. Upgrade burstcal.")
-        reading, fitting = (
-            {each.name: given.pop(each.name) for each in fields(group) if each.name in given}
-            for group in (Reading, Fitting)
+        reading, recipe, targets = (
+            {name: given.pop(name) for name in group.__annotations__ if name in given}
+            for group in (Reading, Recipe, Targets)
         )
         msgspec.convert(reading, Reading, dec_hook=lambda kind, value: Path(value))
         own = msgspec.convert(given, _Own)
-        return Settings(folder, own, reading, msgspec.convert(fitting, Fitting))
+        wanted = msgspec.convert(_TARGETS | targets, Targets)
+        plan = Plan(msgspec.convert(recipe, Recipe), wanted, own.holdout, own.seed)
+        return Settings(folder, own, reading, plan)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         raise InputError(
             f"{path} has a mistake: {error}. Correct it in a text editor. Text stands in double "
@@ -90,12 +113,7 @@ def settings_from(folder: Path, text: str) -> Settings:
 
 def first_text(folder: Path) -> str:
     start = {"format_version": FORMAT_VERSION, "started_in": folder.resolve().as_posix()}
-    return _edited(_HEADING, start | {"scores": [], "gap": GAP})
-
-
-def changed_text(folder: Path, changes: Mapping[str, object], text: str | None = None) -> str:
-    """With the person's comments kept."""
-    return _edited(_text(folder) if text is None else text, changes)
+    return edited(_HEADING, start | {"scores": [], "gap": GAP})
 
 
 def write_settings(folder: Path, text: str) -> None:
@@ -109,7 +127,8 @@ def as_stored(path: Path, folder: Path) -> str:
     return (Path(os.path.relpath(path, folder)) if path.drive == folder.drive else path).as_posix()
 
 
-def _edited(text: str, changes: Mapping[str, object]) -> str:
+def edited(text: str, changes: Mapping[str, object]) -> str:
+    """With the person's comments kept."""
     import tomlkit
 
     document = tomlkit.parse(text)
@@ -117,11 +136,14 @@ def _edited(text: str, changes: Mapping[str, object]) -> str:
     return tomlkit.dumps(document)
 
 
-def _text(folder: Path) -> str:
+def text_of(folder: Path) -> str:
     try:
         return (folder / SETTINGS).read_text(encoding=ENCODING)
     except FileNotFoundError as error:
-        raise InputError(f"{folder} is no project. `burstcal start` makes one.") from error
+        raise InputError(
+            f"{folder} has no {SETTINGS}. `burstcal start` makes a project, and keeps any answers "
+            "that are there."
+        ) from error
     except (OSError, UnicodeError) as error:
         raise InputError(
             f"{folder / SETTINGS} cannot be read ({error}). Save it as UTF-8."

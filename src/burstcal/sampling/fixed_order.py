@@ -43,10 +43,25 @@ def random_sample(order: pl.DataFrame) -> RandomSample:
 def next_in_order(order: pl.DataFrame, n: int) -> pl.Series:
     """The next sequences to ask for. The stratum that lags comes first."""
     free = ~_BLIND & ~_OUT
-    ahead = _reached() | pl.col("weight").is_not_null() | (_CALLED & _OUT)
     share = (pl.col("ahead").sum() + free.cum_sum() - 0.5) / pl.len()
-    rows = order.with_columns(ahead=ahead).with_columns(share=share.over("stratum"))
+    rows = order.with_columns(ahead=_ahead()).with_columns(share=share.over("stratum"))
     return rows.filter(free).sort("share", "stratum").head(n)["sequence"]
+
+
+def arrears(order: pl.DataFrame) -> int:
+    """How many more it takes to bring every stratum level with the one that leads."""
+    strata = order.with_columns(ahead=_ahead()).group_by("stratum").agg(pl.len(), pl.sum("ahead"))
+    rate = (pl.col("ahead") / pl.col("len")).sort_by("ahead", "stratum").last()
+    return int(strata.select((rate * pl.col("len") - pl.col("ahead")).clip(0).sum()).item())
+
+
+def n_ahead(order: pl.DataFrame) -> int:
+    return int(order.select(_ahead().sum()).item())
+
+
+def _ahead() -> pl.Expr:
+    """In the sample, or on its way there."""
+    return _reached() | pl.col("weight").is_not_null() | (_CALLED & _OUT)
 
 
 def _reached() -> pl.Expr:

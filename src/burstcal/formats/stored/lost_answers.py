@@ -30,7 +30,8 @@ def lost_answers(folder: Path, record: Record) -> list[Notice]:
                 f"review queue. To use them, run again and add --labels {path}."
             )
             notices.append(Notice("unused-answers", text))
-    earlier = answered_in(folder / "labels_used.csv")
+    # A project's ledger loses nothing.
+    earlier = None if record.summary.ledger else answered_in(folder / "labels_used.csv")
     if earlier is not None and len(lost := _unused(earlier, named, record)):
         text = (
             f"The result that this run replaces had {counted(len(lost), 'answer')} that this run "

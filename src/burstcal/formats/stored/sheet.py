@@ -21,6 +21,8 @@ from burstcal.tabular.tables import has_columns, read_table
 # Excel breaks a row apart at 32,767 characters in a cell, so longer lists of images go on in
 # `images_2`, `images_3` and so on.
 CELL_LIMIT = 30_000
+# The origin of every row of a project's sheet. Only its ledger knows which of them are random.
+OF_A_PROJECT = "project"
 _COLUMNS = [["sequence"], ["images"]]
 _UNFILLED = pl.lit(None, pl.String).alias("class")
 
@@ -111,7 +113,8 @@ def unanswered_notices(path: Path, labels: pl.DataFrame) -> tuple[Notice, ...]:
 
 def provenance(table: Table) -> pl.DataFrame:
     """The columns that say how each label came to be."""
-    origin, weight = table.text("origin").str.to_lowercase(), table.numbers("weight")
+    origin = table.text("origin").str.to_lowercase().replace(OF_A_PROJECT, Origin.AIMED.value)
+    weight = table.numbers("weight")
     known = origin.is_in([each.value for each in Origin])
     table.refuse(~known, ["origin"], "is not known", f"Write one of {', '.join(Origin)}.")
     advice = "A weight is 1 divided by the chance that the sequence was drawn."
@@ -152,6 +155,17 @@ def sample_rows(
             design=pl.lit(str(design)),
             images="images",
         )
+    )
+
+
+def batch_rows(asked: pl.DataFrame, sequences: pl.LazyFrame) -> pl.DataFrame:
+    """A project's sheet, from `sequence`, `place` and `images`."""
+    facts = sequences.filter(pl.col("sequence").is_in(asked["sequence"].implode())).collect()
+    return asked.join(facts, "sequence", maintain_order="left").select(
+        *("sequence", _UNFILLED, "site", "start", "n_images"),
+        order="place",
+        origin=pl.lit(OF_A_PROJECT),
+        images="images",
     )
 
 

@@ -12,6 +12,7 @@ from burstcal.diagnostics.records import BurstFigures, Metrics, UpdateGains
 from burstcal.notices import Notice, notes_in, texts
 from burstcal.options import Holdout, ModelName, Rule, Update
 
+LEDGER_ROLE = "ledger"  # of the input that marks a project's result
 Verdict = dict[str, list[str]]  # the lines that answer each question
 
 
@@ -153,6 +154,11 @@ class Summary(Struct, kw_only=True, omit_defaults=True):
         self.warnings = list(dict.fromkeys([*self.warnings, *texts(notices)]))
         self.doubts = list(dict.fromkeys([*self.doubts, *(n for n in notices if n.doubts)]))
         self.notes = list(dict.fromkeys([*self.notes, *notes_in(notices)]))
+
+    @property
+    def ledger(self) -> Input | None:
+        """Of the project that this is a result of."""
+        return next((each for each in self.inputs if each.role == LEDGER_ROLE), None)
 
     @property
     def asked(self) -> Settings:

@@ -1,0 +1,69 @@
+"""Adding cards, labels or options to a project."""
+
+from pathlib import Path
+from typing import Any
+
+from burstcal.api.start import ProjectResult, described, reported
+from burstcal.errors import InputError, counted
+from burstcal.options import PathLike, Reading, TableSource, checks_options
+from burstcal.pipeline.gathering import read_label_files
+from burstcal.project.changing import with_options
+from burstcal.project.headway import headway_of
+from burstcal.project.importing import Added, add_labels
+from burstcal.project.labels import notices_of
+from burstcal.project.settings import project_folder
+from burstcal.project.standing import standing_of
+from burstcal.report.project_text import of_headway
+
+# These say how to read the files of one call. Beside labels alone, they are not of the scores.
+_OF_ANY_TABLE = ("encoding", "date_order")
+
+
+@checks_options
+def add(
+    project: PathLike, *, scores: TableSource = None, labels: TableSource = None, **reading: Any
+) -> ProjectResult:
+    """Add new cards or labels to a project, or change how it reads its survey.
+
+    No answer is ever lost, and adding a file twice adds nothing.
+
+    Args:
+        project: The folder that `start` made.
+        scores: Of new cards, or of a rerun of the classifier, which replaces the old. Repeatable.
+        labels: A filled sheet, a review store, a table or another tool's export. Repeatable.
+        reading: How to read the survey: `gap`, `images` and the other flags that `--help` lists.
+
+    Returns:
+        What was added, and what the answers so far have settled.
+    """
+    if scores is None and labels is None and Reading(**reading) == Reading():
+        raise InputError("There is nothing to add. Give --scores, --labels or --deployments.")
+    only_labels = scores is None and labels is not None
+    of_labels = {
+        name: reading.pop(name) for name in _OF_ANY_TABLE if only_labels and name in reading
+    }
+    opened, notices = with_options(project_folder(project) or Path(project), reading, scores)
+    summary: dict[str, Any] = {}
+    lines: list[str] = []
+    if not only_labels:
+        summary, lines, of_survey = described(opened)
+        notices += of_survey
+    if labels is not None:
+        files = read_label_files(labels, Reading(**vars(opened.reading) | of_labels))[0]
+        added = add_labels(opened, files)
+        summary |= {"added": added.new, "corrections": added.corrections, "known": added.known}
+        lines, notices = [*lines, _in_words(added)], [*notices, *added.notices]
+    standing = standing_of(opened)
+    headway = headway_of(standing)
+    summary |= {"answers": headway.answers, "random": headway.random, "species": headway.species}
+    return reported(
+        opened, summary, [*lines, *of_headway(headway)], [*notices, *notices_of(standing)]
+    )
+
+
+def _in_words(added: Added) -> str:
+    corrections = f", of which {added.corrections:,} correct an earlier one" * bool(
+        added.corrections
+    )
+    known = f" The project had {added.known:,} already." * bool(added.known)
+    return f"Added {counted(added.new, 'answer')}{corrections}.{known}"

@@ -1,0 +1,60 @@
+"""The whole ledger as a plain table."""
+
+from pathlib import Path
+
+import polars as pl
+
+from burstcal.formats.stored.sheet import CELL_LIMIT
+from burstcal.project.labels import as_used
+from burstcal.project.standing import Standing
+from burstcal.survey.names import SEPARATOR
+from burstcal.tabular.csv_output import write_csv
+from burstcal.tabular.publishing import publish_file
+
+
+def answer_table(standing: Standing) -> pl.DataFrame:
+    """A row for each answer, oldest first. Only one that stands has the origin it counts with."""
+    used = as_used(standing).select("id", counts_as="origin", stands_for="weight")
+    rows = standing.history.join(used, "id", how="left", maintain_order="left")
+    details, said = pl.col("details"), pl.element().struct
+    found = details.list.filter(said["present"]).list.eval(said["class"]).list.unique().list.sort()
+    classes = pl.when(pl.col("classes").list.len() > 0).then("classes").otherwise(found)
+    phrase = pl.format(
+        "{}{}{}",
+        (said["image"] + ": ").fill_null(""),
+        pl.when(said["present"]).then(pl.lit("")).otherwise(pl.lit("no ")),
+        said["class"],
+    )
+    status = (
+        pl.when(classes.list.len() + details.list.len() == 0)
+        .then(pl.lit("taken back"))
+        .when(pl.col("counts_as").is_null())
+        .then(pl.lit("replaced"))
+        .when(pl.col("now").is_null())
+        .then(pl.lit("regrouped"))
+        .otherwise(pl.lit("stands"))
+    )
+    return rows.select(
+        pl.col("id").alias("answer"),
+        pl.coalesce("now", "sequence").alias("sequence"),
+        classes.list.join(SEPARATOR).alias("class"),
+        status=status,
+        origin=pl.coalesce("counts_as", "origin"),
+        weight="stands_for",
+        who="who",
+        at=pl.col("at").dt.replace_time_zone(None),
+        source="name",
+        details=details.list.eval(phrase).list.join(SEPARATOR),
+        files=pl.col("images").list.join(SEPARATOR),
+    )
+
+
+def write_answers(standing: Standing, output: Path) -> str:
+    table = answer_table(standing)
+    with publish_file(output) as draft:
+        write_csv(table, draft, for_excel=True)
+    long = (table["files"].str.len_chars() > CELL_LIMIT).any()
+    return (
+        "It has every answer that was ever given. Those in use have the status `stands`."
+        + " Some lists of files are too long for Excel." * long
+    )

@@ -1,0 +1,88 @@
+"""Choosing a project's next sequences: some by the fixed random order, the rest by the model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from burstcal.errors import InputError, counted
+from burstcal.formats.stored.ledger_file import StepKind
+from burstcal.labels.ledger import Ledger
+from burstcal.pipeline.aiming import Aimed, next_batch
+from burstcal.pipeline.gathering import labelled_block
+from burstcal.project.folder import Project, locked
+from burstcal.project.headway import Snapshot
+from burstcal.project.labels import label_files, ledger_from
+from burstcal.project.standing import Standing, standing_of
+from burstcal.sampling.aiming import FIRST_RANDOM, RANDOM_SHARE, Aim
+from burstcal.sampling.fixed_order import arrears, n_ahead, next_in_order
+from burstcal.stats.arrays import uniform_keys
+
+
+@dataclass(frozen=True)
+class Batch:
+    asked: pl.DataFrame  # sequence, place, number, images, at_random
+    snapshot: Snapshot
+
+    def enter(self, project: Project, kind: StepKind, name: str = "") -> None:
+        """Before the lock is let go, so that no other batch has the same sequences."""
+        project.ledger.add_batch(kind, name, self.asked, self.snapshot)
+
+
+def draw_batch(project: Project, n: int, aim: Aim | None) -> Batch:
+    """With no `aim`, all are random. The caller holds the project's lock."""
+    standing = standing_of(project)
+    in_order = next_in_order(standing.order, n)
+    random = in_order.head(n if aim is None else _n_random(standing, n))
+    aimed = _aimed(standing, aim, n - len(random), random) if aim else None
+    picked = pl.Series("sequence", aimed.sequences if aimed else [], pl.String)
+    # The order fills in where the model has too few to ask for.
+    spare = in_order.slice(len(random))
+    random = pl.concat([random, spare.filter(~spare.is_in(picked.implode()))]).head(n - len(picked))
+    if not len(random) + len(picked):
+        raise InputError(_nothing_left(standing))
+    rows = pl.concat(
+        part.to_frame().with_columns(at_random=part is random) for part in (random, picked)
+    )
+    # Shuffled, so that the labeller cannot tell the two kinds apart.
+    keys = uniform_keys(rows["sequence"], f"batch {project.settings.plan.seed}")
+    rows = rows[np.argsort(keys)].with_row_index("place", 1)
+    snapshot = Snapshot(len(standing.answers), aimed.state if aimed else None)
+    return Batch(project.with_images(rows), snapshot)
+
+
+def next_for_the_page(project: Project, n: int, aim: Aim | None) -> pl.DataFrame:
+    with locked(project.folder):
+        batch = draw_batch(project, n, aim)
+        batch.enter(project, "page")
+    return batch.asked.drop("at_random")
+
+
+def _n_random(standing: Standing, n: int) -> int:
+    first = FIRST_RANDOM - n_ahead(standing.order)
+    return min(n, max(int(np.ceil(RANDOM_SHARE * n)), first, min(n // 2, arrears(standing.order))))
+
+
+def _aimed(standing: Standing, aim: Aim, n: int, random: pl.Series) -> Aimed | None:
+    """None until there is a model to aim with."""
+    project = standing.project
+    ledger: Ledger = ledger_from(standing, label_files(standing))[0]
+    if not n or not len(ledger.answers):
+        return None
+    # What the order has called for must not be picked by its looks instead.
+    held = standing.asked.filter(pl.col("out") | pl.col("called"))["now"]
+    answered = standing.answers.filter("whole")["now"].drop_nulls()
+    without = pl.concat([random, held, answered])
+    with project.workers() as workers:
+        block = labelled_block(project.survey, ledger, False, workers)
+        recipe = project.settings.plan.recipe
+        return next_batch(project.survey, ledger, block, recipe, aim, n, without, workers)
+
+
+def _nothing_left(standing: Standing) -> str:
+    if out := int(standing.asked["out"].sum()):
+        return (
+            f"There is nothing to draw: all is answered but {counted(out, 'sequence')} of batches "
+            "that are out. Add those sheets, or set `sheet_days = 0` in burstcal.toml to ask again."
+        )
+    return "Every sequence is answered, so there is nothing to draw."

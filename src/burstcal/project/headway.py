@@ -1,0 +1,73 @@
+"""What a project's answers have bought, and what the latest of them changed."""
+
+from dataclasses import dataclass
+
+import msgspec
+import polars as pl
+
+from burstcal.project.labels import label_files, ledger_from
+from burstcal.project.standing import Standing
+from burstcal.sampling.aiming import State
+from burstcal.survey.classes import is_species
+
+LATEST = 100
+
+
+class Snapshot(msgspec.Struct, frozen=True):
+    """Where the survey stood when a batch was drawn."""
+
+    answers: int
+    state: State | None = None  # None before there was a model
+
+
+@dataclass(frozen=True)
+class Headway:
+    answers: int
+    random: int  # of those, the random sample
+    out: int  # sequences on sheets that have not come back
+    found: pl.DataFrame  # class, site, sequence, latest: all that people have seen, oldest first
+    latest: int  # answers that the next two are about
+    new_species: list[str]
+    new_entries: int  # of the sites' species lists
+    now: Snapshot | None  # the latest with a model
+    before: Snapshot | None  # and one from about `LATEST` answers earlier
+
+    @property
+    def species(self) -> list[str]:
+        return self.found["class"].unique(maintain_order=True).to_list()
+
+    @property
+    def entries(self) -> int:
+        return self.found.select("site", "class").n_unique()
+
+
+def headway_of(standing: Standing) -> Headway:
+    answers = standing.answers.drop_nulls("now")
+    pairs = ledger_from(standing, label_files(standing))[0].pairs.filter("present")
+    pairs = pairs.filter(pl.col("class").is_in(list(filter(is_species, pairs["class"].unique()))))
+    wanted = pl.col("sequence").is_in(pairs["sequence"].implode())
+    sites = standing.project.survey.sequences.filter(wanted).select("sequence", "site").collect()
+    latest = pl.int_range(pl.len()) >= len(answers) - LATEST
+    found = answers.select(sequence="now", latest=latest).join(
+        pairs.join(sites, "sequence").sort("class"), "sequence", maintain_order="left_right"
+    )
+    snapshots = _snapshots(standing)
+    now = snapshots[-1] if snapshots else None
+    earlier = [each for each in snapshots if now and each.answers <= now.answers - 0.8 * LATEST]
+    return Headway(
+        answers=len(standing.answers),
+        random=len(standing.sample.rows),
+        out=len(standing.asked.filter("out", pl.col("kind") != "page")),
+        found=found.select("class", "site", "sequence", "latest"),
+        latest=min(LATEST, len(answers)),
+        new_species=found.filter(pl.col("class").is_first_distinct(), "latest")["class"].to_list(),
+        new_entries=len(found.filter(pl.struct("site", "class").is_first_distinct(), "latest")),
+        now=now,
+        before=earlier[-1] if earlier else None,
+    )
+
+
+def _snapshots(standing: Standing) -> list[Snapshot]:
+    texts = standing.books.of_kind("sheet", "page")["facts"]
+    snapshots = (msgspec.json.decode(text, type=Snapshot) for text in texts)
+    return [each for each in snapshots if each.state is not None]

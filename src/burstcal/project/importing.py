@@ -1,0 +1,211 @@
+"""Adding files of labels to a project: its own sheets, earlier ones, and other tools' exports."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+
+import polars as pl
+
+from burstcal.errors import InputError, counted
+from burstcal.labels.coverage import has_grown
+from burstcal.labels.label_file import LabelFile
+from burstcal.labels.ledger import Ledger
+from burstcal.labels.locating import locate
+from burstcal.labels.rounds import Origin
+from burstcal.notices import Notice
+from burstcal.pipeline.gathering import labelled_block, ledger_of, names_of
+from burstcal.pipeline.vetting import vetted
+from burstcal.project.answering import Wording, original_names
+from burstcal.project.folder import Project, locked
+from burstcal.project.standing import PRECEDENCE, Standing, standing_of
+
+_ORIGIN, _SEQUENCE = pl.col("origin"), pl.col("sequence")
+_IS_SAMPLE = _ORIGIN.fill_null(Origin.SAMPLE.value) == Origin.SAMPLE.value
+_CONTENT = ["number", "classes", "details"]
+_NOT_RANDOM = {
+    "not-random": "they do not look like a random sample",
+    "rows-passed-over": "rows of a sheet were passed over (fill them in, and add it again)",
+    "answers-missing": "a sheet left rows to an audit or a queue (add them together)",
+    "unsampled-part": "they were drawn from only a part of these scores",
+}
+
+
+@dataclass(frozen=True)
+class Added:
+    new: int
+    corrections: int  # of the new ones, those that replace another answer
+    known: int  # that the ledger had already
+    notices: list[Notice]
+
+
+def add_labels(project: Project, files: Sequence[LabelFile]) -> Added:
+    """All of them go in, or none."""
+    with locked(project.folder):
+        standing, notices = standing_of(project), []
+        parts: list[tuple[LabelFile, pl.DataFrame]] = []
+        here = []
+        for file in files:
+            own, regrouped = _apart_from_regrouped(file, standing)
+            parts += [(file, regrouped)] * bool(len(regrouped))
+            here += [own] * (not len(regrouped) or bool(own.rows["class"].count()))
+        for group in _groups(here, standing) if here else ():
+            answers, found = _answers_of(group, project)
+            parts, notices = [*parts, *zip(group, answers, strict=True)], [*notices, *found]
+        fresh = [(file, _not_yet_in(standing, rows, _name(file))) for file, rows in parts]
+        fresh = [(file, rows) for file, rows in fresh if len(rows)]
+        steps = [(_name(file), rows, _wording(project, file)) for file, rows in fresh]
+        project.ledger.add_answers(steps, "")
+    new = sum(len(rows) for _, rows in fresh)
+    corrections = sum(_corrections(standing, rows) for _, rows in fresh)
+    return Added(new, corrections, sum(len(rows) for _, rows in parts) - new, notices)
+
+
+def _name(file: LabelFile) -> str:
+    return PurePath(file.name).name
+
+
+def _apart_from_regrouped(file: LabelFile, standing: Standing) -> tuple[LabelFile, pl.DataFrame]:
+    """A sheet may come back after its sequences were regrouped, or given other ids."""
+    images = pl.col("images").list
+    asked = standing.books.asked.select(
+        "number", "sequence", "images", first_image=images.first(), n_images=images.len().cast(int)
+    )
+    still = standing.project.register.select("number", "sequence")
+    gone = asked.join(still, ["number", "sequence"], how="anti").unique("number")
+    key = ["sequence", "first_image", "n_images"]
+    rows = file.rows.join(gone, key).drop_nulls("class")
+    answers = _by_sequence(rows.with_columns(framed=True), "number").with_columns(whole=True)
+    answers = answers.join(gone.select("number", "sequence", "images"), "number")
+    return replace(file, rows=file.rows.join(gone, key, how="anti")), answers
+
+
+def _groups(files: Sequence[LabelFile], standing: Standing) -> list[list[LabelFile]]:
+    """Files that say how they were drawn are judged apart from those that do not."""
+    if not any(file.rows["class"].count() for file in files):
+        return [list(files)]  # to be refused
+    files = [_as_a_reply(file, standing) for file in files]
+    ours = [file for file in files if file.rows["origin"].count() or not len(file.rows)]
+    others = [file for file in files if len(file.rows) and not file.rows["origin"].count()]
+    return [each for each in (ours, others) if any(file.rows["class"].count() for file in each)]
+
+
+def _as_a_reply(file: LabelFile, standing: Standing) -> LabelFile:
+    """A plain table that is mostly about what the project chose is no random sample of its own."""
+    if file.rows["origin"].count() or not file.rows["class"].count():
+        return file
+    survey, asked = standing.project.survey, standing.asked["now"].implode()
+    found = locate(file, survey.sequences, survey.images)[0].unique("row")
+    picked = standing.answers.filter(~_IS_SAMPLE)["now"].drop_nulls().implode()
+    ours = found.unique("sequence").select(_SEQUENCE.is_in(asked) | _SEQUENCE.is_in(picked))
+    if 2 * ours.to_series().sum() <= len(ours):
+        return file
+    blind = pl.col("row").is_in(found.filter(_SEQUENCE.is_in(asked))["row"].implode())
+    origin = pl.when(blind).then(pl.lit(Origin.AIMED.value)).otherwise(pl.lit(Origin.CHOSEN.value))
+    return replace(file, rows=file.rows.with_columns(origin=origin))
+
+
+def _answers_of(
+    files: Sequence[LabelFile], project: Project
+) -> tuple[list[pl.DataFrame], list[Notice]]:
+    survey = project.survey
+    ledger, notices = ledger_of(survey, files)
+    weights, of_sample = _sample_in(ledger, project, names_of(files))
+    whole = ledger.answers.filter(pl.col("closed") | pl.col("unsure"))["sequence"].implode()
+    is_drawn = pl.col("drawn").is_not_null()
+    # Labels that are no random sample were still given blind, if they are on a sheet of ours.
+    otherwise = pl.when(pl.col("design").is_null()).then(pl.lit(Origin.CHOSEN.value))
+    origin = pl.when(is_drawn).then(pl.lit(Origin.SAMPLE.value)).when(~_IS_SAMPLE).then(_ORIGIN)
+    parts = []
+    for file in files:
+        rows = _by_sequence(locate(file, survey.sequences, survey.images)[0], "sequence")
+        rows = project.with_images(rows).join(weights, "sequence", "left", maintain_order="left")
+        parts.append(
+            rows.with_columns(
+                whole=_SEQUENCE.is_in(whole),
+                origin=origin.otherwise(otherwise.otherwise(pl.lit(Origin.AIMED.value))),
+                weight=pl.coalesce("drawn", "weight"),
+            )
+        )
+    return parts, [*notices, *of_sample]
+
+
+def _by_sequence(rows: pl.DataFrame, key: str) -> pl.DataFrame:
+    plain = pl.col("image").is_null() & pl.col("present")
+    event = pl.col("image").is_not_null() & ~pl.col("framed")
+    return (
+        rows.sort("row", maintain_order=True)
+        .group_by(key, maintain_order=True)
+        .agg(
+            pl.col("origin", "weight", "round", "design", "order").first(),
+            classes=pl.col("class").filter(plain).unique().sort(),
+            details=pl.struct("image", "class", "present", event=event).filter(~plain).sort(),
+        )
+    )
+
+
+def _sample_in(ledger: Ledger, project: Project, names: str) -> tuple[pl.DataFrame, list[Notice]]:
+    """`sequence` and `drawn`, its relative weight, of the labels that are a random sample."""
+    none, survey = pl.DataFrame(schema={"sequence": str, "drawn": float}), project.survey
+    if not ledger.rounds_from(Origin.SAMPLE):
+        return none, []
+    with project.workers() as workers:
+        block = labelled_block(survey, ledger, False, workers)
+        ledger, notices = vetted(survey, ledger, block, project.reading, workers)
+    for each in notices:
+        # The ledger only grows, so answers that nobody gave must never enter it.
+        if each.kind == "unreviewed":
+            raise InputError(f"{names}: nothing was added. {each.text}")
+    faults = [each.kind for each in notices if each.kind in _NOT_RANDOM]
+    if _is_of_whole_strata(ledger, project):
+        faults = [kind for kind in faults if kind != "unsampled-part"]
+    others = [each for each in notices if each.kind not in _NOT_RANDOM]
+    if faults:
+        return none, [*others, *_not_random(ledger, names, _NOT_RANDOM[faults[0]])]
+    weights = ledger.drawn_weights(block, survey.profile.n_usable)
+    drawn = block.sequences.select("sequence", drawn=weights).filter(pl.col("drawn") > 0)
+    return drawn.with_columns(pl.col("drawn") / pl.col("drawn").mean()), others
+
+
+def _is_of_whole_strata(ledger: Ledger, project: Project) -> bool:
+    """Whether each sheet was drawn from all of the strata that it has answers in."""
+    usable = project.register.filter("usable")
+    for each in ledger.rounds_from(Origin.SAMPLE):
+        strata = usable.join(each.rows, "sequence")["stratum"].unique().implode()
+        if each.design and has_grown(each.design, usable["stratum"].is_in(strata).sum()):
+            return False
+    return True
+
+
+def _not_random(ledger: Ledger, names: str, reason: str) -> Iterator[Notice]:
+    yield Notice(
+        "not-a-sample",
+        f"{names}: {counted(ledger.count(Origin.SAMPLE), 'label')} are kept, but cannot check the "
+        f"model, because {reason}. The project's next batches give it a random sample.",
+    )
+
+
+def _not_yet_in(standing: Standing, rows: pl.DataFrame, name: str) -> pl.DataFrame:
+    """What a file has said before adds nothing, so it cannot undo a later correction.
+
+    The exception is a row that was changed in this very file, and then changed back.
+    """
+    earlier = standing.history.filter(pl.col("name") != "")
+    own = earlier.filter(name=name).filter(pl.col("number").is_last_distinct())
+    earlier = pl.concat([own, earlier.join(own, "number", how="anti")])
+    best = earlier.group_by(_CONTENT).agg(best=PRECEDENCE.min())
+    rows = rows.join(best, _CONTENT, how="left", maintain_order="left")
+    return rows.filter((pl.col("best") > PRECEDENCE).fill_null(True))
+
+
+def _corrections(standing: Standing, rows: pl.DataFrame) -> int:
+    both = rows.filter("whole").join(standing.answers.filter("whole"), "number")
+    return len(both.filter(pl.col("classes") != pl.col("classes_right").list.sort()))
+
+
+def _wording(project: Project, file: LabelFile) -> Wording:
+    words = set(file.rows["class"].drop_nulls())
+    synonyms, lineages = (
+        {word: names for word, names in known.items() if word in words and names}
+        for known in (file.synonyms, file.lineages)
+    )
+    return Wording(original_names(project, words) | synonyms, lineages)
