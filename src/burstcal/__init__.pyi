@@ -13,8 +13,8 @@ from .api.export import export as export
 from .api.result import Result as Result
 from .api.review import review as review
 from .api.run import run as run
-from .api.sample import SampleResult as SampleResult
 from .api.sample import sample as sample
+from .api.sample_result import SampleResult as SampleResult
 from .api.simulate import SimulationResult as SimulationResult
 from .api.simulate import simulate as simulate
 from .api.start import ProjectResult as ProjectResult

@@ -65,6 +65,7 @@ EMPTY_RECALL = 0.98
 CONFIDENCE = 0.95
 BINS = 10
 SEED = 0
+SHEET_SIZE = 300
 
 
 @dataclass(frozen=True, kw_only=True)

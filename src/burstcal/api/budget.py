@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from burstcal.api.command_line import paths_of
+from burstcal.api.projects import result_in
 from burstcal.api.result import Result, record_of
 from burstcal.api.run import run
 from burstcal.diagnostics.metrics import Row
@@ -87,7 +88,7 @@ def budget(
     """Work out how many sequences to label, from a pilot or by simulation.
 
     Args:
-        pilot: A result folder, or scores with --labels. Without one, bursts are simulated.
+        pilot: A project, a result, or scores with --labels. Without one, bursts are simulated.
         output: Folder for the tables and the figure.
         labels: The pilot's labels. Repeatable.
         s: Share of the noise that a burst has in common. The default is 0.5.
@@ -129,13 +130,15 @@ def budget(
 
 
 def _record(pilot: TableSource, labels: TableSource, seed: int, reading: dict[str, Any]) -> Record:
-    if labels is not None:
+    if labels is None:
+        pilot = result_in(pilot)[0]
+    else:
         return record_of(run(pilot, labels, seed=seed, **reading))
     paths = paths_of(pilot)
     if isinstance(pilot, Result) or (len(paths) == 1 and (Path(paths[0]) / MODEL).exists()):
         return record_of(pilot if isinstance(pilot, Result) else paths[0])
     raise InputError(
-        "A pilot is a result folder, or scores with --labels. With no labels yet, give --s and "
+        "A pilot is a project, a result folder, or scores with --labels. With no labels yet, give --s and "
         "--pf alone."
     )
 

@@ -3,8 +3,10 @@
 from typing import Any
 
 from burstcal.api.command_line import command_line
+from burstcal.api.projects import or_on_a_project, run_project
 from burstcal.api.result import Result, saved
 from burstcal.decisions.policy import Targets
+from burstcal.errors import InputError
 from burstcal.models.recipe import Recipe
 from burstcal.options import (
     CONFIDENCE,
@@ -26,9 +28,10 @@ from burstcal.tabular.publishing import require_folder
 
 
 @checks_options
+@or_on_a_project(run_project)
 def run(
     scores: TableSource,
-    labels: TableSource,
+    labels: TableSource = None,
     output: PathLike | None = None,
     *,
     model: ModelName = Recipe.model,
@@ -51,9 +54,9 @@ def run(
     class they can be an n-by-m array and n labels, with NaN for none.
 
     Args:
-        scores: The classifier's output: one file or many.
+        scores: A project, which keeps any option given here, or the classifier's output files.
         labels: What people found: a sheet, a table or another tool's export. Repeatable.
-        output: Folder for the result.
+        output: Folder for the result. A project has its own, `result`.
         model: `pooled` shares strength across species; the others repair --rule class by class.
         rule: How a sequence's scores are combined, for the models other than `pooled`.
         image_prior: Share of positive images, for `product`. The default is the mean score.
@@ -71,6 +74,11 @@ def run(
     Returns:
         Probabilities, decisions and totals, with the held-out figures that check them.
     """
+    if labels is None:
+        raise InputError(
+            "No labels were given. Pass --labels, or a project in place of the scores. `burstcal "
+            "start` makes a project, and `burstcal sample` writes a sheet to fill in."
+        )
     plan = Plan(
         Recipe(model, rule, image_prior, context, calibrate_images),
         Targets(precision, recall, empty_recall, confidence, scope),

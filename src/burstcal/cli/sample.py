@@ -13,6 +13,7 @@ sample = command_of(
     output=Output,
     labels=Files | None,
     favour=tuple[str, ...],
+    species=tuple[str, ...],
     audit=Path | None,
     reading=ReadingFlags,
 )

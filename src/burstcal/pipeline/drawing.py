@@ -122,11 +122,19 @@ def audit_sheet(
     record: Record, n: int, labels: TableSource, seed: int, reading: Reading
 ) -> pl.DataFrame:
     """`labels` are files beyond those of the result, such as an earlier audit."""
-    model, used = record.model, record.tables["labels_used"].collect()
     files = [] if labels is None else read_label_files(labels, reading)[0]
     sequences, images = record.tables["sequences"], record.tables["images"]
     first = images.group_by("sequence").agg(first_image=pl.first("image"))
     taken = _taken(files, sequences.join(first, "sequence"), images)["sequence"]
+    return audit_rows(record, n, taken, _last_round(files), seed)
+
+
+def audit_rows(
+    record: Record, n: int, taken: pl.Series, last_round: int, seed: int
+) -> pl.DataFrame:
+    """`taken` are the sequences to leave out, beyond those that the result has labels for."""
+    model, used = record.model, record.tables["labels_used"].collect()
+    sequences, images = record.tables["sequences"], record.tables["images"]
     seen = pl.Series([*used["sequence"], *taken, *dict(model.fitted_on)], dtype=pl.String)
     pairs = record.tables["probabilities"].filter(pl.col("probability") >= CANDIDATE_FROM)
     fresh = pairs.filter(~pl.col("sequence").is_in(seen.implode())).collect()
@@ -136,7 +144,7 @@ def audit_sheet(
             "audit."
         )
     rates = audit_rates(fresh, n, model.policy.targets)
-    number = max(_last_round(files), *used["round"].drop_nulls(), 1) + 1
+    number = max(last_round, *used["round"].drop_nulls(), 1) + 1
     on_sheets = used.filter(pl.col("design").is_not_null(), origin=Origin.SAMPLE.value)
     queue = tally_of(used.filter(pl.col("origin").is_in(TEACHING))["sequence"])
     audit = Audit(model.fingerprint, rates, len(on_sheets.unique(["sequence", "design"])), queue)

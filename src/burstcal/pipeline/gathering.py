@@ -86,8 +86,8 @@ def require_sample(
         "overwrote their scores. Pass the classifier's original output."
         if 2 * failed > len(ledger.answers)
         else "Answers to a review queue or an audit, and partly labelled sequences, cannot serve "
-        "as one. Pass the labels of your sample too, or draw one with `burstcal sample`. A project's "
-        "sheet goes into its project, with `burstcal add`."
+        "as one. Pass the labels of your sample too, or draw one with `burstcal sample`. A "
+        "project's sheet goes into its project, with `burstcal add`."
     )
     raise InputError(
         f"{names_of(files)}: there is no random sample to learn from among the labels of "

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import msgspec
 import polars as pl
 
+from burstcal.pipeline.aiming import SurveyState
 from burstcal.project.labels import label_files, ledger_from
 from burstcal.project.standing import Standing
-from burstcal.sampling.aiming import State
 from burstcal.survey.classes import is_species
 
 LATEST = 100
@@ -17,7 +17,7 @@ class Snapshot(msgspec.Struct, frozen=True):
     """Where the survey stood when a batch was drawn."""
 
     answers: int
-    state: State | None = None  # None before there was a model
+    state: SurveyState | None = None  # None before there was a model
 
 
 @dataclass(frozen=True)

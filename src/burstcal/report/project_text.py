@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 
 from burstcal.errors import counted, listed
-from burstcal.project.headway import Headway
+from burstcal.project.headway import LATEST, Headway
 from burstcal.project.overview import Overview
+
+# Entries of the species lists that a hundred answers must settle to be worth their time.
+_WORTH_GOING_ON = 3
 
 
 def of_overview(overview: Overview) -> Iterator[str]:
@@ -44,4 +47,22 @@ def of_headway(headway: Headway) -> Iterator[str]:
 
 
 def _of_the_model(headway: Headway) -> Iterator[str]:
-    yield from ()
+    if headway.now is None or (now := headway.now.state) is None:
+        return
+    entries = counted(now.entries_unsettled, "entry", "entries")
+    yield (
+        f"After {headway.now.answers:,} answers, {now.species_unsettled:,} more species and "
+        f"{entries} were still in doubt, and the model expected about {now.entries_wrong:,.0f} "
+        "entries to be wrong or missing."
+    )
+    if headway.before is None or (before := headway.before.state) is None:
+        return
+    fewer = before.entries_wrong - now.entries_wrong
+    per_batch = fewer * LATEST / (headway.now.answers - headway.before.answers)
+    is_level = per_batch < _WORTH_GOING_ON and headway.new_entries < _WORTH_GOING_ON
+    advice = (
+        "The species lists have nearly stopped changing, so this is a good place to stop."
+        if is_level and not headway.new_species
+        else "More labels are still improving the species lists."
+    )
+    yield f"After {headway.before.answers:,}, it expected {before.entries_wrong:,.0f}. {advice}"

@@ -1,11 +1,14 @@
 """What a result promises of its decisions, and what each promise covers, in plain words."""
 
+import math
 from collections.abc import Iterator
 
 from burstcal.decisions.policy import WITHDRAWN
 from burstcal.errors import counted, listed
 from burstcal.formats.stored.summary import Summary
 from burstcal.report.numbers import percent
+from burstcal.sampling.audit import ROOM
+from burstcal.stats.exact import positives_needed
 
 _CARRIED_OVER = "carried over"
 
@@ -18,6 +21,26 @@ def of_promises(summary: Summary) -> Iterator[str]:
     by_class = policy.targets.scope == "class"
     yield from _class_promises(summary) if by_class else _survey_promises(summary)
     yield _skipping(summary)
+
+
+def random_labels_wanted(summary: Summary) -> int:
+    """Roughly how many more would give the survey's missing promises a chance; else 0."""
+    policy, sample = summary.policy, summary.labels.sample
+    if policy.targets.scope == "class" or not sample or summary.doubts:
+        return 0
+    (accept,), (review,), targets = policy.accept, policy.review, policy.targets
+    needs = [
+        (accept, accept.candidates, targets.precision),
+        (review, review.positives, targets.recall),
+        (policy.keep, policy.keep.positives, targets.empty_recall),
+    ]
+    ratios = [
+        ROOM * positives_needed(recall=share, confidence=targets.confidence) / max(1, count)
+        for promise, count, share in needs
+        if promise.threshold is None
+    ]
+    wanted = sample * (min((each for each in ratios if each > 1), default=1) - 1)
+    return min(50 * math.ceil(wanted / 50), summary.survey.sequences - summary.work.labelled)
 
 
 def _precision(summary: Summary, evidence: str, each: str = "") -> str:

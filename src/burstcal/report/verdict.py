@@ -11,7 +11,7 @@ from burstcal.formats.stored.summary import Summary, Verdict
 from burstcal.notices import Numbers
 from burstcal.report.doubt_text import of_doubts
 from burstcal.report.numbers import aligned, estimate, percent, whole
-from burstcal.report.promise_text import of_promises
+from burstcal.report.promise_text import of_promises, random_labels_wanted
 
 _TOTALS_SHOWN = 10
 ANSWERS = {
@@ -199,7 +199,9 @@ def _next_steps(summary: Summary) -> Iterator[str]:
         yield _MOVES[_move(summary.update, summary.metrics)][1]
     elif judged == OFF and summary.asked.model != "pooled":
         yield "Try the default model: leave out --model."
-    elif judged != HOLDS or not promised:
+    elif summary.ledger:
+        yield from _more_for_a_project(summary, judged == HOLDS)
+    elif judged != HOLDS or not promised or _has_unclear_classes(summary):
         yield "Label more: `burstcal budget` says how many, and `burstcal sample` which."
     if judged != OFF and any(row.calibration == OFF for row in _fitted_classes(summary)):
         yield (
@@ -209,6 +211,26 @@ def _next_steps(summary: Summary) -> Iterator[str]:
     if any(each.evidence == "audited" and each.threshold is None for each in accept):
         yield "To repeat a failed audit, draw a new sample. Topping it up voids the guarantee."
     if any(each.evidence != "audited" for each in promised):
-        yield "For an exact precision, label an audit: `burstcal sample --audit` on this result."
-    if summary.work.to_review:
+        where = "the project" if summary.ledger else "this result"
+        yield f"For an exact precision, label an audit: `burstcal sample --audit` on {where}."
+    if summary.work.to_review and not summary.ledger:
         yield "Work through review_queue.csv with `burstcal review`, and add it as --labels."
+    yield "For species lists, detection rates and activity patterns, use `burstcal estimate`."
+
+
+def _has_unclear_classes(summary: Summary) -> bool:
+    return any(row.calibration == UNCLEAR for row in _fitted_classes(summary))
+
+
+def _more_for_a_project(summary: Summary, holds: bool) -> Iterator[str]:
+    if wanted := random_labels_wanted(summary):
+        yield (
+            f"Label more at random: a missing promise needs about {wanted:,} more. `burstcal "
+            f"sample PROJECT --aim random -n {wanted}` asks for them."
+        )
+    elif not holds or _has_unclear_classes(summary):
+        yield (
+            "Label more at random, since only those labels can check the probabilities: "
+            "`burstcal sample PROJECT --aim random`."
+        )
+    yield "Go on labelling with `burstcal review` while its answers still change the species lists."

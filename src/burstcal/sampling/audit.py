@@ -14,7 +14,7 @@ from burstcal.labels.design import Design
 from burstcal.stats.arrays import Flags
 
 # Labels for one class, as a multiple of the fewest that could pass: room for an error or two.
-_ROOM = 2.3
+ROOM = 2.3
 
 
 def audit_rates(pairs: pl.DataFrame, size: int, targets: Targets) -> dict[str, float]:
@@ -29,7 +29,7 @@ def audit_rates(pairs: pl.DataFrame, size: int, targets: Targets) -> dict[str, f
     sure = (ranked.cum_sum() >= targets.precision * ranked.cum_count()).sum()
     classes = _likely(pairs).group_by("class").agg(pl.len(), sure=sure)
     classes = classes.sort("sure", "len", "class", descending=True)
-    count = min(int(size / (_ROOM * needed)), int((classes["sure"] >= needed).sum()))
+    count = min(int(size / (ROOM * needed)), int((classes["sure"] >= needed).sum()))
     return {name: 1 / rows for name, rows, _ in classes.head(max(1, count)).iter_rows()}
 
 
