@@ -34,6 +34,7 @@ ScoresFormat = Literal[
 ]
 LabelsFormat = Literal["plain", "camtrap-dp", "coco", "timelapse", "wildlife-insights", "raven"]
 
+Aiming = Literal["all", "random", "species", "site-species", "rates", "detection-history"]
 OccasionsFrom = Literal["survey", "site"]
 ThresholdMethod = Literal["wilson", "exact"]
 ExportFormat = Literal[
@@ -45,6 +46,7 @@ ExportFormat = Literal[
     "parquet",
     "deployments-template",
     "occupancy-queue",
+    "answers",
 ]
 SamplingDesign = Literal[
     "simpleRandom",

@@ -70,7 +70,7 @@ def test_a_slip_is_named_and_its_numbers_are_withdrawn(books, slip, kind, words)
     assert answer(result).startswith("No.")
     assert result.counts.select("estimate", "lower", "upper").count().row(0) == (0, 0, 0)
     assert not result.site_counts["expected"].count()
-    assert result.summary["work"]["accepted"] == 0
+    assert result.summary["work"]["accepted"] == result.summary["work"]["skipped_images"] == 0
 
 
 def test_the_terminal_the_summary_and_the_report_agree(books, cli, tmp_path):

@@ -5,13 +5,13 @@ from typing import Any
 
 from burstcal.api.start import ProjectResult, described, reported
 from burstcal.errors import InputError, counted
+from burstcal.formats.stored.project_files import project_folder
 from burstcal.options import PathLike, Reading, TableSource, checks_options
 from burstcal.pipeline.gathering import read_label_files
 from burstcal.project.changing import with_options
 from burstcal.project.headway import headway_of
 from burstcal.project.importing import Added, add_labels
 from burstcal.project.labels import notices_of
-from burstcal.project.settings import project_folder
 from burstcal.project.standing import standing_of
 from burstcal.report.project_text import of_headway
 
@@ -36,7 +36,8 @@ def add(
     Returns:
         What was added, and what the answers so far have settled.
     """
-    if scores is None and labels is None and Reading(**reading) == Reading():
+    Reading(**reading)
+    if all(each is None for each in (scores, labels, *reading.values())):
         raise InputError("There is nothing to add. Give --scores, --labels or --deployments.")
     only_labels = scores is None and labels is not None
     of_labels = {

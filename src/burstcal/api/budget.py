@@ -131,15 +131,15 @@ def budget(
 
 def _record(pilot: TableSource, labels: TableSource, seed: int, reading: dict[str, Any]) -> Record:
     if labels is None:
-        pilot = result_in(pilot)[0]
+        pilot = result_in(pilot)
     else:
         return record_of(run(pilot, labels, seed=seed, **reading))
     paths = paths_of(pilot)
     if isinstance(pilot, Result) or (len(paths) == 1 and (Path(paths[0]) / MODEL).exists()):
         return record_of(pilot if isinstance(pilot, Result) else paths[0])
     raise InputError(
-        "A pilot is a project, a result folder, or scores with --labels. With no labels yet, give --s and "
-        "--pf alone."
+        "A pilot is a project, a result folder, or scores with --labels. With no labels yet, give "
+        "--s and --pf alone."
     )
 
 

@@ -114,7 +114,7 @@ def estimate(
     """Estimate the species lists, rates and activity that a full review would give.
 
     Args:
-        result: What `run` or `apply` gave, or its folder.
+        result: A project, or what `run` or `apply` gave, or its folder.
         output: Folder for the tables and the survey's report.
         deployments: When and where each camera ran: Camtrap DP's table or package, or camtrapR's
             table. The default is that of the result, or else each site's first and last image.

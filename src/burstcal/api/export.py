@@ -9,6 +9,7 @@ from burstcal.api.result import Result
 from burstcal.errors import InputError
 from burstcal.formats.exports import WRITERS
 from burstcal.formats.exports.request import Request
+from burstcal.formats.stored.project_files import project_folder
 from burstcal.formats.stored.result_folder import reading_tables
 from burstcal.notices import announce
 from burstcal.options import (
@@ -17,6 +18,9 @@ from burstcal.options import (
     PathLike,
     checks_options,
 )
+from burstcal.project.answer_table import write_answers
+from burstcal.project.folder import open_project
+from burstcal.project.standing import standing_of
 
 
 @dataclass(frozen=True)
@@ -38,9 +42,9 @@ def export(
     """Write a result in another tool's format.
 
     Args:
-        result: What `run` or `apply` gave, or its folder.
+        result: A project, or what `run` or `apply` gave, or its folder.
         output: A folder for camtrap-dp, detection-history and parquet; otherwise a file.
-        to: The format.
+        to: The format. `answers` is a project's ledger as a plain table.
         options: What some formats need: `species`, `deployments` and the other flags that `--help`
             lists.
 
@@ -52,6 +56,8 @@ def export(
         raise InputError(
             f"--likely and --surveys are for camtrapr and detection-history, not {to}."
         )
+    if to == "answers":
+        return _answers(result, Path(output))
     given = opened(result, exporting.deployments)
     exporting, doubts = (
         replace(exporting, deployments=given.deployments),
@@ -61,3 +67,9 @@ def export(
     with reading_tables(given.name):
         advice = WRITERS[to](request)
     return ExportResult(Path(output), advice, announce(request.warnings))
+
+
+def _answers(project: Result | PathLike, output: Path) -> ExportResult:
+    if (folder := project_folder(project)) is None:
+        raise InputError("--to answers needs a project. A result's labels are in labels_used.csv.")
+    return ExportResult(output, write_answers(standing_of(open_project(folder)), output), ())

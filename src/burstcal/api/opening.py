@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from burstcal.api.projects import result_in
 from burstcal.api.result import Result, record_of
 from burstcal.formats.stored.result_folder import Record
 from burstcal.options import PathLike, TableSource
@@ -17,6 +18,7 @@ class Opened:
 
 
 def opened(result: Result | PathLike, deployments: TableSource) -> Opened:
+    result = result_in(result)
     record = record_of(result)
     if isinstance(result, Result):
         return Opened(record, deployments, "the result", [])

@@ -10,6 +10,7 @@ from typing import Any, ParamSpec, TypeVar
 from burstcal.api.command_line import as_typed
 from burstcal.api.result import Result, as_simulated, saved
 from burstcal.errors import InputError
+from burstcal.formats.stored.project_files import project_folder
 from burstcal.formats.stored.result_folder import QUEUE, read_result
 from burstcal.formats.stored.review_store import store_path, stored_labels
 from burstcal.formats.stored.typed_answers import answered_in
@@ -21,7 +22,6 @@ from burstcal.project.changing import with_options
 from burstcal.project.folder import RESULT, Project, open_project
 from burstcal.project.importing import add_labels
 from burstcal.project.labels import input_of, labelled_of
-from burstcal.project.settings import project_folder
 from burstcal.project.standing import standing_of
 from burstcal.tabular.publishing import require_folder
 
@@ -81,12 +81,10 @@ def current_result(project: Project) -> Path:
     return folder
 
 
-def result_in(given: Result | PathLike) -> tuple[Result | PathLike, Project | None]:
+def result_in(given: Result | PathLike) -> Result | PathLike:
     """A result as it is, or that of a project."""
-    if folder := project_folder(given):
-        project = open_project(folder)
-        return current_result(project), project
-    return given, None
+    folder = project_folder(given)
+    return given if folder is None else current_result(open_project(folder))
 
 
 def _result_of(project: Project) -> Result:

@@ -14,6 +14,8 @@ from burstcal.api.projects import current_result, opened
 from burstcal.api.result import Result, record_of
 from burstcal.api.sample_result import Drawn, SampleResult, before_an_audit
 from burstcal.errors import InputError
+from burstcal.formats.stored.ledger_file import StepKind
+from burstcal.formats.stored.project_files import project_folder
 from burstcal.formats.stored.result_folder import read_result, read_summary
 from burstcal.formats.stored.sheet import About, batch_rows, refuse_existing_sheet, write_sheet
 from burstcal.notices import Notice
@@ -23,7 +25,6 @@ from burstcal.project.batches import Batch, draw_batch
 from burstcal.project.folder import RESULT, Project, locked
 from burstcal.project.headway import Snapshot, headway_of
 from burstcal.project.overview import commonest_classes
-from burstcal.project.settings import project_folder
 from burstcal.project.standing import standing_of
 from burstcal.report.project_text import of_headway
 from burstcal.report.promise_text import random_labels_wanted
@@ -50,20 +51,21 @@ def sample_project(
         raise InputError(f"A project audits its own model. Pass --audit {folder}.")
     project = opened(folder, labels, options)
     adding = ["burstcal", "add", str(folder)]
+    notices: list[Notice] = []
+    kind: StepKind = "sheet" if audit is None else "audit"
     with locked(folder):
         if audit is None:
-            batch, notices = draw_batch(project, n, _aim_of(project, aim, names)), []
+            batch = draw_batch(project, n, _aim_of(project, aim, names))
             rows = batch_rows(batch.asked, project.survey.sequences)
         else:
             batch, rows, notices = _audit(project, n)
-        kind, name = "sheet" if audit is None else "audit", path.name if path else ""
         if path is None:
-            batch.enter(project, kind, name)
+            batch.enter(project, kind, "a sheet")
         else:
             with publish_file(path) as draft:
                 write_sheet(rows, About(commonest_classes(project), adding), draft)
                 refuse_existing_sheet(path)
-                batch.enter(project, kind, name)
+                batch.enter(project, kind, path.name)
     then = f"Then add it: {as_typed([*adding, '--labels', str(path)])}"
     what = "an audit" if audit is not None else "a random sample" if aim == "random" else "a batch"
     drawn = Drawn(rows, what, project.reading.images, then, _so_far(project, aim))

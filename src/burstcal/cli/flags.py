@@ -1,12 +1,14 @@
 """Making a command from its Python function, where each option has its type, default and help."""
 
 import inspect
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin
 
 from cyclopts import Parameter
 
+from burstcal.formats.stored.project_files import project_folder
 from burstcal.options import Reading
 
 Output = Annotated[Path, Parameter(name=["--output", "-o"])]
@@ -21,6 +23,7 @@ def command_of(
     *,
     positional: Sequence[str] = (),
     required: Sequence[str] = (),
+    required_with_files: Sequence[str] = (),
     show: Callable[[Any, dict[str, Any]], None] = lambda result, arguments: print(result),
     **types: Any,
 ) -> Callable[..., None]:
@@ -50,6 +53,10 @@ def command_of(
             typed |= {
                 n: value for n, value in vars(group).items() if value != getattr(type(group), n)
             }
+        for name in required_with_files:
+            if name not in typed and not project_folder(arguments[0]):
+                print(f"Error: --{name} is required, unless a project is given.", file=sys.stderr)
+                sys.exit(2)
         bound.apply_defaults()
         show(function(**typed), dict(bound.arguments) | typed)
 

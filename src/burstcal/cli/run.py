@@ -8,10 +8,10 @@ from burstcal.cli.flags import Files, Output, ReadingFlags, command_of
 run = command_of(
     burstcal.run,
     positional=["scores"],
-    required=["output"],
+    required_with_files=["labels", "output"],
     scores=Files,
-    labels=Files,
-    output=Output,
+    labels=Files | None,
+    output=Output | None,
     context=Annotated[bool | None, Parameter(negative="--no-context")],
     reading=ReadingFlags,
 )

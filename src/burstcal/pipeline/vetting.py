@@ -105,7 +105,8 @@ def _of_the_sample(
     if not len(drawn):
         return
     yield from label_faults.unsettled(_by_name(drawn, survey))
-    if is_census(len(rows), survey.profile.n_usable):
+    # A project says itself which part its sample cannot stand for.
+    if is_census(len(rows), survey.profile.n_usable) or ledger.unsampled:
         return
     yield from passed_over(rounds)
     yield from _left_to_other_sheets(rounds, ledger, block)

@@ -4,12 +4,13 @@ from pathlib import Path
 
 import polars as pl
 
+from burstcal.formats.stored.project_files import LEDGER, SETTINGS
 from burstcal.formats.stored.sheet import CELL_LIMIT
 from burstcal.project.labels import as_used
 from burstcal.project.standing import Standing
 from burstcal.survey.names import SEPARATOR
 from burstcal.tabular.csv_output import write_csv
-from burstcal.tabular.publishing import publish_file
+from burstcal.tabular.publishing import publish_file, refuse_inputs
 
 
 def answer_table(standing: Standing) -> pl.DataFrame:
@@ -50,7 +51,9 @@ def answer_table(standing: Standing) -> pl.DataFrame:
 
 
 def write_answers(standing: Standing, output: Path) -> str:
-    table = answer_table(standing)
+    project, table = standing.project, answer_table(standing)
+    own = [str((project.folder / name).resolve()) for name in (LEDGER, SETTINGS)]
+    refuse_inputs([output], [*own, *(each.path for each in project.survey.inputs)])
     with publish_file(output) as draft:
         write_csv(table, draft, for_excel=True)
     long = (table["files"].str.len_chars() > CELL_LIMIT).any()

@@ -7,8 +7,7 @@ import polars as pl
 
 from burstcal.errors import InputError, counted
 from burstcal.formats.stored.ledger_file import StepKind
-from burstcal.labels.ledger import Ledger
-from burstcal.pipeline.aiming import Aimed, next_batch
+from burstcal.pipeline.aiming import Aimed, columns_of, next_batch
 from burstcal.pipeline.gathering import labelled_block
 from burstcal.project.folder import Project, locked
 from burstcal.project.headway import Snapshot
@@ -66,7 +65,8 @@ def _n_random(standing: Standing, n: int) -> int:
 def _aimed(standing: Standing, aim: Aim, n: int, random: pl.Series) -> Aimed | None:
     """None until there is a model to aim with."""
     project = standing.project
-    ledger: Ledger = ledger_from(standing, label_files(standing))[0]
+    ledger = ledger_from(standing, label_files(standing))[0]
+    columns_of(aim, project.survey, ledger)  # a wrong name is refused from the first batch on
     if not n or not len(ledger.answers):
         return None
     # What the order has called for must not be picked by its looks instead.

@@ -12,13 +12,14 @@ import msgspec
 import numpy as np
 
 from burstcal.errors import InputError, listed
+from burstcal.formats.stored.project_files import SETTINGS
 from burstcal.models.profile import Profile
 from burstcal.notices import Notice
 from burstcal.options import Reading
 from burstcal.pipeline.loading import Survey, load_survey
 from burstcal.pipeline.storage import Stored, StoredBlock, store_block
 from burstcal.pipeline.workers import workers_for
-from burstcal.project.settings import FILES, OF_LABELS, OF_THE_MACHINE, SETTINGS, Settings
+from burstcal.project.settings import FILES, OF_LABELS, OF_THE_MACHINE, Settings
 from burstcal.tabular.publishing import publish_file
 
 CACHE = "cache"
@@ -148,8 +149,10 @@ def _read(folder: Path, inputs: dict[str, Path]) -> Survey | None:
         facts = {
             name: msgspec.convert(manifest.facts[name], kind) for name, kind in _facts().items()
         }
-        arrays = {n: np.array(v) for n, v in manifest.profile.items() if isinstance(v, list)}
-        profile = Profile(**manifest.profile | arrays)
+        sums: dict[str, Any] = {
+            n: np.array(v) if np.ndim(v) else v for n, v in manifest.profile.items()
+        }
+        profile = Profile(**sums)
     except (OSError, KeyError, TypeError, msgspec.MsgspecError):
         return None
     moved = {old: str(inputs[typed]) for old, typed in manifest.paths.items() if typed in inputs}

@@ -9,7 +9,8 @@ from typing import Any
 import polars as pl
 
 from burstcal.errors import InputError, listed
-from burstcal.formats.stored.ledger_file import LEDGER, LedgerFile
+from burstcal.formats.stored.ledger_file import LedgerFile
+from burstcal.formats.stored.project_files import LEDGER, SETTINGS
 from burstcal.labels.coverage import NEGLIGIBLE
 from burstcal.notices import Notice
 from burstcal.options import Reading, TableSource
@@ -20,7 +21,6 @@ from burstcal.project.settings import (
     FILES,
     OF_LABELS,
     OF_THE_MACHINE,
-    SETTINGS,
     as_stored,
     edited,
     first_text,

@@ -10,7 +10,8 @@ import polars as pl
 from filelock import FileLock
 
 from burstcal.errors import InputError
-from burstcal.formats.stored.ledger_file import LEDGER, LedgerFile
+from burstcal.formats.stored.ledger_file import LedgerFile
+from burstcal.formats.stored.project_files import LEDGER
 from burstcal.notices import Notice
 from burstcal.options import Reading
 from burstcal.pipeline.loading import Survey

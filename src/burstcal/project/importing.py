@@ -41,7 +41,8 @@ class Added:
 def add_labels(project: Project, files: Sequence[LabelFile]) -> Added:
     """All of them go in, or none."""
     with locked(project.folder):
-        standing, notices = standing_of(project), []
+        standing = standing_of(project)
+        notices: list[Notice] = []
         parts: list[tuple[LabelFile, pl.DataFrame]] = []
         here = []
         for file in files:
@@ -171,7 +172,7 @@ def _is_of_whole_strata(ledger: Ledger, project: Project) -> bool:
     usable = project.register.filter("usable")
     for each in ledger.rounds_from(Origin.SAMPLE):
         strata = usable.join(each.rows, "sequence")["stratum"].unique().implode()
-        if each.design and has_grown(each.design, usable["stratum"].is_in(strata).sum()):
+        if each.design and has_grown(each.design, int(usable["stratum"].is_in(strata).sum())):
             return False
     return True
 

@@ -56,7 +56,11 @@ def input_of(standing: Standing) -> Input:
     """Its checksum is of all that a result depends on, so that a stale one is known."""
     project, answers = standing.project, standing.books.answers
     facts = [project.cache.name, project.settings.plan.settings, project.settings.own.simulated]
-    facts += [answers.select("id", "step", "number").rows(), standing.sample.rows.rows()]
+    facts += [
+        project.survey.inputs,
+        answers.select("id", "step", "number").rows(),
+        standing.sample.rows.rows(),
+    ]
     digest = hashlib.sha256(msgspec.json.encode(facts)).hexdigest()
     return Input(LEDGER_ROLE, str(project.ledger.path.resolve()), "project", digest)
 

@@ -9,9 +9,9 @@ import polars as pl
 
 from burstcal.errors import counted
 from burstcal.formats.image_folder import find_files
+from burstcal.formats.stored.project_files import SETTINGS
 from burstcal.notices import Notice
 from burstcal.project.folder import Project
-from burstcal.project.settings import SETTINGS
 
 
 class Overview(msgspec.Struct):

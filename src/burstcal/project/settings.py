@@ -11,7 +11,7 @@ import msgspec
 
 from burstcal.decisions.policy import Targets
 from burstcal.errors import InputError
-from burstcal.formats.stored.ledger_file import LEDGER
+from burstcal.formats.stored.project_files import SETTINGS
 from burstcal.models.recipe import Recipe
 from burstcal.options import (
     CONFIDENCE,
@@ -28,7 +28,6 @@ from burstcal.pipeline.calibrating import Plan
 from burstcal.sampling.aiming import Aim
 from burstcal.tabular.publishing import publish_file
 
-SETTINGS = "burstcal.toml"
 FORMAT_VERSION = 1
 # These are of one machine or one file of labels, so a project does not keep them.
 OF_THE_MACHINE = ("jobs", "scheduler", "scratch")
@@ -76,17 +75,8 @@ class Settings:
         return [self.found(each) for each in self.own.scores]
 
     def to_read(self, **for_now: Any) -> Reading:
-        files = {name: self.found(self.reading[name]) for name in FILES if name in self.reading}
+        files: dict[str, Any] = {n: self.found(self.reading[n]) for n in FILES if n in self.reading}
         return Reading(**self.reading | files | for_now)
-
-
-def project_folder(given: object) -> Path | None:
-    """The project that an argument names, if it names one."""
-    one = given[0] if isinstance(given, list | tuple) and len(given) == 1 else given
-    if not isinstance(one, str | os.PathLike):
-        return None
-    folder = Path(one).parent if Path(one).name in (SETTINGS, LEDGER) else Path(one)
-    return folder if any(os.path.isfile(folder / n) for n in (SETTINGS, LEDGER)) else None  # noqa: PTH113
 
 
 def settings_from(folder: Path, text: str) -> Settings:

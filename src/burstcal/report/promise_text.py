@@ -30,14 +30,14 @@ def random_labels_wanted(summary: Summary) -> int:
         return 0
     (accept,), (review,), targets = policy.accept, policy.review, policy.targets
     needs = [
-        (accept, accept.candidates, targets.precision),
-        (review, review.positives, targets.recall),
-        (policy.keep, policy.keep.positives, targets.empty_recall),
+        (accept.threshold, accept.candidates, targets.precision),
+        (review.threshold, review.positives, targets.recall),
+        (policy.keep.threshold, policy.keep.positives, targets.empty_recall),
     ]
     ratios = [
         ROOM * positives_needed(recall=share, confidence=targets.confidence) / max(1, count)
-        for promise, count, share in needs
-        if promise.threshold is None
+        for threshold, count, share in needs
+        if threshold is None
     ]
     wanted = sample * (min((each for each in ratios if each > 1), default=1) - 1)
     return min(50 * math.ceil(wanted / 50), summary.survey.sequences - summary.work.labelled)

@@ -16,7 +16,6 @@ import polars as pl
 from burstcal.errors import InputError
 from burstcal.formats.stored.database import Database
 
-LEDGER = "labels.sqlite"
 FORMAT_VERSION = 1
 StepKind = Literal["sequences", "sheet", "page", "audit", "answers"]
 
