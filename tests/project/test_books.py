@@ -105,6 +105,18 @@ def test_a_sheet_added_again_adds_nothing_and_undoes_no_correction(park, survey,
     assert rows.select("status", "origin").rows() == [("replaced", "aimed"), ("stands", "sample")]
 
 
+def test_the_exported_ledger_serves_as_loose_labels(labelled, survey, tmp_path):
+    record(
+        open_project(labelled),
+        [Reply(standing(labelled).answers["now"][0], ["=lynx"])],
+        Origin.CHOSEN,
+        "",
+    )
+    assert "'=lynx" in answers(labelled, tmp_path)["said"]
+    loose = burstcal.run(survey.scores_path, tmp_path / "answers.csv")
+    assert_frame_equal(loose.counts, burstcal.run(labelled).counts)
+
+
 def test_a_row_that_is_changed_and_changed_back_is_followed(park, survey, tmp_path):
     sheet, path = filled(survey, burstcal.sample(park, 5).sheet), tmp_path / "sheet.csv"
     for word in ("lynx", "otter", "lynx"):

@@ -14,8 +14,12 @@ from burstcal.tabular.publishing import publish_file, refuse_inputs
 
 
 def answer_table(standing: Standing) -> pl.DataFrame:
-    """A row for each answer, oldest first. Only one that stands has the origin it counts with."""
-    used = as_used(standing).select("id", counts_as="origin", stands_for="weight")
+    """A row for each answer, oldest first.
+
+    Only one that stands has a `class`, and the origin that it counts with. So the table can serve
+    as a file of labels.
+    """
+    used = as_used(standing).select("id", counts_as="origin", stands_for="weight", batch="batch")
     rows = standing.history.join(used, "id", how="left", maintain_order="left")
     details, said = pl.col("details"), pl.element().struct
     found = details.list.filter(said["present"]).list.eval(said["class"]).list.unique().list.sort()
@@ -35,13 +39,16 @@ def answer_table(standing: Standing) -> pl.DataFrame:
         .then(pl.lit("regrouped"))
         .otherwise(pl.lit("stands"))
     )
+    joined = classes.list.join(SEPARATOR)
     return rows.select(
         pl.col("id").alias("answer"),
         pl.coalesce("now", "sequence").alias("sequence"),
-        classes.list.join(SEPARATOR).alias("class"),
+        pl.when(status == "stands", "whole").then(joined).alias("class"),
+        said=joined,
         status=status,
         origin=pl.coalesce("counts_as", "origin"),
         weight="stands_for",
+        batch="batch",
         who="who",
         at=pl.col("at").dt.replace_time_zone(None),
         source="name",
@@ -58,6 +65,6 @@ def write_answers(standing: Standing, output: Path) -> str:
         write_csv(table, draft, for_excel=True)
     long = (table["files"].str.len_chars() > CELL_LIMIT).any()
     return (
-        "It has every answer that was ever given. Those in use have the status `stands`."
+        "`said` has every answer that was ever given, and `class` those that are in use."
         + " Some lists of files are too long for Excel." * long
     )

@@ -26,6 +26,7 @@ CACHE = "cache"
 # To be raised whenever reading gives other tables than before.
 _LAYOUT = 1
 _MANIFEST, _SEEN = "survey.json", "inputs.json"
+_TABLES = (".csv", ".tsv", ".txt", ".json", ".gz", ".parquet")
 _KEPT = 2  # an open page may still be reading the last but one
 
 
@@ -88,17 +89,28 @@ def _checksums(cache: Path, inputs: dict[str, Path]) -> dict[str, str]:
     seen = dict(known)
     for typed, path in inputs.items():
         if path.exists():
-            seen[typed] = _looked_at(path, known.get(typed))
+            seen[typed] = _looked_at(path, known.get(typed), cache.parent)
     if seen != known:
         with suppress(InputError), publish_file(cache / _SEEN) as draft:
             draft.write_bytes(msgspec.json.encode(seen))
     return {typed: seen[typed].checksum for typed in inputs if typed in seen}
 
 
-def _looked_at(path: Path, before: _Seen | None) -> _Seen:
+def _files_of(path: Path, project: Path) -> list[Path]:
+    """A package or a folder of results is its tables, and not the media among them."""
     folder = path.parent if path.name == "datapackage.json" else path
+    if not folder.is_dir():
+        return [path]
+    tables = (each for each in folder.rglob("*") if each.suffix.lower() in _TABLES)
+    is_inside = project.is_relative_to(folder) and project != folder
+    return sorted(
+        p for p in tables if p.is_file() and not (is_inside and p.is_relative_to(project))
+    )
+
+
+def _looked_at(path: Path, before: _Seen | None, project: Path) -> _Seen:
     try:
-        files = sorted(p for p in folder.iterdir() if p.is_file()) if folder.is_dir() else [path]
+        files = _files_of(path, project)
         state = [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, files)]
         if before and before.state == state:
             return before
