@@ -9,6 +9,7 @@ from burstcal.api.command_line import as_typed, command_line, paths_of
 from burstcal.api.projects import or_on_a_project
 from burstcal.api.result import Result, record_of
 from burstcal.api.run import run
+from burstcal.api.sample_detections import refuse_other_designs, sample_detections
 from burstcal.api.sample_project import audited_project, checked_output, sample_project
 from burstcal.api.sample_result import Drawn, SampleResult, before_an_audit
 from burstcal.errors import InputError
@@ -40,6 +41,7 @@ def sample(
     favour: str | Sequence[str] = (),
     species: str | Sequence[str] = (),
     aim: Aiming | None = None,
+    precision: float | None = None,
     audit: Result | PathLike | None = None,
     seed: int = SEED,
     **reading: Any,
@@ -54,6 +56,8 @@ def sample(
         favour: A class whose likely sequences get a higher chance. Repeatable.
         species: One of the species that matter, at which a project aims its labels. Repeatable.
         aim: The table at which a project aims its labels, or `random` for random ones only.
+        precision: Draws -n detections of each --species, from which `thresholds` finds the score
+            that gives this precision, such as 0.9.
         audit: A project or result. Draws among its proposed acceptances, for an exact precision.
         seed: Another seed gives another sample.
         reading: How to read the survey: `gap`, `images` and the other flags that `--help` lists.
@@ -61,6 +65,12 @@ def sample(
     Returns:
         The sheet to fill in.
     """
+    if precision is not None:
+        refuse_other_designs(favour, aim, audit)
+        path, names = checked_output(n, output), names_from(species)
+        return sample_detections(
+            scores, n, path, labels, names, precision, seed, Reading(**reading)
+        )
     if scores is None and (folder := audited_project(audit)):
         return sample_project(
             folder, n, output, labels=labels, favour=favour, audit=audit, **reading
@@ -68,7 +78,7 @@ def sample(
     if aim not in (None, "random") or names_from(species):
         raise InputError(
             "Labels can be aimed only in a project, which keeps track of the random ones. "
-            "`burstcal start` makes one."
+            "`burstcal start` makes one. For a species' score threshold, add --precision 0.9."
         )
     favour, path = names_from(favour), checked_output(n, output)
     if audit is None:

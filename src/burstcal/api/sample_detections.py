@@ -1,12 +1,12 @@
 """`sample --precision`: choosing which detections to check."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
 from burstcal.api.command_line import as_typed
+from burstcal.api.sample_result import SampleResult
 from burstcal.errors import InputError, listed
 from burstcal.formats.stored.detection_sheet import (
     COLUMNS,
@@ -25,11 +25,9 @@ from burstcal.survey.names import SEPARATOR
 from burstcal.tabular.source import expand
 
 
-@dataclass(frozen=True)
-class Drawing:
-    sheet: pl.DataFrame
-    warnings: tuple[str, ...]
-    text: str
+def refuse_other_designs(*given: object) -> None:
+    if any(given):
+        raise InputError("--precision draws detections. Leave out --favour, --aim and --audit.")
 
 
 def sample_detections(
@@ -41,7 +39,7 @@ def sample_detections(
     precision: float,
     seed: int,
     reading: Reading,
-) -> Drawing:
+) -> SampleResult:
     """`n` is for each species. The sheet begins with the rows and answers of the earlier ones."""
     if not 0.5 <= precision < 1:
         raise InputError(
@@ -80,7 +78,7 @@ def sample_detections(
     if output is not None:
         text += f"\n\n{_next_steps(output, reading)}"
     sheet = rows.with_columns(pl.col("images").list.join(SEPARATOR))
-    return Drawing(sheet, announce(warnings), text)
+    return SampleResult(sheet, announce(warnings), output, text)
 
 
 def _cells(detections: pl.DataFrame, drawn: tuple[pl.DataFrame, Plan] | None) -> list[str]:
@@ -101,11 +99,10 @@ def _too_few(plans: dict[str, Plan], n: int, precision: float) -> list[Notice]:
 
 
 def _next_steps(output: Path, reading: Reading) -> str:
-    review = as_typed(
-        ["burstcal", "review", str(output), "--images", str(reading.images or "FOLDER")]
-    )
+    images = ["--images", str(reading.images)] * (reading.images is not None)
+    unknown = " (add --images and the folder of the recordings)" * (not images)
     return (
-        f"Check them: {review}\n"
+        f"Check them{unknown}: {as_typed(['burstcal', 'review', str(output), *images])}\n"
         "Or write `yes` or `no` in the `class` column in Excel.\n"
         f"Then: {as_typed(['burstcal', 'thresholds', str(output), '-o', 'thresholds'])}"
     )

@@ -12,6 +12,7 @@ import polars as pl
 from burstcal.api.command_line import as_typed
 from burstcal.api.projects import current_result, opened
 from burstcal.api.result import Result, record_of
+from burstcal.api.sample_detections import refuse_other_designs, sample_detections
 from burstcal.api.sample_result import Drawn, SampleResult, before_an_audit
 from burstcal.errors import InputError
 from burstcal.formats.stored.ledger_file import StepKind
@@ -41,10 +42,16 @@ def sample_project(
     favour: str | Sequence[str] = (),
     species: str | Sequence[str] = (),
     aim: Aiming | None = None,
+    precision: float | None = None,
     audit: Result | PathLike | None = None,
     **options: Any,
 ) -> SampleResult:
     path, names = checked_output(n, output), (*names_from(favour), *names_from(species))
+    if precision is not None:
+        refuse_other_designs(favour, aim, audit)
+        project = opened(folder, None, options)
+        scores, seed = project.settings.scores, project.settings.plan.seed
+        return sample_detections(scores, n, path, labels, names, precision, seed, project.reading)
     if audit is not None and (names or aim):
         raise InputError("An audit cannot be aimed. Leave out --species, --favour and --aim.")
     if audit is not None and (audited_project(audit) or Path()).resolve() != folder.resolve():
