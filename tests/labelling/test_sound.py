@@ -62,6 +62,13 @@ def test_the_ends_of_a_recording(tmp_path):
     assert len(heard(clip(long, Window(0, 1e9)))) == MOST_SECONDS * 48_000
 
 
+def test_a_tag_that_is_not_utf8(tmp_path):
+    path = recording(tmp_path / "a.wav")
+    assert b"Lavf" in path.read_bytes()[:100]
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"21\xb0C", 1))
+    assert pitch(heard(clip(path, Window(3, 1)))) == 4
+
+
 def test_the_picture_shows_each_tone_in_its_place(tmp_path):
     picture = Image.open(io.BytesIO(spectrogram(recording(tmp_path / "a.wav"), Window(3, 3))))
     darkest = np.asarray(picture)[:, [WIDTH // 6, WIDTH // 2, 5 * WIDTH // 6]].argmin(axis=0)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from burstcal.errors import InputError
+from burstcal.formats.media_files import open_media
 from burstcal.survey.recordings import WINDOW_SECONDS, is_sound
 
 MOST_SECONDS = 60.0
@@ -113,7 +114,7 @@ def _decoded(file: BinaryIO, window: Window) -> Iterator[NDArray[Any]]:
 
     wanted, position = round(min(window.seconds, MOST_SECONDS) * _RATE), None
     resampler, options = av.AudioResampler("flt", "mono", _RATE), {"format_whitelist": _CONTAINERS}
-    with av.open(file, "r", options=options, metadata_errors="ignore") as container:
+    with open_media(file, options) as container:
         stream = container.streams.audio[0]
         start = window.start + float((stream.start_time or 0) * (stream.time_base or 0))
         if window.start > _RUN_UP_SECONDS:
