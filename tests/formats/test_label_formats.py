@@ -148,7 +148,7 @@ def test_camtrap_dp_takes_only_what_people_classified(package, tmp_path):
         "../media.csv",
         "{outside}",
         "https://example.invalid/media.csv",
-        "C:\\\\media.csv",
+        "C:\\media.csv",
         "link.csv",
     ],
 )
@@ -156,6 +156,7 @@ def test_a_package_cannot_reach_outside_its_folder(package, tmp_path, path):
     outside = shutil.copy(package / "media.csv", tmp_path)
     (package / "link.csv").symlink_to(outside)
     descriptor = package / "datapackage.json"
-    descriptor.write_text(descriptor.read_text().replace("media.csv", path.format(outside=outside)))
+    escaped = json.dumps(path.format(outside=outside))
+    descriptor.write_text(descriptor.read_text().replace('"media.csv"', escaped))
     with pytest.raises(InputError, match="outside its own folder"):
         matched(package)

@@ -12,7 +12,7 @@ from surveys import contents, some
 
 import burstcal
 from burstcal.formats.stored import result_folder
-from burstcal.tabular.publishing import settle
+from burstcal.tabular.publishing import publish_file, settle
 
 # Publishes three files, and sends itself a signal just before the n-th rename.
 SIGNALLED = """
@@ -103,14 +103,37 @@ def test_a_result_file_that_excel_holds(other, folder, monkeypatch):
     assert contents(folder) == before
 
 
-def test_two_runs_into_one_folder(other, survey, folder):
-    before, results = (
-        contents(folder),
-        [other[0], burstcal.run(survey.scores_path, survey.labels_path)],
-    )
+def test_two_runs_into_one_folder(survey, folder):
+    inputs, before = (survey.scores_path, survey.labels_path), contents(folder)
+    # With the same labels, so that neither order has lost answers to warn of.
+    results = [burstcal.run(*inputs, folder.parent / "raw", model="none"), burstcal.run(*inputs)]
+    raw = contents(folder.parent / "raw")
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda each: each.save(folder), results))
-    assert contents(folder) in (before, other[1] | {"notes.txt": b"mine"})
+    assert contents(folder) in (before, raw | {"notes.txt": b"mine"})
+
+
+@pytest.mark.parametrize(
+    ("number", "advice"),
+    [
+        (errno.EINVAL, "name that the system does not allow"),
+        (errno.ENAMETOOLONG, "too long"),
+        (errno.ENOENT, "drive or network folder is not there"),
+        (errno.EROFS, "read-only"),
+        (errno.EIO, "still connected"),
+    ],
+)
+def test_only_a_full_disk_is_called_one(tmp_path, number, advice):
+    with pytest.raises(burstcal.InputError, match=advice) as refusal, publish_file(tmp_path / "a"):
+        raise OSError(number, "no")
+    assert "space" not in str(refusal.value)
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="needs Windows' rules for names")
+@pytest.mark.parametrize(("output", "advice"), [("a?b", "does not allow"), (r"Q:\a", "drive")])
+def test_an_output_that_windows_cannot_have(tmp_path, output, advice):
+    with pytest.raises(burstcal.InputError, match=advice):
+        burstcal.simulate(tmp_path / output, sequences=10)
 
 
 def test_a_users_file_with_one_of_our_names_is_not_replaced(other, tmp_path):

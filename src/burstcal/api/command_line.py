@@ -2,8 +2,9 @@
 
 import inspect
 import os
+import re
 import shlex
-import subprocess
+import sys
 from collections.abc import Callable, Mapping
 from itertools import chain
 from typing import Any
@@ -49,4 +50,24 @@ def command_line(
 
 def as_typed(words: list[str]) -> str:
     """Quoted for this system's shell."""
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    if sys.platform != "win32":
+        return shlex.join(words)
+    # cmd sets PROMPT, and PowerShell does not.
+    return " ".join(quoted_for_windows(word, cmd="PROMPT" in os.environ) for word in words)
+
+
+def quoted_for_windows(word: str, *, cmd: bool) -> str:
+    r"""Double quotes serve both shells, except around each one's sign for a variable.
+
+    >>> print(quoted_for_windows(r"D:\R&D\md.json", cmd=True))
+    "D:\R&D\md.json"
+    """
+    if re.fullmatch(r"[\w.:/\\*?+-]+", word):
+        return word
+    if not cmd and re.search('[$`"“”„]', word):
+        return "'" + re.sub("['‘’]", r"\g<0>\g<0>", word) + "'"
+    # A backslash before a quote would escape it.
+    parts = (
+        re.sub(r'(\\*)("|$)', r"\1\1\2\2", part) for part in (word.split("%") if cmd else [word])
+    )
+    return "^%".join(f'"{part}"' if part else "" for part in parts) or '""'

@@ -37,6 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         from burstcal.cli.terminal import attached_terminal
 
+        _refuse_swallowed_quote(words)
         command, bound = _parsed(words)
         with attached_terminal():
             command(*bound.args, **bound.kwargs)
@@ -46,6 +47,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         sys.exit(130)
+
+
+def _refuse_swallowed_quote(words: list[str]) -> None:
+    r"""Windows reads "D:\my photos\" as an open quotation, and tab completion writes just that."""
+    for word in words if sys.platform == "win32" else ():
+        path, quote, rest = word.partition('"')
+        if quote and "\\" in path and rest[:1] in ("", " "):
+            raise InputError(
+                f"Windows misreads a backslash before a closing quotation mark. Write "
+                f'"{path}" without the last backslash.'
+            )
 
 
 def _parsed(words: list[str]) -> tuple[Callable[..., object], BoundArguments]:

@@ -5,8 +5,10 @@ that folder commits them, and a few more renames move them in. If the process di
 those renames, the next command that opens the folder finishes the move.
 """
 
+import errno
 import json
 import os
+import re
 import shutil
 import signal
 import threading
@@ -21,6 +23,16 @@ from burstcal.errors import InputError
 from burstcal.options import PathLike
 
 _LOCK, _STAGED, _COMMITTED = ".burstcal.lock", ".burstcal-staged", ".burstcal-committed"
+_DRIVE_NOT_READY = 21
+_ADVICE = {
+    errno.ENOSPC: "Free some disk space or choose another output.",
+    errno.EINVAL: "It has a name that the system does not allow. On Windows, leave out "
+    '< > : " | ? and *.',
+    errno.ENAMETOOLONG: "Its name is too long. Choose a shorter one.",
+    errno.ENOENT: "Its drive or network folder is not there, or the path is over Windows' limit "
+    "of 260 characters. Connect the drive, or choose another output.",
+    errno.EROFS: "Its drive is read-only. Choose another output.",
+}
 
 
 @contextmanager
@@ -143,6 +155,10 @@ def _explained(target: Path) -> Iterator[None]:
     try:
         yield
     except PermissionError as error:
+        if getattr(error, "winerror", None) == _DRIVE_NOT_READY:
+            raise InputError(
+                f"Cannot write to {target}: there is no card or disk in that drive."
+            ) from error
         name = Path(error.filename2 or error.filename or target).name
         raise InputError(
             f"Cannot write {name} ({target}). If it is open in Excel or another program, close "
@@ -157,10 +173,17 @@ def _explained(target: Path) -> Iterator[None]:
         # polars wraps the errors of its Parquet writer.
         if not isinstance(error, OSError) and "IO error" not in str(error):
             raise
+        cause = str(getattr(error, "strerror", None) or error).rstrip(". \r\n")
         raise InputError(
-            f"Cannot write to {target}: {getattr(error, 'strerror', None) or error}. Free some "
-            "disk space or choose another output. Nothing was changed."
+            f"Cannot write to {target}: {cause}. {_advice(error)} Nothing was changed."
         ) from error
+
+
+def _advice(error: Exception) -> str:
+    if re.search(r"No space left|not enough space|quota", str(error)):
+        return _ADVICE[errno.ENOSPC]
+    otherwise = "Check that the drive is still connected and not full, or choose another output."
+    return _ADVICE.get(getattr(error, "errno", None) or 0, otherwise)
 
 
 def refuse_inputs(outputs: Collection[Path], inputs: Collection[str | None]) -> None:

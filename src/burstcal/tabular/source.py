@@ -1,5 +1,6 @@
 """One input, opened once: a file, a member of a zip or folder, or a frame from Python."""
 
+import errno
 import glob
 import gzip
 import hashlib
@@ -170,6 +171,8 @@ class Source:
                 f"{self.name} cannot be read. If it is open in Excel or another program, close it."
             ) from error
         except (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError) as error:
+            if getattr(error, "errno", None) in (errno.EINVAL, errno.ENAMETOOLONG):
+                raise InputError(f"{self.name} cannot be a file's name. Check it.") from error
             raise InputError(f"{self.name} cannot be read ({error}). Copy it again.") from error
 
 
