@@ -1,35 +1,16 @@
-import http.client
 import json
 import shlex
 import wave
-from contextlib import closing
 
 import polars as pl
 import pytest
+from labelling_page import HOSTILE, ask, opened, press
 from PIL import Image
 from playwright.sync_api import expect
 from review_server import serving
 
 import burstcal
 from burstcal.formats.stored.review_store import read_answers, store_path
-
-HOSTILE = "<img src=x onerror=alert(1)>"
-
-
-def opened(browser, address):
-    page = browser.new_page(viewport={"width": 1366, "height": 700})
-    page.faults = []
-    page.on("pageerror", lambda error: page.faults.append(error.message))
-    page.on("request", lambda r: r.url.startswith((address, "data:")) or page.faults.append(r.url))
-    page.goto(address)
-    page.wait_for_selector("body[data-row]")
-    return page
-
-
-def press(page, *keys, then):
-    for key in keys:
-        page.keyboard.press(key)
-    page.wait_for_selector(f"body[data-row='{then}']")
 
 
 def answers(sheet):
@@ -127,18 +108,6 @@ def test_a_queue_two_tabs_and_images_that_cannot_be_shown(browser, queue):
     press(first, "PageDown", then=3)
     expect(first.locator("#strip button")).to_have_count(40)
     assert first.faults == []
-
-
-def ask(address, path, body=None, **headers):
-    with closing(http.client.HTTPConnection(address.split("/")[2])) as connection:
-        connection.request(
-            "GET" if body is None else "POST",
-            path,
-            body,
-            {k.replace("_", "-"): v for k, v in headers.items()},
-        )
-        response = connection.getresponse()
-        return response.status, response.read()
 
 
 def test_no_one_else_gets_in(queue):

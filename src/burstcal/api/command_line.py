@@ -6,7 +6,7 @@ import re
 import shlex
 import sys
 from collections.abc import Callable, Mapping
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 from burstcal.options import Reading, TableSource
@@ -71,3 +71,8 @@ def quoted_for_windows(word: str, *, cmd: bool) -> str:
         re.sub(r'(\\*)("|$)', r"\1\1\2\2", part) for part in (word.split("%") if cmd else [word])
     )
     return "^%".join(f'"{part}"' if part else "" for part in parts) or '""'
+
+
+def images_in(words: list[str]) -> str | None:
+    """The folder of pictures that a command names."""
+    return dict(pairwise(words)).get("--images")

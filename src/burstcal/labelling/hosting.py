@@ -3,43 +3,45 @@
 import socket
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 import uvicorn
+from starlette.routing import Route
 
 from burstcal.errors import InputError
-from burstcal.labelling.open_sheet import OpenSheet
-from burstcal.labelling.server import create_app
+from burstcal.labelling.server import Rows, create_app
 
 _LOOPBACK = "127.0.0.1"
 
 
-def serve(open_sheet: OpenSheet, port: int, started: Callable[[str], None]) -> None:
-    """Until Ctrl-C. `started` is given the page's address."""
+@contextmanager
+def hosted(rows: Rows, port: int = 0, more: Sequence[Route] = ()) -> Iterator[str]:
+    """Yields the address. It runs in a thread, since a notebook's main one has an event loop."""
     with _listening(port) as listener:
         port = listener.getsockname()[1]
-        started(f"http://{_LOOPBACK}:{port}/")
         config = uvicorn.Config(
-            create_app(open_sheet, port),
+            create_app(rows, port, more),
             lifespan="off",
             ws="none",
             log_config=None,
             log_level="error",
             timeout_graceful_shutdown=1,
         )
-        _run(uvicorn.Server(config), listener)
+        server = uvicorn.Server(config)
+        thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+        thread.start()
+        try:
+            yield f"http://{_LOOPBACK}:{port}/"
+        finally:
+            server.should_exit = True
+            thread.join(3)
 
 
-def _run(server: uvicorn.Server, listener: socket.socket) -> None:
-    """In a thread, since in a notebook the main one has an event loop already."""
-    thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
-    thread.start()
+def wait_for_ctrl_c() -> None:
     with suppress(KeyboardInterrupt):
-        while thread.is_alive():
+        while True:
             time.sleep(0.2)
-    server.should_exit = True
-    thread.join(3)
 
 
 def _listening(port: int) -> socket.socket:

@@ -1,7 +1,9 @@
-"""The labelling page's routes. They are private to the page, and may change in any release."""
+"""The routes for labelling, which a sheet and a project share."""
 
 import secrets
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, Protocol, TypeVar
 
 import msgspec
 from starlette.applications import Starlette
@@ -15,15 +17,35 @@ from starlette.routing import Route
 from burstcal.errors import InputError
 from burstcal.labelling import media
 from burstcal.labelling.guard import Guard
-from burstcal.labelling.open_sheet import OpenSheet, Reply
+from burstcal.labelling.media_folder import MediaFolder
+from burstcal.labelling.replies import Count, Reply
+
+Body = TypeVar("Body")
 
 MOST_REQUEST_BYTES = 256 * 1024
 _STATIC = Path(__file__).with_name("static")
 # Stated here, since the Windows registry may call JavaScript plain text.
-_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
+_TYPES = {
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+}
 
 
-def create_app(open_sheet: OpenSheet, port: int) -> Starlette:
+class Rows(Protocol):
+    """Sequences to label, each known to the page by its position."""
+
+    media: MediaFolder
+
+    def __len__(self) -> int: ...
+    def overview(self) -> dict[str, Any]: ...
+    def row(self, index: int) -> dict[str, Any]: ...
+    def save(self, index: int, reply: Reply) -> bool: ...
+    def files(self, index: int) -> list[str]: ...
+
+
+def create_app(rows: Rows, port: int, more: Sequence[Route] = ()) -> Starlette:
     token = secrets.token_urlsafe(24)
     app = Starlette(
         routes=[
@@ -33,6 +55,7 @@ def create_app(open_sheet: OpenSheet, port: int) -> Starlette:
             Route("/api/rows/{row:int}", _row),
             Route("/api/rows/{row:int}", _answer, methods=["POST"]),
             Route("/media/{launch}/{row:int}/{frame:int}/{size}", _media),
+            *more,
         ],
         middleware=[Middleware(Guard, port=port, token=token)],
         exception_handlers={
@@ -41,8 +64,21 @@ def create_app(open_sheet: OpenSheet, port: int) -> Starlette:
             UnicodeError: _refusal,
         },
     )
-    app.state.open_sheet, app.state.token = open_sheet, token
+    app.state.rows, app.state.token = rows, token
     return app
+
+
+async def body_of(request: Request, kind: type[Body]) -> Body:
+    body = b""
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MOST_REQUEST_BYTES:
+            raise HTTPException(413)
+    return msgspec.json.decode(body, type=kind)
+
+
+def query_of(request: Request, kind: type[Body]) -> Body:
+    return msgspec.convert(dict(request.query_params), kind, strict=False)
 
 
 def _static(request: Request) -> Response:
@@ -54,36 +90,36 @@ def _static(request: Request) -> Response:
 
 
 def _sheet(request: Request) -> Response:
-    return JSONResponse(
-        request.app.state.open_sheet.overview() | {"token": request.app.state.token}
-    )
+    return JSONResponse(request.app.state.rows.overview() | {"token": request.app.state.token})
 
 
 def _row(request: Request) -> Response:
-    return JSONResponse(request.app.state.open_sheet.row(_index(request)))
+    return JSONResponse(request.app.state.rows.row(_index(request)))
 
 
 async def _answer(request: Request) -> Response:
-    open_sheet, index, body = request.app.state.open_sheet, _index(request), b""
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MOST_REQUEST_BYTES:
-            raise HTTPException(413)
-    saved = await run_in_threadpool(open_sheet.save, index, msgspec.json.decode(body, type=Reply))
-    return JSONResponse(await run_in_threadpool(open_sheet.row, index), 200 if saved else 409)
+    rows, index, reply = request.app.state.rows, _index(request), await body_of(request, Reply)
+    saved, row = await run_in_threadpool(lambda: (rows.save(index, reply), rows.row(index)))
+    return JSONResponse(row, 200 if saved else 409)
+
+
+class _Picture(msgspec.Struct):
+    still: Count | None = None  # of a video
 
 
 def _media(request: Request) -> Response:
-    size = request.path_params["size"]
-    path = request.app.state.open_sheet.file(_index(request), request.path_params["frame"])
+    rows, size = request.app.state.rows, request.path_params["size"]
+    frame = request.path_params["frame"]
+    files, asked = rows.files(_index(request)), query_of(request, _Picture)
+    path = rows.media.path(files[frame]) if frame < len(files) else None
     if path is None or size not in media.SIDES:
         return PlainTextResponse("not found", 404)
-    if playable := media.PLAYABLE.get(path.suffix.lower()):
+    if (playable := media.PLAYABLE.get(path.suffix.lower())) and asked.still is None:
         return FileResponse(path, media_type=playable)
     try:
         # The address names this launch, so a cached image is never one of another sheet.
         return Response(
-            media.rendered(path, size),
+            media.rendered(path, size, still=asked.still or 0),
             headers={"Cache-Control": "private, max-age=3600"},
             media_type="image/jpeg",
         )
@@ -92,7 +128,7 @@ def _media(request: Request) -> Response:
 
 
 def _index(request: Request) -> int:
-    if request.path_params["row"] >= len(request.app.state.open_sheet):
+    if request.path_params["row"] >= len(request.app.state.rows):
         raise HTTPException(404)
     return int(request.path_params["row"])
 

@@ -38,7 +38,20 @@ def draw_series(
         axes.plot(
             *points, color=colour, marker=marker, markersize=4, linewidth=1.2, label=rows[by][0]
         )
-    axes.legend(fontsize=8, edgecolor="none")
+    add_legend(axes)
+
+
+def add_legend(axes: "Axes") -> None:
+    """Above the axes, where it covers no data. The figure grows to make room."""
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    labels, (width, height) = axes.get_legend_handles_labels()[1], figure.get_size_inches()
+    columns = max(1, int((width - 0.5) / (0.5 + 0.062 * max(map(len, labels)))))
+    taller = height + 0.05 + 0.18 * -(-len(labels) // columns)
+    place, shrink = axes.get_position(), height / taller
+    figure.set_size_inches(width, taller)
+    axes.set_position((place.x0, place.y0 * shrink, place.width, place.height * shrink))
+    figure.legend(loc="upper right", ncols=columns, fontsize=8, frameon=False, columnspacing=1)
 
 
 def reliability_figures(tables: Mapping[str, pl.DataFrame]) -> dict[str, "Figure"]:
@@ -62,7 +75,7 @@ def budget_figure(table: pl.DataFrame, chance: float) -> "Figure":
     if "chance_lower" in table.columns:
         band = table["labels"], table["chance_lower"], table["chance_upper"]
         axes.fill_between(*band, color="#DDDDDD", label="95% interval from the pilot")
-        axes.legend(frameon=False, fontsize=8, loc="lower right")
+        add_legend(axes)
     axes.axhline(chance, **_GUIDE)
     axes.set(xscale="log", ylim=(0, 1.02))
     axes.xaxis.set_major_formatter("{x:,.0f}")

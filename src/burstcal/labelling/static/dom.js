@@ -3,8 +3,33 @@ export const byId = (id) => document.getElementById(id);
 // Children that are strings become text nodes, so a name is never read as markup.
 export function element(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
+  return fill(node, ...children);
+}
+
+// A child that is false, null or "" is left out, so that one can be conditional.
+export function fill(node, ...children) {
+  node.replaceChildren(...children.flat().filter(Boolean));
   return node;
+}
+
+export const box = (className, ...children) => element("div", { className }, ...children);
+export const text = (tag, ...children) => element(tag, {}, ...children);
+export const quiet = (tag, ...children) => element(tag, { className: "quiet" }, ...children);
+export const button = (properties, ...children) => element("button", { type: "button", ...properties }, ...children);
+
+export function drawing(tag, attributes = {}, ...children) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  return fill(node, ...children);
+}
+
+export const icon = (name) => drawing("svg", { "aria-hidden": true }, drawing("use", { href: `/static/icons.svg#${name}` }));
+
+export const whole = (number) => Math.round(number).toLocaleString("en");
+export const counted = (number, noun, plural = `${noun}s`) => `${whole(number)} ${number === 1 ? noun : plural}`;
+
+export function say(words) {
+  byId("message").textContent = words;
 }
 
 // For work that would otherwise keep the next burst off the screen a little longer.

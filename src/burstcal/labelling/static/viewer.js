@@ -1,9 +1,10 @@
-// One sequence's frames: flipping in place, the strip, zoom and brightness.
-import { EAGER_FRAMES, mediaAddress, picture } from "./api.js";
-import { afterPaint, byId, element } from "./dom.js";
+// One burst's frames: flipping in place, the strip, marks, zoom and brightness.
+import { afterPaint, button, byId, drawing, element, fill, icon, say } from "./dom.js";
+import { soundWindow } from "./sound.js";
+import { addressOf, EAGER_SHOTS, picture, stillsOf } from "./rows.js";
 
 const FLIP_MILLISECONDS = 350;
-const STRIP_FRAMES = 40;
+const STRIP_SHOTS = 40;
 const stage = byId("stage");
 const strip = byId("strip");
 
@@ -18,110 +19,138 @@ export const marked = new Set();
 
 export async function open(next) {
   clearTimeout(timer);
-  [row, stripStart, flipping, origin] = [next, null, true, [50, 50]];
+  [row, stripStart, flipping, origin] = [next, null, !next.marked.length && !next.boxes?.length, [50, 50]];
   marked.clear();
-  next.marked.forEach((frame) => marked.add(frame));
+  next.marked.forEach((position) => marked.add(position));
   applyZoom(1);
-  strip.replaceChildren();
-  if (next.frames.length) return show(0);
-  stage.replaceChildren(element("p", { className: "fault" }, "This row lists no image."));
+  fill(strip);
+  byId("wider").hidden = !next.shots[0]?.window;
+  byId("mark").hidden = byId("zoom").hidden = !!next.shots[0]?.window;
+  const best = next.boxes?.[0];
+  if (next.shots.length) return show(Math.max(0, next.shots.findIndex((shot) => best && holds(shot, best))));
+  fill(stage, fault("This row lists no image."));
 }
 
 export function close() {
   clearTimeout(timer);
   row = null;
-  stage.replaceChildren();
-  byId("frame").textContent = "";
+  fill(stage);
 }
 
-export const anyUnseen = () => !row.frames.length || row.frames.some((frame) => frame.fault || !frame.found);
+export const anyUnseen = () => !row.shots.length || row.shots.some((shot) => shot.fault);
+export const marksChanged = () => !!row && (marked.size !== row.marked.length || row.marked.some((position) => !marked.has(position)));
 
 async function show(wanted) {
   clearTimeout(timer);
   const shown = row;
-  const position = (at = (wanted + row.frames.length) % row.frames.length);
+  const position = (at = (wanted + row.shots.length) % row.shots.length);
   await picture(shown, position);
   if (shown !== row || position !== at) return;
-  const frame = row.frames[at];
-  if (frame.image && zoom > 1) frame.image.src = mediaAddress(row, at, "zoom");
-  stage.replaceChildren(frame.fault ? fault(frame) : (frame.image ?? player(frame)));
-  byId("frame").textContent = `${at + 1} of ${row.frames.length}: ${frame.name}`;
-  afterPaint(() => row?.frames.length && drawStrip());
-  picture(row, (at + 1) % row.frames.length);
+  const shot = row.shots[at];
+  fill(stage, contentOf(shot));
+  byId("frame").textContent = `${at + 1} of ${row.shots.length}: ${shot.name}`;
+  afterPaint(() => row?.shots.length && drawStrip());
+  picture(row, (at + 1) % row.shots.length);
   // A runaway sequence would fill the memory.
-  const far = row.frames[at - STRIP_FRAMES];
+  const far = row.shots[at - STRIP_SHOTS];
   if (far) far.ready = far.image = undefined;
   clearTimeout(timer);
-  const playing = frame.kind !== "image" && !frame.fault;
-  if (flipping && !playing && row.frames.length > 1) timer = setTimeout(() => show(at + 1), FLIP_MILLISECONDS);
+  const playing = shot.kind !== "image" && !shot.fault;
+  if (flipping && !playing && row.shots.length > 1) timer = setTimeout(() => show(at + 1), FLIP_MILLISECONDS);
 }
 
-const fault = (frame) => element("p", { className: "fault" }, `${frame.name}: ${frame.fault}`);
+function contentOf(shot) {
+  if (shot.fault) return fault(`${shot.name}: ${shot.fault}`);
+  if (shot.window) return soundWindow(row, shot);
+  if (!shot.image) return player(shot);
+  if (zoom > 1) shot.image.src = addressOf(row, shot, "zoom");
+  return [shot.image, boxesOn(shot)];
+}
 
-function player(frame) {
-  const node = element(frame.kind, { src: mediaAddress(row, at, "view"), controls: true, autoplay: true });
-  node.muted = node.loop = frame.kind === "video";
-  node.onerror = () => {
-    frame.fault = "this browser cannot play it";
-    node.replaceWith(fault(frame));
+const fault = (words) => element("p", { className: "fault" }, words);
+const holds = (shot, found) => found.frame === shot.position && (found.still ?? shot.still) === shot.still;
+
+function boxesOn(shot) {
+  const [across, down] = [shot.image.naturalWidth, shot.image.naturalHeight];
+  const boxes = (row.boxes ?? []).filter((found) => holds(shot, found));
+  const outline = ({ box: [x, y, width, height] }) => drawing("rect", { x: x * across, y: y * down, width: width * across, height: height * down });
+  return boxes.length && drawing("svg", { class: "boxes", viewBox: `0 0 ${across} ${down}` }, boxes.map(outline));
+}
+
+function player(shot) {
+  const shown = row;
+  const node = element(shot.kind, { src: addressOf(row, shot, "view"), controls: true, autoplay: true });
+  node.muted = node.loop = shot.kind === "video";
+  const giveUp = () => {
+    if (shown !== row || !row.shots.includes(shot)) return;
+    row.shots.splice(row.shots.indexOf(shot), 1, ...(shot.stills ? stillsOf(shot) : [{ ...shot, fault: "this browser cannot play it" }]));
+    stripStart = null;
+    show(at);
   };
+  node.onerror = giveUp;
+  // Where it knows the sound's codec alone, a browser plays a black picture.
+  node.onloadedmetadata = () => node.videoWidth === 0 && giveUp();
   return node;
 }
 
 function drawStrip() {
-  const start = at - (at % STRIP_FRAMES);
+  const start = at - (at % STRIP_SHOTS);
   if (start !== stripStart) {
     stripStart = start;
-    strip.replaceChildren(...row.frames.slice(start, start + STRIP_FRAMES).map((frame, i) => tile(frame, start + i)));
+    fill(strip, row.shots.slice(start, start + STRIP_SHOTS).map((shot, i) => tile(shot, start + i)));
   }
-  [...strip.children].forEach((button, i) => {
-    button.classList.toggle("current", start + i === at);
-    button.classList.toggle("marked", marked.has(start + i));
+  [...strip.children].forEach((node, i) => {
+    node.classList.toggle("current", start + i === at);
+    node.classList.toggle("marked", marked.has(row.shots[start + i].position));
   });
-  strip.children[at - start].scrollIntoView({ inline: "nearest", block: "nearest" });
+  strip.children[at - start]?.scrollIntoView({ inline: "nearest", block: "nearest" });
+  byId("mark").ariaPressed = marked.has(row.shots[at].position);
+  const state = flipping && row.shots.length > 1 ? "pause" : "play";
+  if (byId("flip").value !== state) fill(Object.assign(byId("flip"), { value: state }), icon(state));
 }
 
-function tile(frame, position) {
-  const button = element("button", { title: frame.name, tabIndex: -1, onclick: () => step(position - at) });
-  if (!frame.found || frame.kind !== "image") {
-    button.append(frame.found ? frame.kind : "missing");
-    return button;
-  }
-  const src = mediaAddress(row, position, position < EAGER_FRAMES ? "view" : "thumb");
+function tile(shot, position) {
+  const node = button({ title: shot.name, tabIndex: -1, onclick: () => step(position - at) });
+  if (!shot.found || shot.kind !== "image") return fill(node, shot.found ? shot.kind : "missing");
+  const src = addressOf(row, shot, position < EAGER_SHOTS ? "view" : "thumb");
   const onerror = () => {
-    frame.fault ??= "unreadable";
-    button.replaceChildren("unreadable");
+    shot.fault ??= "unreadable";
+    fill(node, "unreadable");
   };
-  button.append(element("img", { loading: "lazy", decoding: "async", alt: `Frame ${position + 1}`, onerror, src }));
-  return button;
+  return fill(node, element("img", { loading: "lazy", decoding: "async", alt: `Frame ${position + 1}`, onerror, src }));
 }
 
 export function step(by) {
   flipping = false;
-  if (row?.frames.length) show(at + by);
+  if (row?.shots.length) show(at + by);
 }
 
 export function toggleFlipping() {
   const playing = stage.querySelector("video, audio");
   if (playing) return playing.paused ? playing.play() : playing.pause();
   flipping = !flipping;
-  if (row?.frames.length) show(at);
+  if (row?.shots.length) show(at);
 }
 
 export function toggleMark() {
-  if (!marked.delete(at)) marked.add(at);
+  const shot = row?.shots[at];
+  if (!shot?.image || shot.window || shot.still !== undefined) return say("Only a photograph that is on screen can be marked.");
+  if (!marked.delete(shot.position)) marked.add(shot.position);
   step(0);
 }
 
 function applyZoom(level) {
   zoom = Math.min(8, Math.max(1, level));
+  stage.classList.toggle("zoomed", zoom > 1);
   stage.style.setProperty("--zoom", zoom);
   stage.style.setProperty("--origin", `${origin[0]}% ${origin[1]}%`);
 }
 
+// Of a sound there is nothing closer to see, so it gets more of the recording instead.
 export function zoomBy(factor) {
-  applyZoom(zoom * factor);
-  if (row?.frames.length) show(at);
+  if (row?.shots[at]?.window) row.shots[at].wider = factor > 1;
+  else applyZoom(zoom * factor);
+  if (row?.shots.length) show(at);
 }
 
 export function pan(right, down) {
@@ -132,13 +161,18 @@ export function pan(right, down) {
 export function brighten(by) {
   const slider = byId("brightness");
   slider.valueAsNumber += by;
-  document.body.style.setProperty("--filter", slider.valueAsNumber === 1 ? "none" : `brightness(${slider.value})`);
+  byId("work").style.setProperty("--filter", slider.valueAsNumber === 1 ? "none" : `brightness(${slider.value})`);
 }
 
 byId("brightness").oninput = () => brighten(0);
+byId("flip").onclick = toggleFlipping;
+byId("mark").onclick = toggleMark;
+byId("zoom").onclick = () => zoomBy(zoom < 8 ? 2 : 0);
+byId("wider").onclick = () => zoomBy(row.shots[at].wider ? 0 : 2);
 stage.onclick = (event) => {
   if (event.target.tagName !== "IMG") return;
-  const box = stage.getBoundingClientRect();
-  origin = [(100 * (event.clientX - box.left)) / box.width, (100 * (event.clientY - box.top)) / box.height];
+  if (row.shots[at].window) return toggleFlipping();
+  const { left, top, width, height } = stage.getBoundingClientRect();
+  origin = [(100 * (event.clientX - left)) / width, (100 * (event.clientY - top)) / height];
   zoomBy(zoom > 1 ? 0 : 3);
 };

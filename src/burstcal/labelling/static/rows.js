@@ -1,0 +1,62 @@
+// The server's rows, fetched ahead of the labeller together with their first pictures.
+// A row's `shots` are what the viewer steps through: an image, a still of a video, or a player.
+import { mediaAddress, request, withQuery } from "./api.js";
+
+export const AHEAD = 2;
+export const EAGER_SHOTS = 8;
+const rows = new Map();
+
+function shotsOf(frame, position) {
+  const shot = { ...frame, position, fault: frame.found ? null : "not found" };
+  return frame.kind === "video" && frame.found && !frame.plays ? stillsOf(shot) : [shot];
+}
+
+export function stillsOf(shot) {
+  if (!shot.stills.length) return [{ ...shot, fault: "damaged, or not a video" }];
+  return shot.stills.map((still) => ({ ...shot, kind: "image", still, ready: undefined }));
+}
+
+export const addressOf = (row, shot, size, query) => mediaAddress(row.index, shot.position, size, { still: shot.still, ...query });
+
+// Resolves once the shot can be painted without delay, or is known to be unreadable.
+export function picture(row, at) {
+  const shot = row.shots[at];
+  return (shot.ready ??= (async () => {
+    if (shot.fault || !(shot.kind === "image" || shot.window)) return;
+    const src = addressOf(row, shot, "view", shot.window && { sound: "picture" });
+    const image = Object.assign(new Image(), { src, alt: shot.name });
+    try {
+      await image.decode();
+      shot.image = image;
+    } catch {
+      shot.fault = await fetch(src).then((r) => (r.ok ? "unreadable" : r.text()), () => "not loaded");
+    }
+  })());
+}
+
+// `how` says from which view of a project the row is opened, if not from the labelling itself.
+const pathOf = (index, how) => withQuery(`/api/rows/${index}`, { how });
+
+export function row(index, how) {
+  const path = pathOf(index, how);
+  if (!rows.has(path)) {
+    rows.set(path, request(path).then((found) => ({ ...found, index, how, shots: found.frames.flatMap(shotsOf) })));
+    rows.get(path).catch(() => rows.delete(path));
+  }
+  return rows.get(path);
+}
+
+export async function prefetch(coming) {
+  const wanted = coming.map((index) => pathOf(index));
+  for (const path of rows.keys()) if (!wanted.includes(path)) rows.delete(path);
+  const next = await Promise.all(coming.map((index) => row(index)));
+  for (let at = 0; at < EAGER_SHOTS; at++) for (const each of next) if (each.shots[at]) await picture(each, at);
+}
+
+export const forget = () => rows.clear();
+
+export async function save({ index, how }, reply) {
+  const saved = await request(pathOf(index, how), reply);
+  rows.delete(pathOf(index, how));
+  return saved;
+}

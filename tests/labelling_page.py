@@ -1,0 +1,34 @@
+"""Working the labelling page, in a browser or by its routes."""
+
+import http.client
+from contextlib import closing
+
+HOSTILE = "<img src=x onerror=alert(1)>"
+
+
+def opened(browser, address, size=(1366, 700), **options):
+    page = browser.new_page(viewport={"width": size[0], "height": size[1]}, **options)
+    page.faults = []
+    page.on("pageerror", lambda error: page.faults.append(error.message))
+    page.on("request", lambda r: r.url.startswith((address, "data:")) or page.faults.append(r.url))
+    page.goto(address)
+    page.wait_for_selector("body[data-row]")
+    return page
+
+
+def press(page, *keys, then):
+    for key in keys:
+        page.keyboard.press(key)
+    page.wait_for_selector(f"body[data-row='{then}']")
+
+
+def ask(address, path, body=None, **headers):
+    with closing(http.client.HTTPConnection(address.split("/")[2])) as connection:
+        connection.request(
+            "GET" if body is None else "POST",
+            path,
+            body,
+            {k.replace("_", "-"): v for k, v in headers.items()},
+        )
+        response = connection.getresponse()
+        return response.status, response.read()
