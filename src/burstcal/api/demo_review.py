@@ -28,6 +28,8 @@ def demo_sheet(output: Path, seed: int) -> tuple[Path, Path]:
         for step, name in enumerate(names):
             animals = [each for each in shown[name].split(SEPARATOR) if each != EMPTY]
             with publish_file(images / name) as draft:
-                drawing(animals, number, (step + 1) / (len(names) + 1)).save(draft, "JPEG")
+                drawing(
+                    animals, number % 4, (step + 1) / (len(names) + 1), night=number % 4 == 3
+                ).save(draft, "JPEG")
     sample(folder / "scores.csv", _TO_LABEL, sheet, seed=seed)
     return sheet, images
