@@ -57,7 +57,7 @@ def browser():
         stop = pytest.fail if os.environ.get("BURSTCAL_REQUIRE_BROWSER") else pytest.skip
         stop("needs Chromium on the PATH")
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=executable)
+        chromium = playwright.chromium.launch(executable_path=executable, args=["--disable-gpu"])
         yield chromium
         chromium.close()
 

@@ -3,14 +3,21 @@
 import http.client
 from contextlib import closing
 
+_OURS = ("http://127.0.0.1:", "data:")
 HOSTILE = "<img src=x onerror=alert(1)>"
 
 
 def opened(browser, address, size=(1366, 700), **options):
     page = browser.new_page(viewport={"width": size[0], "height": size[1]}, **options)
+    return watched(page, address)
+
+
+def watched(page, address):
+    """`page.faults` gathers script errors, and requests that leave this machine."""
+    page.set_default_timeout(15_000)
     page.faults = []
     page.on("pageerror", lambda error: page.faults.append(error.message))
-    page.on("request", lambda r: r.url.startswith((address, "data:")) or page.faults.append(r.url))
+    page.on("request", lambda r: r.url.startswith(_OURS) or page.faults.append(r.url))
     page.goto(address)
     page.wait_for_selector("body[data-row]")
     return page

@@ -6,7 +6,7 @@ import av
 import numpy as np
 import polars as pl
 import pytest
-from labelling_page import ask, opened, press
+from labelling_page import ask, opened, press, watched
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -23,8 +23,8 @@ MANY = [*CLASSES, "hare", "lynx", "wolf", "boar", "otter", "cattle", "stoat", "D
 class Desk:
     """A sheet of eight bursts, and a page on it."""
 
-    def __init__(self, browser, folder, stack):
-        self.browser, self.sheet, self.stack = browser, folder / "sheet.csv", stack
+    def __init__(self, page, folder, stack):
+        self.page, self.sheet, self.stack = page, folder / "sheet.csv", stack
         for name in "ab":
             Image.new("RGB", (64, 48), "green").save(folder / f"{name}.jpg")
 
@@ -33,9 +33,10 @@ class Desk:
         write_sheet(rows.with_columns(**columns or {}), About(classes), self.sheet)
         rows = OpenSheet(read_sheet(Source(self.sheet)), self.sheet, self.sheet.parent, "")
         self.address = self.stack.enter_context(hosted(rows))
-        self.page = opened(self.browser, self.address, **options)
-        self.stack.callback(self.page.context.close)
-        return self.page
+        if options:
+            self.page = opened(self.page.context.browser, self.address, **options)
+            return self.page
+        return watched(self.page, self.address)
 
     @property
     def stored(self):
@@ -49,10 +50,15 @@ class Desk:
         expect(self.page.locator("#message")).to_contain_text(words)
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    return browser.new_page(viewport={"width": 1000, "height": 640})
+
+
 @pytest.fixture
-def desk(browser, tmp_path):
+def desk(tab, tmp_path):
     with ExitStack() as stack:
-        desk = Desk(browser, tmp_path, stack)
+        desk = Desk(tab, tmp_path, stack)
         yield desk
         assert desk.page.faults == []
 
@@ -77,7 +83,7 @@ def test_a_double_click_or_a_held_key_answers_once(desk):
 
 def test_a_key_that_comes_too_early_is_refused_aloud(desk):
     page, held = desk.open(), []
-    page.route("**/api/rows/0", lambda route: held.append(route))
+    page.route("**/api/rows/0", lambda route: held.append(route), times=1)
     page.keyboard.press("1")
     page.keyboard.press("2")
     desk.says("before this burst was on screen")

@@ -56,7 +56,18 @@ def test_a_page_stands_alone_and_shows_names_as_text(browser, pages, name):
     assert page.locator("figure").count() >= 3
     assert page.evaluate("[...document.images].every(image => image.naturalWidth && image.alt)")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    page.set_viewport_size({"width": 700, "height": 900})
+    tables = "[...document.querySelectorAll('.scroll')]"
+    assert page.evaluate(f"{tables}.every(each => each.scrollWidth <= each.clientWidth)")
     page.close()
+
+
+def test_no_legend_covers_data(result):
+    for figure in result.figures.values():
+        figure.draw_without_rendering()
+        legend = figure.legends[0].get_window_extent()
+        assert not legend.overlaps(figure.axes[0].get_window_extent())
+        assert legend.x0 >= 0
 
 
 def test_a_class_that_is_off_gets_a_next_step(result):

@@ -9,6 +9,8 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 from burstcal.labelling.media import Box
 
 _WIDTH, _HEIGHT, _HORIZON = 1024, 680, 300
+# Where each species starts, so that the commonest do not hide each other.
+_LANES = (0.5, 0, 1, 0.15, 0.85, 0.05, 0.95, 0.1)
 Point = tuple[float, float]
 
 
@@ -62,7 +64,7 @@ def box_of(name: str, progress: float) -> Box:
     """Where `drawing` puts that animal."""
     width, height = _figure(name, progress).size
     lane = list(_ANIMALS).index(name)
-    left = (0.05 + 0.55 * progress + 0.35 * (0.62 * lane % 1)) * (_WIDTH - width)
+    left = (0.02 + 0.3 * progress + 0.66 * _LANES[lane]) * (_WIDTH - width)
     return left / _WIDTH, (520 + 13 * lane - height) / _HEIGHT, width / _WIDTH, height / _HEIGHT
 
 

@@ -46,8 +46,8 @@ def add_legend(axes: "Axes") -> None:
     figure = axes.get_figure(root=True)
     assert figure is not None
     labels, (width, height) = axes.get_legend_handles_labels()[1], figure.get_size_inches()
-    columns = max(1, int((width - 0.5) / (0.5 + 0.062 * max(map(len, labels)))))
-    taller = height + 0.05 + 0.18 * -(-len(labels) // columns)
+    columns = max(1, int((width - 0.2) / (0.45 + 0.062 * max(map(len, labels)))))
+    taller = height + 0.05 + 0.18 * max(2, -(-len(labels) // columns))
     place, shrink = axes.get_position(), height / taller
     figure.set_size_inches(width, taller)
     axes.set_position((place.x0, place.y0 * shrink, place.width, place.height * shrink))
