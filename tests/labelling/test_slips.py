@@ -1,5 +1,6 @@
 """A slip of the hand must not become a wrong label."""
 
+import wave
 from contextlib import ExitStack
 
 import av
@@ -204,6 +205,22 @@ def test_an_azerty_keyboard(desk):
     strike("/", "Period", shift=True)
     press(page, then=4)
     assert desk.answers == [["deer"], ["éléphant"], ["cannot tell"], ["animal"]]
+
+
+def test_a_detection_is_a_question_with_its_window_of_sound(desk):
+    with wave.open(str(desk.sheet.with_name("dawn.wav")), "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(2 * 8000 * 12))
+    asked = {"question": pl.lit("Ovenbird"), "seconds": pl.lit(3)}
+    page = desk.open(["Ovenbird"], ["dawn.wav#t=6"], asked)
+    expect(page.locator("#answer")).to_have_text("Is this Ovenbird?")
+    expect(page.locator("#stage img")).to_have_js_property("naturalWidth", 900)
+    expect(page.locator("#stage audio")).to_have_js_property("duration", 3)
+    page.keyboard.press("+")
+    expect(page.locator("#stage audio")).to_have_js_property("duration", 9)
+    press(page, "1", then=1)
+    press(page, "0", then=2)
+    assert desk.answers == [["Ovenbird"], ["no"]]
 
 
 def write_video(path, codec, pixels):

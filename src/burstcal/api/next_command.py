@@ -1,4 +1,4 @@
-"""The `run` that follows a sheet: with every answer given so far, into the same result folder."""
+"""The command that follows a sheet. A `run` has every answer given so far, and the same folder."""
 
 import os
 from collections.abc import Iterator
@@ -9,9 +9,10 @@ from pathlib import Path
 from burstcal.api.command_line import as_typed
 from burstcal.errors import InputError
 from burstcal.formats.stored.manifest import SUMMARY
+from burstcal.formats.stored.project_files import project_folder
 from burstcal.formats.stored.result_folder import QUEUE, read_summary
 from burstcal.formats.stored.review_store import read_answers, store_path
-from burstcal.formats.stored.sheet import is_sheet, read_sheet
+from burstcal.formats.stored.sheet import Sheet, is_sheet, read_sheet
 from burstcal.formats.stored.typed_answers import kept_in
 from burstcal.tabular.source import Source
 
@@ -20,7 +21,23 @@ _MOST_NEIGHBOURS, _LARGEST_SHEET = 200, 50_000_000
 _UNKNOWN = ["burstcal", "run", "SCORES", "--labels", "EARLIER_LABELS"]
 
 
-def next_command(sheet: Path, stored: list[str]) -> str:
+def next_command(path: Path, sheet: Sheet) -> str:
+    if sheet.rows["question"].count():
+        return as_typed(["burstcal", "thresholds", str(path), "-o", "thresholds"])
+    if project := project_of(path, sheet):
+        return as_typed(["burstcal", "add", str(project), "--labels", str(path)])
+    return _next_run(path, sheet.about.command)
+
+
+def project_of(path: Path, sheet: Sheet) -> Path | None:
+    """The project that a sheet or a queue came from, as it was named then."""
+    words = sheet.about.command or _command_of(path.parent)
+    if words[1:2] == ["add"]:
+        return Path(words[2])
+    return project_folder(words[2:3]) if words else None
+
+
+def _next_run(sheet: Path, stored: list[str]) -> str:
     """`stored` is the command that the sheet holds, which is that of the time it was drawn."""
     output = None
     if stored[-2:-1] == ["-o"]:  # an audit names its result

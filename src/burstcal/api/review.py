@@ -40,7 +40,7 @@ def review(
     rows = read_sheet(Source(path, encoding=encoding))
     images = images or images_in(rows.about.command)
     folder = None if images is None else Path(images)
-    command = next_command(path, rows.about.command)
+    command = next_command(path, rows)
     open_sheet = OpenSheet(rows, path, folder, command)
     announce(_missing(open_sheet.media, folder))
 

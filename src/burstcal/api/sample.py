@@ -1,11 +1,10 @@
 """Choosing which sequences to label."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from burstcal.api.command_line import as_typed, command_line, paths_of
+from burstcal.api.command_line import as_typed, command_line, images_in, paths_of
 from burstcal.api.projects import or_on_a_project
 from burstcal.api.result import Result, record_of
 from burstcal.api.run import run
@@ -93,20 +92,16 @@ def sample(
             _require_same_scores(record, scores)
             rows = audit_sheet(record, n, labels, seed, Reading(**reading))
             warnings = list(before_an_audit(record))
-            about = About(record.commonest_classes, record.summary.command_line)
+            words, folder = record.summary.command_line, paths_of(audit)
+            about = About(record.commonest_classes, words and words + ["-o"] * len(folder) + folder)
     if path is not None:
         warnings += repeats(rows, path)
         publish_sheet(rows, about, path)
     kind = "a random sample" if audit is None else "an audit"
     then = f"Then add to burstcal run: {as_typed(['--labels', str(path)])}"
-    return Drawn(rows, kind, reading.get("images") or _images_of(about), then).result(
+    return Drawn(rows, kind, reading.get("images") or images_in(about.command), then).result(
         n, path, warnings
     )
-
-
-def _images_of(about: About) -> str | None:
-    """The folder that the audited run was given."""
-    return dict(pairwise(about.command)).get("--images")
 
 
 def _require_same_scores(record: Record, scores: TableSource) -> None:

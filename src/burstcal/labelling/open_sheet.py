@@ -10,6 +10,7 @@ from burstcal.formats.stored.sheet import Sheet
 from burstcal.labelling.media_folder import MediaFolder, files_of
 from burstcal.labelling.preferences import Preferences
 from burstcal.labelling.replies import Reply, checked_classes, frame_marks
+from burstcal.labelling.sound import Window, window_of
 from burstcal.labels.rounds import Origin
 from burstcal.survey.names import SEPARATOR
 
@@ -29,10 +30,12 @@ class OpenSheet:
         answers = review_store.read_answers(self._store)
         rows = self._rows.select("sequence", "first_image", "class").iter_rows(named=True)
         given = [self._standing(row, answers).classes for row in rows]
+        # To a question, `no` is an answer and no class.
+        named = [] if self._rows["question"].count() else given
         return {
             "name": self._name,
             "answered": [bool(classes) for classes in given],
-            **self._preferences.choices(chain(self._classes, *given)),
+            **self._preferences.choices(chain(self._classes, *named)),
             "files": self.media.n_files,
             "found": self.media.n_found,
             "command": self._command,
@@ -43,9 +46,11 @@ class OpenSheet:
         row, files = self._rows.row(index, named=True), self.files(index)
         answer = self._standing(row, review_store.read_answers(self._store, row["sequence"]))
         hint = {"suggestion": row["suggestion"]} if row["origin"] == Origin.QUEUE else {}
+        window = {"window": True} if self.window(index) else {}
         return {
             "sequence": row["sequence"],
-            "frames": self.media.frames(files),
+            "frames": [each | window for each in self.media.frames(files)],
+            "question": row["question"],
             "classes": answer.classes,
             "marked": [at for at, name in enumerate(files) if answer.frames.get(name)],
             "revision": answer.revision,
@@ -61,6 +66,12 @@ class OpenSheet:
 
     def files(self, index: int) -> list[str]:
         return files_of(self._rows["images"][index])
+
+    def window(self, index: int) -> Window | None:
+        """The part of a recording that a row asks about."""
+        row = self._rows.row(index, named=True)
+        asks = row["question"] and row["first_image"]
+        return window_of(row["first_image"], row["seconds"]) if asks else None
 
     @staticmethod
     def _standing(row: dict[str, Any], answers: dict[tuple[str, str], Answer]) -> Answer:

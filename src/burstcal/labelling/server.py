@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 import msgspec
 from starlette.applications import Starlette
@@ -15,7 +15,7 @@ from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Route
 
 from burstcal.errors import InputError
-from burstcal.labelling import media
+from burstcal.labelling import media, sound
 from burstcal.labelling.guard import Guard
 from burstcal.labelling.media_folder import MediaFolder
 from burstcal.labelling.replies import Count, Reply
@@ -23,6 +23,7 @@ from burstcal.labelling.replies import Count, Reply
 Body = TypeVar("Body")
 
 MOST_REQUEST_BYTES = 256 * 1024
+_MORE_SECONDS = 3
 _STATIC = Path(__file__).with_name("static")
 # Stated here, since the Windows registry may call JavaScript plain text.
 _TYPES = {
@@ -43,6 +44,7 @@ class Rows(Protocol):
     def row(self, index: int) -> dict[str, Any]: ...
     def save(self, index: int, reply: Reply) -> bool: ...
     def files(self, index: int) -> list[str]: ...
+    def window(self, index: int) -> sound.Window | None: ...
 
 
 def create_app(rows: Rows, port: int, more: Sequence[Route] = ()) -> Starlette:
@@ -105,6 +107,8 @@ async def _answer(request: Request) -> Response:
 
 class _Picture(msgspec.Struct):
     still: Count | None = None  # of a video
+    sound: Literal["clip", "picture"] | None = None  # of a window of a recording
+    wider: bool = False
 
 
 def _media(request: Request) -> Response:
@@ -114,6 +118,11 @@ def _media(request: Request) -> Response:
     path = rows.media.path(files[frame]) if frame < len(files) else None
     if path is None or size not in media.SIDES:
         return PlainTextResponse("not found", 404)
+    if asked.sound and (window := rows.window(_index(request))):
+        window = window.widened(_MORE_SECONDS) if asked.wider else window
+        if asked.sound == "clip":
+            return Response(sound.clip(path, window), media_type="audio/wav")
+        return Response(sound.spectrogram(path, window), media_type="image/png")
     if (playable := media.PLAYABLE.get(path.suffix.lower())) and asked.still is None:
         return FileResponse(path, media_type=playable)
     try:
