@@ -92,8 +92,8 @@ def sample(
             _require_same_scores(record, scores)
             rows = audit_sheet(record, n, labels, seed, Reading(**reading))
             warnings = list(before_an_audit(record))
-            words, folder = record.summary.command_line, paths_of(audit)
-            about = About(record.commonest_classes, words and words + ["-o"] * len(folder) + folder)
+            words, into = record.summary.command_line, paths_of(audit)
+            about = About(record.commonest_classes, words and words + ["-o"] * len(into) + into)
     if path is not None:
         warnings += repeats(rows, path)
         publish_sheet(rows, about, path)
