@@ -210,7 +210,7 @@ def test_an_azerty_keyboard(desk):
 def test_a_detection_is_a_question_with_its_window_of_sound(desk):
     with wave.open(str(desk.sheet.with_name("dawn.wav")), "wb") as sound:
         sound.setparams((1, 2, 8000, 0, "NONE", ""))
-        sound.writeframes(bytes(2 * 8000 * 12))
+        sound.writeframes(bytes(2 * 8000 * 14))
     asked = {"question": pl.lit("Ovenbird"), "seconds": pl.lit(3)}
     page = desk.open(["Ovenbird"], ["dawn.wav#t=6"], asked)
     expect(page.locator("#answer")).to_have_text("Is this Ovenbird?")

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from PIL import Image
 
+from burstcal.formats.media_files import open_media
+
 if TYPE_CHECKING:
     from av.container import InputContainer
 
@@ -57,7 +59,7 @@ def _opened(path: Path) -> Iterator["InputContainer"]:
     import av  # slow to import
 
     try:
-        with av.open(str(path), "r", options=_OPTIONS, metadata_errors="ignore") as container:
+        with open_media(str(path), _OPTIONS) as container:
             if not container.streams.video or container.streams.video[0].codec_context is None:
                 raise ValueError("no picture in it")
             yield container
