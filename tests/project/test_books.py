@@ -58,6 +58,7 @@ def test_the_way_through_needs_no_option_twice(cli, survey, tmp_path, monkeypatc
     assert (tmp_path / "park/result/report.html").is_file()
     for words in (("export", "--to", "parquet"), ("estimate",), ("budget",)):
         assert cli(words[0], "park", *words[1:], "-o", words[0]).status == 0
+    assert cli("apply", "park", survey.scores_path, "-o", "applied").status == 0
     assert cli("run", survey.scores_path, "--labels", "first.csv").status == 2
 
 
@@ -165,10 +166,13 @@ def test_the_order_counts_a_blind_answer_and_asks_again_for_one_beside_a_suggest
     assert set(standing(park).sample.rows["sequence"]) == set(first)
 
 
-def test_a_plain_table_that_answers_a_batch_is_not_taken_for_a_random_sample(labelled, survey):
+@pytest.mark.parametrize("origin", [None, "sample"])
+def test_a_plain_table_that_answers_a_batch_is_no_random_sample(labelled, survey, origin):
     before = len(standing(labelled).sample.rows)
     sheet = filled(survey, burstcal.sample(labelled, 50).sheet)
-    added = burstcal.add(labelled, labels=sheet.select("sequence", "class"))
+    added = burstcal.add(
+        labelled, labels=sheet.select("sequence", "class", origin=pl.lit(origin, pl.String))
+    )
     assert before + 10 <= added.summary["random"] <= before + 20
 
 

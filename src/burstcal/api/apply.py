@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from burstcal.api.command_line import command_line
+from burstcal.api.projects import result_in
 from burstcal.api.result import Result, record_of, saved
 from burstcal.errors import InputError
 from burstcal.formats.stored.model import Model
@@ -43,7 +44,7 @@ def apply(
     `update` it also moves the model to the new data, and sets the thresholds anew.
 
     Args:
-        model: A model.json, or the result that holds it.
+        model: A model.json, or the result or project that holds it.
         scores: The classifier's output: one file or many.
         output: Folder for the result.
         labels: Labels of the new images, to check the model on. Repeatable.
@@ -60,7 +61,7 @@ def apply(
         raise InputError(
             "--update needs --labels from the new images. `burstcal sample` draws them."
         )
-    fitted, inputs = _opened(model)
+    fitted, inputs = _opened(result_in(model))
     asked, settings = Reading(**reading), {"update": update, "holdout": holdout, "seed": seed}
     words = command_line(apply, [model, scores], {"labels": labels, **settings}, asked)
     job = Job("apply", settings, inputs, words)

@@ -92,7 +92,8 @@ def _groups(files: Sequence[LabelFile], standing: Standing) -> list[list[LabelFi
 
 def _as_a_reply(file: LabelFile, standing: Standing) -> LabelFile:
     """A plain table that is mostly about what the project chose is no random sample of its own."""
-    if file.rows["origin"].count() or not file.rows["class"].count():
+    is_plain = _IS_SAMPLE & pl.col("design").is_null()
+    if not file.rows.select(is_plain.all()).item() or not file.rows["class"].count():
         return file
     survey, asked = standing.project.survey, standing.asked["now"].implode()
     found = locate(file, survey.sequences, survey.images)[0].unique("row")
