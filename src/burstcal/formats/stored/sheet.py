@@ -116,7 +116,12 @@ def provenance(table: Table) -> pl.DataFrame:
     origin = table.text("origin").str.to_lowercase().replace(OF_A_PROJECT, Origin.AIMED.value)
     weight = table.numbers("weight")
     known = origin.is_in([each.value for each in Origin])
-    table.refuse(~known, ["origin"], "is not known", f"Write one of {', '.join(Origin)}.")
+    table.refuse(
+        ~known,
+        ["origin"],
+        "is not known",
+        f"On a sheet, put back what it was. Else write one of {', '.join(Origin)}.",
+    )
     advice = "A weight is 1 divided by the chance that the sequence was drawn."
     table.refuse((weight <= 0) | weight.is_infinite(), ["weight"], "is not above 0", advice)
     design = table.text("design")
