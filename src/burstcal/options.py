@@ -30,7 +30,7 @@ Update = Literal["intercept", "platt"]
 ScoreScale = Literal["probability", "logit"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 ScoresFormat = Literal[
-    "plain", "megadetector", "speciesnet", "addaxai", "deepfaune", "camtrap-dp", "birdnet"
+    "plain", "megadetector", "speciesnet", "addaxai", "deepfaune", "camtrap-dp", "birdnet", "animl"
 ]
 LabelsFormat = Literal["plain", "camtrap-dp", "coco", "timelapse", "wildlife-insights", "raven"]
 
@@ -79,7 +79,11 @@ class Reading:
     times: Path | None = None
     """Table of `image` with `timestamp`, `site` or `sequence`, for scores that lack them."""
     images: Path | None = None
-    """Folder of the images, to read missing capture times from their EXIF."""
+    """Folder of the images and videos, to read missing capture times from them."""
+    deployments: Path | None = None
+    """When and where each camera ran. It joins the cameras of a site, and corrects their clocks."""
+    species_list: Path | None = None
+    """Table of the species that occur in the region. A score for any other is of some animal."""
     class_map: Path | None = None
     """Table of `from` and `to` that renames or merges classes."""
     score_scale: ScoreScale = "probability"
@@ -141,6 +145,12 @@ class Exporting:
     """Of the Camtrap DP project."""
     contributor: tuple[str, ...] = ()
     """Person or organisation behind the Camtrap DP package. Repeatable."""
+    license: str | None = None
+    """Of the Camtrap DP package, such as CC0-1.0 or CC-BY-4.0."""
+    media_license: str | None = None
+    """Of its images, where that is another."""
+    scientific_names: Path | None = None
+    """Table of `class` and `scientificName`, for Camtrap DP."""
     root: str | None = None
     """Folder to cut off the front of image paths, such as that of the Timelapse template."""
     encoding: str = ENCODING

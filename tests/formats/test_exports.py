@@ -7,7 +7,7 @@ import frictionless
 import jsonschema
 import polars as pl
 import pytest
-from surveys import megadetector_file, some
+from surveys import loaded, megadetector_file, some
 
 import burstcal
 from burstcal import InputError
@@ -28,7 +28,12 @@ DEPLOYMENTS = pl.DataFrame(
 def package(result, tmp_path_factory):
     folder = tmp_path_factory.mktemp("package")
     burstcal.export(
-        result, folder, to="camtrap-dp", deployments=DEPLOYMENTS, sampling_design="targeted"
+        result,
+        folder,
+        to="camtrap-dp",
+        deployments=DEPLOYMENTS,
+        sampling_design="targeted",
+        license="cc by 4.0",
     )
     return folder
 
@@ -56,6 +61,10 @@ def test_camtrap_dp_has_one_event_for_each_accepted_pair_and_reads_back(result, 
         accepted.select("sequence", "class").rows()
     )
     assert (rows["classificationMethod"] == "human").sum() == accepted["label"].count()
+    every = pl.read_csv(package / "observations.csv")
+    assert set(every["eventID"]) == set(result.sequences["sequence"])
+    blank = every.filter(observationType="blank")["eventID"]
+    assert set(blank) == set(result.images.filter(~pl.col("keep"))["sequence"])
     assert burstcal.run(survey.scores, package).probabilities.equals(result.probabilities)
 
 
@@ -163,6 +172,45 @@ def visits(result, *rows):
 
 
 SURE, DOUBTFUL = 0.9999, 0.5
+
+
+def test_camtrap_dp_of_paired_cameras_and_repeat_deployments_reads_back(result, tmp_path):
+    table = pl.DataFrame(
+        {
+            "deploymentID": ["left", "right", "ridge", "ridge"],
+            "locationID": ["ford", "ford", None, None],
+            "start": ["2024-05-01"] * 3 + ["2024-06-01"],
+            "end": ["2024-05-20"] * 3 + ["2024-06-20"],
+        }
+    ).with_columns(latitude=1, longitude=2)
+    days = ["05-02 10:00:01", "05-02 10:00:03", "05-03 10:00:00", "06-03 10:00:00"]
+    scores = pl.DataFrame(
+        {
+            "image": ["left/1.jpg", "right/1.jpg", "ridge/1.jpg", "ridge/2.jpg"],
+            "timestamp": [f"2024-{day}" for day in days],
+            "class": "deer",
+            "score": 0.9999,
+            "time_lapse": [False, False, False, True],
+        }
+    )
+    table.write_csv(tmp_path / "d.csv")
+    done = burstcal.export(
+        burstcal.apply(result, scores, deployments=tmp_path / "d.csv"),
+        tmp_path / "p",
+        to="camtrap-dp",
+        utc_offset="+02:00",
+        sampling_design="targeted",
+        license="CC-BY-4.0",
+        media_license="CC0-1.0",
+        scientific_names=pl.DataFrame({"class": ["Deer"], "scientificName": "Dama dama"}),
+    )
+    media = pl.read_csv(tmp_path / "p/media.csv")
+    assert media["deploymentID"].to_list() == ["left", "right", "ridge_1", "ridge_2"]
+    descriptor = json.loads((tmp_path / "p/datapackage.json").read_text())
+    assert [each["name"] for each in descriptor["licenses"]] == ["CC-BY-4.0", "CC0-1.0"]
+    assert (descriptor["taxonomic"], done.warnings) == ([{"scientificName": "Dama dama"}], ())
+    back = loaded(tmp_path / "p").sequences.select("site", "n_images", "time_lapse").collect()
+    assert back.rows() == [("ford", 2, False), ("ridge", 1, False), ("ridge", 1, True)]
 
 
 def test_camtrapr_counts_from_the_last_record_kept(result, tmp_path):

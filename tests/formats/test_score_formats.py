@@ -279,7 +279,7 @@ def test_times_come_from_a_table_or_from_exif_which_is_cached(tmp_path, monkeypa
         loaded(scores, **given).sequences.collect()["n_images"].to_list()
         for given in ({"times": times.drop("score")}, {"images": tmp_path})
     ]
-    monkeypatch.setattr(image_folder, "_exif_time", lambda path: None)
+    monkeypatch.setattr(image_folder, "picture_header", lambda path: None)
     assert (
         sizes
         == [loaded(scores, images=tmp_path).sequences.collect()["n_images"].to_list()] * 2

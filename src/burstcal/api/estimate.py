@@ -10,8 +10,7 @@ import polars as pl
 
 from burstcal.api.opening import opened
 from burstcal.api.result import Result
-from burstcal.formats.deployments import read_deployments
-from burstcal.formats.result_deployments import deployments_source
+from burstcal.formats.result_deployments import deployments_source, read_for
 from burstcal.formats.stored.manifest import publish_result
 from burstcal.formats.stored.result_folder import REPORT, reading_tables
 from burstcal.notices import announce
@@ -131,7 +130,7 @@ def estimate(
     require_folder(output)
     given = opened(result, deployments)
     source = deployments_source(given.record.summary, given.deployments, encoding, date_order)
-    table = None if source is None else read_deployments(source, utc_offset)
+    table = None if source is None else read_for(given.record.summary, source, utc_offset)
     with reading_tables(given.name):
         found = estimate_survey(
             given.record, table, names_from(by or ()), independence_minutes, seed

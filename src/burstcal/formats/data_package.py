@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from burstcal.errors import InputError
 from burstcal.formats.outline import outline
+from burstcal.formats.package_events import links, with_unique_events
 from burstcal.survey.names import ANIMAL, CANNOT_TELL
 from burstcal.tabular.cells import Table
 from burstcal.tabular.documents import entries
@@ -26,7 +27,8 @@ class _Resource(Struct):
 
 @dataclass(frozen=True)
 class Package:
-    media: pl.DataFrame  # media_id, image, site, timestamp, event
+    # media_id, image, other_names, deployment, site, timestamp, time_lapse, event
+    media: pl.DataFrame
     # row, image, event (null for a row about one file), class, method, score, classifier
     observations: pl.DataFrame
     synonyms: dict[str, tuple[str, ...]]
@@ -60,16 +62,47 @@ def resource(source: Source, name: str, required: Required) -> Table:
 
 
 def read_package(source: Source) -> Package:
-    media = _media(resource(source, "media", [["mediaID"], ["deploymentID"], ["timestamp"]]))
     table = resource(source, "observations", [["observationID"]])
     if not table.find("observationLevel") or not table.find("observationType"):
         raise InputError(f"{source.name} is older than Camtrap DP 1.0. Export it as 1.0 or later.")
+    site = pl.col("deployment").replace(_shared_locations(source))
+    media = _media(resource(source, "media", [["mediaID"], ["deploymentID"], ["timestamp"]]))
+    media = media.with_columns(site=site)
+    rows = with_unique_events(_observations(table).with_columns(site=site))
+    of_events = rows.filter(pl.col("media_id").is_null()).with_columns(
+        pl.col("event").fill_null(pl.format("{} {}", "deployment", "start"))
+    )
+    of_files = rows.filter(pl.col("media_id").is_not_null())
+    linked = links(media, of_files, of_events)
+    observations = pl.concat(
+        [
+            of_files.with_columns(event=pl.lit(None, pl.String)),
+            of_events.drop("media_id").join(linked, "event").select(rows.columns),
+        ]
+    ).join(media.select("media_id", "image", "other_names"), "media_id")
+    media = media.join(linked.filter("own"), "media_id", how="left", maintain_order="left")
+    return Package(media, observations.drop_nulls("class"), vernaculars(source))
+
+
+def vernaculars(source: Source) -> dict[str, tuple[str, ...]]:
+    """The common names of each scientific name, in all the languages given."""
+    taxa = outline(descriptor(source)[0]).taxonomic
+    return {
+        str(taxon.get("scientificName")): tuple(
+            name for name in taxon["vernacularNames"].values() if name and isinstance(name, str)
+        )
+        for taxon in (taxa if isinstance(taxa, list) else [])
+        if isinstance(taxon, dict) and isinstance(taxon.get("vernacularNames"), dict)
+    }
+
+
+def _observations(table: Table) -> pl.DataFrame:
     kind = table.text("observationType").str.to_lowercase()
     rows = pl.DataFrame(
         {
             "row": table.rows,
             "media_id": table.text("mediaID"),
-            "site": table.text("deploymentID"),
+            "deployment": table.text("deploymentID"),
             "event": table.text("eventID"),
             "start": table.times("eventStart", utc=True),
             "end": table.times("eventEnd", utc=True),
@@ -78,20 +111,22 @@ def read_package(source: Source) -> Package:
             "score": table.shares("classificationProbability"),
             "classifier": table.text("classifiedBy"),
         }
-    ).with_columns(pl.col("class").replace({"unknown": CANNOT_TELL, "unclassified": None}))
-    of_events = rows.filter(pl.col("media_id").is_null()).with_columns(
-        pl.col("event").fill_null(pl.format("{} {}", "site", "start"))
     )
-    of_files = rows.filter(pl.col("media_id").is_not_null())
-    links = _links(media, of_files, of_events)
-    observations = pl.concat(
-        [
-            of_files.with_columns(event=pl.lit(None, pl.String)),
-            of_events.drop("media_id").join(links, "event").select(rows.columns),
-        ]
-    ).join(media.select("media_id", "image"), "media_id")
-    media = media.join(links.sort("event").unique("media_id", keep="first"), "media_id", how="left")
-    return Package(media, observations.drop_nulls("class"), _vernaculars(source))
+    return rows.with_columns(
+        pl.col("class").replace({"unknown": CANNOT_TELL, "unclassified": None})
+    )
+
+
+def _shared_locations(source: Source) -> dict[str, str]:
+    """The location of each deployment that shares it with another."""
+    described = descriptor(source)[0]
+    listed = entries(described, outline(described).resources, _Resource)
+    if "deployments" not in [item.name for item in listed]:
+        return {}
+    table = resource(source, "deployments", [["deploymentID"]])
+    place = table.text("locationID").fill_null(table.text("locationName"))
+    rows = pl.DataFrame({"id": table.text("deploymentID"), "place": place}).drop_nulls()
+    return dict(rows.filter(pl.col("place").is_duplicated()).rows())
 
 
 def _descriptor_name(source: Source) -> str | None:
@@ -103,7 +138,7 @@ def _media(table: Table) -> pl.DataFrame:
     media = pl.DataFrame(
         {
             "media_id": table.text("mediaID", required=True),
-            "site": table.text("deploymentID", required=True),
+            "deployment": table.text("deploymentID", required=True),
             "timestamp": table.times("timestamp"),
             "instant": table.times("timestamp", utc=True),
             "time_lapse": table.text("captureMethod").str.to_lowercase() == "timelapse",
@@ -111,35 +146,12 @@ def _media(table: Table) -> pl.DataFrame:
             "name": table.text("fileName"),
         }
     )
-    # `filePath` is often an opaque URL.
+    # `filePath` is often an opaque URL. A download may be named after it, or after `mediaID`.
     local = pl.when(~pl.col("path").str.contains("://")).then("path")
-    named = pl.format("{}/{}", "site", "name")
-    return media.with_columns(image=pl.coalesce(local, named, "path", "media_id"))
-
-
-def _links(media: pl.DataFrame, of_files: pl.DataFrame, of_events: pl.DataFrame) -> pl.DataFrame:
-    """Each file's event: where a row states both ids, else by deployment and time."""
-    stated = of_files.select("media_id", "event").drop_nulls().unique()
-    spans = (
-        of_events.select("site", "event", "start", "end")
-        .drop_nulls()
-        .unique()
-        .sort("start", "event")
+    named = pl.format("{}/{}", "deployment", "name")
+    named_once = pl.when(~named.is_duplicated() | pl.col("path").is_null()).then(named)
+    ending = pl.coalesce("name", "path").str.extract(r"(\.\w{2,4})$").fill_null(".jpg")
+    return media.with_columns(
+        image=pl.coalesce(local, named_once, "path", "media_id"),
+        other_names=pl.concat_list("path", named, "media_id", pl.col("media_id") + ending),
     )
-    timed = (
-        media.join(stated, "media_id", how="anti")
-        .drop_nulls("instant")
-        .sort("instant")
-        .join_asof(spans, left_on="instant", right_on="start", by="site", check_sortedness=False)
-        .filter(pl.col("instant") <= pl.col("end"))
-    )
-    return pl.concat([stated, timed.select("media_id", "event")])
-
-
-def _vernaculars(source: Source) -> dict[str, tuple[str, ...]]:
-    taxa = outline(descriptor(source)[0]).taxonomic
-    return {
-        str(taxon.get("scientificName")): tuple(map(str, taxon["vernacularNames"].values()))
-        for taxon in (taxa if isinstance(taxa, list) else [])
-        if isinstance(taxon, dict) and isinstance(taxon.get("vernacularNames"), dict)
-    }

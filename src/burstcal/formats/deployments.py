@@ -11,7 +11,8 @@ import polars as pl
 
 from burstcal.errors import InputError, counted
 from burstcal.formats import data_package
-from burstcal.survey.paths import match_paths
+from burstcal.formats.clock_corrections import corrections_in
+from burstcal.survey.paths import match_folders
 from burstcal.tabular.cells import Table, header_key
 from burstcal.tabular.source import Source
 from burstcal.tabular.tables import read_table
@@ -33,24 +34,47 @@ class Deployments:
     """
 
     table: Table  # with all its columns, in the order of `rows`
-    # deployment (the row's number), id (unique), site, start, end, first, last, and offset (from
-    # UTC, null where unstated)
+    # deployment (the row's number), id (unique), site, start, end, first, last, and where stated
+    # the offset from UTC and the correction of the camera's clock
     rows: pl.DataFrame
     problems: pl.DataFrame  # deployment, start, end, first, last
 
     def candidates(self, names: pl.Series) -> pl.DataFrame:
         """Each `name` with every `deployment` that it may mean, by its id or else by its site."""
-        left, found = names.drop_nulls().unique().alias("name"), []
+        left, found = names.drop_nulls().unique().sort().alias("name"), []
         ids, camera = self.table.text(*_ID), self.table.text(*_CAMERA)
         # camtrapR keeps a station's cameras in folders of their own.
         for known in (ids, self.rows["site"] + "/" + camera, *map(self.table.text, _SITE)):
             if known.count() and len(left):
-                matched = match_paths(left, known.drop_nulls(), where=self.table.source.name)
+                matched = match_folders(left, known.drop_nulls(), where=self.table.source.name)
                 rows = self.rows.select("deployment", known=known)
                 found.append(pl.DataFrame({"name": left, "known": matched}).join(rows, "known"))
                 left = left.filter(matched.is_null())
         empty = pl.DataFrame(schema={"name": pl.String, "deployment": pl.UInt32})
         return pl.concat([empty, *(each.drop("known") for each in found)])
+
+    def applied_to(self, images: pl.DataFrame) -> pl.DataFrame:
+        """Correct the images' times, and put cameras that share a site under its name."""
+        own = images["deployment"].fill_null(images["site"])
+        if self.rows["correction"].count():
+            ran = self.running_at(own, images["timestamp"], corrected=False)
+            correction = self.rows["correction"].gather(ran)
+            images = images.with_columns(
+                correction=correction,
+                timestamp=(pl.col("timestamp") + correction).fill_null(pl.col("timestamp")),
+            )
+        shared = self.candidates(own).join(
+            self.rows.filter(pl.col("site").is_duplicated()), "deployment"
+        )
+        shared = shared.sort("deployment").unique("name", keep="first")
+        site = own.replace_strict(
+            shared["name"], shared["site"], default=None, return_dtype=pl.String
+        )
+        return images.with_columns(
+            deployment=own.zip_with(site.is_not_null(), images["deployment"]),
+            site=site.fill_null(images["site"]),
+            camera=site.zip_with(site.is_not_null() & (images["camera"] != ""), images["camera"]),
+        )
 
     def sites_of(self, sites: pl.Series) -> pl.Series:
         """The table's name for each of a result's sites."""
@@ -65,11 +89,16 @@ class Deployments:
             )
         return sites.replace_strict(found["name"], found["site"], return_dtype=pl.String)
 
-    def running_at(self, names: pl.Series, times: pl.Series) -> pl.Series:
+    def running_at(
+        self, names: pl.Series, times: pl.Series, *, corrected: bool = True
+    ) -> pl.Series:
         """The deployment of each name that ran at its time, or else the nearest. Null for none."""
         asked = pl.DataFrame({"name": names, "time": times}).with_row_index()
         time, none = pl.col("time"), timedelta(0)
-        rows = asked.join(self.candidates(names).join(self.rows, "deployment"), "name")
+        if not corrected:
+            time += pl.col("correction").fill_null(none)
+        rows = self.rows.select("deployment", "start", "end", "first", "last", "correction")
+        rows = asked.join(self.candidates(names).join(rows, "deployment"), "name")
         # Where one ends on the day that the next begins, noon divides them.
         away = [
             pl.max_horizontal(pl.col(opens) - time, time - pl.col(closes), none)
@@ -97,7 +126,8 @@ def read_deployments(source: Source, utc_offset: str | None) -> Deployments:
     )
     # As in camtrapR, a problem takes the days of its bare dates whole.
     stated = pl.concat([rows.clear(), *problems]).drop("offset").drop_nulls()
-    return Deployments(table, rows.hstack(names), stated.with_columns(start="first", end="last"))
+    rows = rows.hstack(names).with_columns(correction=corrections_in(table))
+    return Deployments(table, rows, stated.with_columns(start="first", end="last"))
 
 
 def _table(source: Source) -> Table:

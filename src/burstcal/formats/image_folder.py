@@ -1,103 +1,93 @@
-"""The user's folder of images: which file a name means, and the capture times in its EXIF."""
+"""The user's folder of images: which file a name means, and the capture times in the files."""
 
 import hashlib
 import os
+import stat
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 from platformdirs import user_cache_path
 
-from burstcal.errors import InputError, counted
-from burstcal.notices import Notice
+from burstcal.errors import InputError
+from burstcal.formats.media_headers import Header, picture_header, video_header
 from burstcal.progress import track
 from burstcal.survey.paths import file_of, match_paths
-from burstcal.survey.scores import Scores
+from burstcal.survey.videos import is_video
 from burstcal.tabular.dates import parse_times
 from burstcal.tabular.publishing import publish_file
 
-_EXIF, _TAKEN, _CHANGED = 0x8769, 0x9003, 0x0132
-_CACHE = pl.Schema({"file": str, "size": int, "modified": int, "time": str})
+_HEADER = {"time": str, "time_lapse": bool, "seconds": float, "damaged": bool}
+_CACHE = pl.Schema({"file": str, "size": int, "modified": int, **_HEADER})
+_FILES_IN_A_STEP = 200
 
 
 def find_files(images: pl.Series, folder: Path) -> pl.Series:
-    """For each image, its file relative to the folder, or null. Folder links are not followed."""
-    if not folder.is_dir():
-        raise InputError(f"--images {folder} is not a folder. Check its name.")
-    present = [
-        os.path.relpath(root, folder).replace(os.sep, "/") + "/" + name
-        for root, _, names in os.walk(folder)
-        for name in names
-    ]
-    readable = [name.removeprefix("./") for name in present if name.isprintable()]
-    wanted = images.to_frame("image").select(file_of(pl.col("image"))).to_series()
-    return match_paths(wanted, pl.Series(readable, dtype=pl.String), where=f"--images {folder}")
+    return ImageFolder(folder).find(images)
 
 
-def with_exif_times(scores: Scores, folder: Path) -> Scores:
-    """Fill in the capture times that the scores lack."""
-    times = scores.images["timestamp"]
-    if not times.has_nulls():
-        return scores
-    files = find_files(scores.images["image"], folder).set(times.is_not_null(), None)
-    taken = _capture_times(files.drop_nulls().unique().sort(), folder)
-    parsed = parse_times(taken["time"].str.strip_chars(" \0"), "ymd")
-    found = files.replace_strict(taken["file"], parsed, default=None, return_dtype=times.dtype)
-    absent = times.null_count() - files.count()
-    warning = Notice(
-        "missing-images",
-        f"{scores.name}: {counted(absent, 'image')} not found under --images {folder}.",
-    )
-    if not found.count() and not times.count() and scores.images["sequence"].has_nulls():
-        cause = "have no capture time in their EXIF" if files.count() else "are not there"
-        raise InputError(
-            f"--images {folder}: the images of {scores.name}, such as "
-            f"{scores.images['image'][0]!r}, {cause}. Check the folder, or pass --times TABLE."
-        )
-    return replace(
-        scores,
-        images=scores.images.with_columns(timestamp=times.fill_null(found)),
-        warnings=(*scores.warnings, *([warning] if absent else [])),
-    )
+class ImageFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
 
+    def find(self, images: pl.Series) -> pl.Series:
+        """For each image, its file relative to the folder, or null."""
+        wanted = images.to_frame("image").select(file_of(pl.col("image"))).to_series()
+        return match_paths(wanted, self._files, where=f"--images {self.path}")
 
-def _capture_times(files: pl.Series, folder: Path) -> pl.DataFrame:
-    """A file is opened only if the cache has no entry with its size and time of change."""
-    key = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:32]
-    cache, cached = user_cache_path("burstcal") / f"exif-{key}.parquet", _CACHE.to_frame()
-    with suppress(OSError, pl.exceptions.PolarsError):
-        cached = pl.read_parquet(cache.read_bytes())
-    known = {row[:3]: row[3] for row in cached.iter_rows()}
+    def headers(self, files: pl.Series) -> pl.DataFrame:
+        """Each `file` with the fields of its `Header`.
 
-    def entry(file: str) -> tuple[str, int, int, str | None]:
+        A file is opened only if the cache has no entry with its size and time of change.
+        """
+        key = hashlib.sha256(os.fsencode(self.path.resolve())).hexdigest()[:32]
+        cache, cached = user_cache_path("burstcal") / f"headers-{key}.parquet", _CACHE.to_frame()
+        with suppress(OSError, pl.exceptions.PolarsError):
+            cached = pl.read_parquet(cache.read_bytes())
+        files = files.drop_nulls().unique().sort()
+        asked = cached.filter(pl.col("file").is_in(files.implode()))
+        known = {row[:3]: row[3:] for row in asked.iter_rows()}
+        rows: list[tuple[Any, ...]] = []
         try:
-            status = (folder / file).stat()
-        except OSError:
-            return file, 0, 0, None
-        state = (file, status.st_size, status.st_mtime_ns)
-        return *state, known[state] if state in known else _exif_time(folder / file)
+            self._read(files, known, rows)
+        finally:  # what was read before an interruption need not be read again
+            read = pl.DataFrame(rows, _CACHE, orient="row")
+            if any(row[:3] not in known for row in rows):
+                with suppress(InputError), publish_file(cache) as draft:
+                    others = cached.join(read, "file", how="anti")
+                    # A file that was locked, or on a drive that failed, gets another try.
+                    pl.concat([others, read.filter(~pl.col("damaged"))]).write_parquet(draft)
+        return read.select("file", *_HEADER).with_columns(time=parse_times(read["time"], "ymd"))
 
-    rows: list[tuple[str, int, int, str | None]] = []
-    starts = range(0, len(files), 200)
-    with ThreadPoolExecutor(4) as pool:
-        for start in track(starts, "Reading capture times", len(starts)):
-            rows += pool.map(entry, files[start : start + 200])
-    taken = pl.DataFrame(rows, _CACHE, orient="row")
-    if any(row[:3] not in known for row in rows):
-        with suppress(InputError), publish_file(cache) as draft:
-            pl.concat([cached.join(taken, "file", how="anti"), taken]).write_parquet(draft)
-    return taken
+    def _read(self, files: pl.Series, known: dict[Any, Any], rows: list[tuple[Any, ...]]) -> None:
+        def entry(file: str, video: bool) -> tuple[Any, ...]:
+            path = self.path / file
+            with suppress(OSError):
+                status = path.stat()
+                state = (file, status.st_size, status.st_mtime_ns)
+                if stat.S_ISREG(status.st_mode):
+                    header = known.get(state) or (video_header if video else picture_header)(path)
+                    return *state, *header
+            return file, 0, 0, *Header(damaged=True)
 
+        kinds = files.to_frame("file").with_columns(video=is_video(pl.col("file")))
+        steps = kinds.iter_slices(_FILES_IN_A_STEP)
+        with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(4) as pool:
+            # Pillow warns of each odd tag, as cameras write many.
+            read = (row for step in steps for row in pool.map(entry, *step))
+            rows.extend(track(read, "Reading capture times", len(files)))
 
-def _exif_time(path: Path) -> str | None:
-    from PIL import Image
-
-    try:
-        with Image.open(path) as image:
-            exif = image.getexif()
-            time = exif.get_ifd(_EXIF).get(_TAKEN) or exif.get(_TAKEN) or exif.get(_CHANGED)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-        return None
-    return time if isinstance(time, str) else None
+    @cached_property
+    def _files(self) -> pl.Series:
+        """Folder links are not followed."""
+        if not self.path.is_dir():
+            raise InputError(f"--images {self.path} is not a folder. Check its name.")
+        present = []
+        for root, _, names in os.walk(self.path):
+            folder = os.path.relpath(root, self.path).replace(os.sep, "/")
+            present += [f"{folder}/{name}".removeprefix("./") for name in names]
+        return pl.Series([name for name in present if name.isprintable()], dtype=pl.String)

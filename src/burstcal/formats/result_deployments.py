@@ -1,8 +1,10 @@
 """The deployments table of a result: the one given, or else the one that its run read."""
 
+from datetime import timedelta
 from pathlib import Path
 
 from burstcal.errors import InputError
+from burstcal.formats.deployments import Deployments, read_deployments
 from burstcal.formats.stored.summary import Summary
 from burstcal.options import DateOrder, TableSource
 from burstcal.tabular.source import Source
@@ -22,3 +24,15 @@ def deployments_source(
                 "--deployments with its new place."
             )
     return Source(given, name="the deployments", encoding=encoding, date_order=date_order)
+
+
+def read_for(summary: Summary, source: Source, utc_offset: str | None) -> Deployments:
+    """Clocks are corrected as the scores are read, so a table that comes later is too late."""
+    deployments = read_deployments(source, utc_offset)
+    corrects = (deployments.rows["correction"] != timedelta(0)).any()
+    if corrects and "deployments" not in [each.role for each in summary.inputs]:
+        raise InputError(
+            f"{source.name} corrects a camera's clock, and this result was made without it. Run "
+            "again with that table as --deployments; your labels still count."
+        )
+    return deployments

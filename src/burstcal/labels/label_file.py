@@ -37,6 +37,12 @@ class LabelFile:
     synonyms: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a class's other names
     lineages: dict[str, tuple[str, ...]] = field(default_factory=dict)  # its taxa, highest first
     warnings: tuple[Notice, ...] = ()
+    # row, image, and a list of the `other_names` that its file may have among the scores;
+    # optionally its `time`
+    other_names: pl.DataFrame | None = None
+    # For a sheet: each `sequence` as it then was, with the list of its `images`
+    sheet: pl.DataFrame | None = None
+    advice: str = ""  # on a name that several images have, where this format needs its own
 
 
 def label_rows(frame: pl.DataFrame) -> pl.DataFrame:

@@ -3,9 +3,11 @@
 import polars as pl
 
 from burstcal.errors import InputError, counted
+from burstcal.labels.image_matching import with_images
 from burstcal.labels.label_file import LabelFile
+from burstcal.labels.regrouping import in_present_groups
 from burstcal.notices import Notice
-from burstcal.survey.paths import file_of, match_paths, name_of
+from burstcal.survey.paths import name_of
 from burstcal.survey.recordings import as_recordings
 
 
@@ -17,9 +19,10 @@ def locate(
     `image` is null for a label of a whole sequence. `framed` marks those that say what one
     very image shows.
     """
-    rows = labels.rows.drop_nulls("class").with_row_index("key")
+    rows = in_present_groups(labels.rows.drop_nulls("class"), labels.sheet, sequences, images)
+    rows = rows.with_row_index("key")
     by_image = rows.filter(pl.col("image").is_not_null())
-    of_images, warnings = _by_image(by_image, images, labels.name)
+    of_images, warnings = _by_image(by_image, images, labels)
     by_id = rows.filter(pl.col("image").is_null())
     if not len(of_images):
         by_id = rows.filter(pl.col("image").is_null() | pl.col("event").is_not_null())
@@ -94,40 +97,25 @@ def _by_id(
 
 
 def _by_image(
-    rows: pl.DataFrame, images: pl.LazyFrame, where: str
+    rows: pl.DataFrame, images: pl.LazyFrame, labels: LabelFile
 ) -> tuple[pl.DataFrame, list[Notice]]:
     if not len(rows):
         return rows.with_columns(framed=False, split=False), []
-    names = rows.select(name_of(file_of(pl.col("image")))).to_series().unique().implode()
-    near = (
-        images.filter(name_of(file_of(pl.col("image"))).is_in(names))
-        .select(ours="sequence", frame="image")
-        .collect(engine="streaming")
-    )
-    # A label of a video is a label of each of its frames.
-    known = pl.concat(
-        [near.with_columns(path="frame"), near.with_columns(path=file_of(pl.col("frame")))]
-    ).unique(maintain_order=True)
-    rows = rows.with_columns(path=match_paths(rows["image"], known["path"], where=where))
-    rows = rows.join(known, "path", maintain_order="left")
-    named = (pl.col("ours") == pl.col("sequence")).fill_null(False)
-    rows = rows.filter(named | ~named.any().over("key"))
-    for row in rows.filter(pl.col("ours").n_unique().over("key") > 1).head(1).to_dicts():
-        raise InputError(
-            f"{where}, row {row['row']}: {row['image']!r} is ambiguous: several sequences have an "
-            "image of that name. Add a `sequence` column, or give paths with their folders."
+    rows = (
+        with_images(rows, labels, images)
+        .with_columns(
+            sequence="ours",
+            image="frame",
+            framed=pl.col("event").is_null() & pl.col("exact"),
+            split=pl.col("event").is_not_null() & (pl.col("ours").n_unique().over("event") > 1),
         )
-    rows = rows.with_columns(
-        sequence="ours",
-        image="frame",
-        framed=pl.col("event").is_null() & (pl.col("path") == pl.col("frame")),
-        split=pl.col("event").is_not_null() & (pl.col("ours").n_unique().over("event") > 1),
-    ).drop("ours", "frame", "path")
+        .drop("ours", "frame", "exact")
+    )
     split = rows.filter("split")["event"].n_unique()
     warning = Notice(
         "split-events",
-        f"{where}: left out {counted(split, 'labelled event')} spanning several sequences, since "
-        "the label does not say which holds the animal. That can bias the result: pass the --gap "
-        "that made the events, or their ids with --times.",
+        f"{labels.name}: left out {counted(split, 'labelled event')} spanning several sequences, "
+        "since the label does not say which holds the animal. That can bias the result: pass "
+        "the --gap that made the events, or their ids with --times.",
     )
     return rows, [warning] if split else []

@@ -8,6 +8,7 @@ from burstcal.errors import InputError, counted, listed
 from burstcal.labels.label_file import LabelFile
 from burstcal.labels.ledger import Ledger
 from burstcal.labels.locating import locate
+from burstcal.labels.regrouping import united
 from burstcal.labels.rounds import rounds_of
 from burstcal.labels.vocabulary import UNIDENTIFIED, Vocabulary
 from burstcal.notices import Notice
@@ -28,12 +29,14 @@ def match_labels(
 ) -> tuple[Ledger, list[Notice]]:
     """Combine label files, each of which has an answer."""
     classes, parts, warnings = tuple(vocabulary.classes), [], []
+    vocabulary.learn(files)
     for number, file in enumerate(files):
         rows, notes = locate(file, sequences, images)
         rows = _in_our_names(rows, file, vocabulary)
         parts.append(rows.with_columns(file=number, name=pl.lit(file.name)))
         warnings += notes
-    rows = pl.concat(parts)
+    rows, notes = united(pl.concat(parts), sequences)
+    warnings += notes
     _refuse_contradictions(rows)
     rows = _explained(rows, vocabulary.meanings)
     statements = _statements(rows, sequences, classes)
@@ -115,7 +118,9 @@ def _explained(rows: pl.DataFrame, meanings: Mapping[str, Sequence[str]]) -> pl.
 
 def _refuse_contradictions(rows: pl.DataFrame) -> None:
     """Within one file: a class both present and absent, or `empty` beside a class."""
-    unit = ["file", "sequence", "image"]
+    # An event with a fox may have a blank frame.
+    rows = rows.with_columns(of_event=pl.col("event").is_not_null())
+    unit = ["file", "sequence", "image", "of_event"]
     both = _PRESENT.n_unique().over(*unit, "class") > 1
     is_empty, is_found = (_CLASS == EMPTY) & _PRESENT, _IS_CLASS & _PRESENT
     mixed = is_empty.any().over(unit) & is_found.any().over(unit) & (is_empty | is_found)

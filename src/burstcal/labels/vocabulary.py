@@ -11,10 +11,19 @@ from functools import cached_property
 
 from burstcal.labels.label_file import LabelFile
 from burstcal.survey.classes import Catalogue, ClassMap, is_species, mapped
-from burstcal.survey.names import ANIMAL, CANNOT_TELL, EMPTY, SEPARATOR, UNNAMED, name_key
+from burstcal.survey.names import (
+    ANIMAL,
+    CANNOT_TELL,
+    EMPTY,
+    SEPARATOR,
+    UNNAMED,
+    name_key,
+    names_within,
+)
 
 UNIDENTIFIED = "unidentified"
 _OR = " or "
+_AND = re.compile(r"[,;+&]| and ", re.IGNORECASE)
 _NOTHING = re.compile(
     r"none|nothing( here)?|no (animals?|species|wildlife|detection)|false (trigger|positive)"
     r"|ghost|misfire|blanks"
@@ -37,6 +46,14 @@ class Vocabulary:
     class_map: ClassMap
     meanings: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of the vague names
     _spellings: dict[str, str] = field(default_factory=dict)
+    _groups: dict[str, set[tuple[str, ...]]] = field(default_factory=dict)  # of synonyms
+
+    def learn(self, files: Sequence[LabelFile]) -> None:
+        """Names that one file gives for a class mean that class in the others too."""
+        for file in files:
+            for name, others in file.synonyms.items():
+                for each in (name, *others):
+                    self._groups.setdefault(name_key(each), set()).add((name, *others))
 
     def names_in(self, file: LabelFile, words: Sequence[str]) -> dict[str, list[str]]:
         """A word that names a scored group, such as `mammal`, is that class and a vague name."""
@@ -56,7 +73,9 @@ class Vocabulary:
             members = below.get(name_key(lineage[-1] if lineage else name), [])
             if not is_scored and _is_above_species(lineage):
                 members = [*members, *unplaced]
-            if not is_scored and (vague := self._vague_by_its_words(name)):
+            if not is_scored and (several := self._several(name)):
+                names[word] = several
+            elif not is_scored and (vague := self._vague_by_its_words(name)):
                 names[word] = [vague]
             elif members := [m for m in members if m != name and not self.is_confirmed(name)]:
                 names[word] = [name] * is_scored + [self._one_of(members, name)]
@@ -69,6 +88,11 @@ class Vocabulary:
         return name_key(name) in self._targets
 
     def _firm(self, word: str, synonyms: Sequence[str]) -> str:
+        groups = self._groups.get(name_key(word), set())
+        # A common name that two species share means neither.
+        if not synonyms and len({name_key(group[0]) for group in groups}) == 1:
+            synonyms = min(groups)
+        synonyms = (*synonyms, *names_within(word))
         new = mapped(word, synonyms, self.class_map)
         found = self.catalogue.find(new, synonyms if new == word else ())
         found = found or self._by_letters.get(_letters(new))
@@ -77,7 +101,15 @@ class Vocabulary:
             return key
         if not found and not self.is_confirmed(new) and _NOTHING.fullmatch(key.replace("-", " ")):
             return EMPTY
+        if not found and new == word and len(groups) == 1:
+            key = name_key(min(groups)[0])
         return self._spellings.setdefault(key, found or new)
+
+    def _several(self, name: str) -> list[str]:
+        """`deer, fox` is two animals where both are classes. `Deer, mule` stays one name."""
+        parts = [self._firm(part.strip(), ()) for part in _AND.split(name) if part.strip()]
+        is_list = len(parts) > 1 and self._scored.issuperset(parts) and not self.is_confirmed(name)
+        return parts if is_list else []
 
     def _vague_by_its_words(self, name: str) -> str | None:
         key = name_key(name)

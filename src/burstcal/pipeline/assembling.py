@@ -28,7 +28,6 @@ from burstcal.pipeline.storage import Scratch
 from burstcal.pipeline.withdrawing import without_promises, without_site_counts, without_totals
 from burstcal.pipeline.workers import Workers
 from burstcal.survey.block import Block
-from burstcal.survey.names import name_key
 
 
 @dataclass(frozen=True)
@@ -155,10 +154,9 @@ def _about(survey: Survey, site_counts: pl.LazyFrame) -> SurveyFacts:
 
 
 def _scientific_names(survey: Survey) -> dict[str, str]:
-    """Of the classes whose classifier gave a taxonomy."""
-    catalogue, keys = survey.catalogue, {name: name_key(name) for name in survey.classes}
-    known = {name: key for name, key in keys.items() if catalogue.lineages.get(key)}
-    return {name: catalogue.lineages[key][-1].capitalize() for name, key in known.items()}
+    """Of the classes for which the inputs give one."""
+    found = {name: survey.catalogue.scientific_name(name) for name in survey.classes}
+    return {name: latin for name, latin in found.items() if latin}
 
 
 def _label_counts(ledger: Ledger, held: HeldOutRows) -> LabelCounts:

@@ -1,32 +1,38 @@
 """From the files of scores to a survey in blocks."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from burstcal.errors import InputError
+from burstcal.formats.deployments import read_deployments
 from burstcal.formats.scores import birdnet
 from burstcal.formats.scores.plain import array_as_table
-from burstcal.formats.side_tables import read_class_map, read_times
+from burstcal.formats.scores.rows import tallied_warnings
+from burstcal.formats.side_tables import read_class_map, read_species_list, read_times
 from burstcal.formats.stored.summary import Input
 from burstcal.models.profile import Profile, combined
 from burstcal.notices import Notice
-from burstcal.options import (
-    GAP,
-    Reading,
-    TableSource,
+from burstcal.options import GAP, Reading, TableSource
+from burstcal.pipeline.blocking import Grouped, group_block, plan_blocks
+from burstcal.pipeline.placing import Placed, place
+from burstcal.pipeline.score_files import (
+    ScoreFile,
+    SideTables,
+    input_of,
+    open_source,
+    read_score_files,
 )
-from burstcal.pipeline import score_files
 from burstcal.pipeline.storage import StoredBlock, store
 from burstcal.pipeline.workers import Workers
-from burstcal.survey import clocks, coarse_times, copies, grouping
-from burstcal.survey.classes import Catalogue, ClassMap, target_classes
-from burstcal.survey.names import ANIMAL, EMPTY, lookalike_warnings, name_key
-from burstcal.tabular.source import expand
+from burstcal.survey import clocks, coarse_times, copies, grouping, naming, videos
+from burstcal.survey.classes import Catalogue, ClassMap
+from burstcal.survey.names import lookalike_warnings
+from burstcal.tabular.source import Source, expand
 
 # Blocks depend on the survey alone, so the number of workers cannot change a result.
 IMAGES_IN_A_BLOCK = 250_000
@@ -74,82 +80,85 @@ def load_survey(
     if workers.folder is not None:  # workers have a working directory of their own
         sources = [each.resolve() if isinstance(each, Path) else each for each in sources]
         reading = replace(reading, images=reading.images and Path(reading.images).resolve())
-    sources = birdnet.gathered(sources, reading)
-    read = partial(
-        score_files.read_score_file,
-        reading=reading,
-        sides=sides,
-        several=len(sources) > 1,
-        folder=workers.folder,
-    )
-    files = workers.map(read, sources, "Reading scores")
-    warnings = [warning for file in files for warning in file.warnings]
+    pieces = read_score_files(birdnet.gathered(sources, reading), reading, sides, workers)
+    files = place(pieces, reading, sides, workers)
     gap = GAP if reading.gap is None else reading.gap
-    warnings += _untimed_warnings(files, gap)
-    warnings += lookalike_warnings(
-        (name for file in files for name in file.cameras["camera"]), "sites"
+    warnings = [*_file_warnings(pieces), *_placing_warnings(files, gap)]
+    names = naming.settle(
+        [Catalogue.merged(piece.catalogue for piece in own) for own in pieces],
+        (name for each in files for name in each.file.scored),
+        known,
+        sides.species,
     )
-    catalogue = Catalogue.merged([Catalogue(tuple(known), {}, {}), *(p.catalogue for p in files)])
-    classes = _classes(files, catalogue, known)
     by_time = any(file.needs_grouping for file in files)
     group = partial(
-        score_files.group_block,
-        gap=gap,
-        by_time=by_time,
-        n_classes=len(classes),
-        folder=workers.folder,
+        group_block, gap=gap, by_time=by_time, n_classes=len(names.classes), folder=workers.folder
     )
-    grouped = workers.map(group, _plan_blocks(files, classes), "Grouping images")
+    blocks = plan_blocks(files, names.column, IMAGES_IN_A_BLOCK)
+    grouped = workers.map(group, blocks, "Grouping images")
     profile = combined([each.profile for each in grouped])
-    warnings += _survey_faults(grouped, profile, gap)
-    classifier = _classifier(files, warnings)
-    spelled = {name_key(name): name for name in classes}
+    classifiers = sorted({each.file.classifier for each in files if each.file.classifier})
+    warnings += [*names.notices, *_survey_faults(grouped, profile, gap), *_mixed(classifiers)]
     survey = Survey(
         blocks=[each.block for each in grouped],
-        classes=classes,
-        catalogue=replace(
-            catalogue, names=tuple(spelled.get(name_key(n), n) for n in catalogue.names)
-        ),
+        classes=names.classes,
+        catalogue=names.catalogue,
         class_map=sides.class_map,
         profile=profile,
-        classifier=classifier,
+        classifier="; ".join(classifiers) or None,
         gap=gap if by_time else None,
-        inputs=[*(each for file in files for each in file.inputs), *inputs],
-        warnings=warnings,
+        inputs=[*(origin for each in files for origin in each.file.inputs), *inputs],
+        warnings=list(dict.fromkeys(warnings)),
     )
     _refuse_shared_ids(survey)
     return survey
 
 
-def _side_tables(reading: Reading, workers: Workers) -> tuple[score_files.SideTables, list[Input]]:
-    sides, inputs = score_files.SideTables({}), []
+def _side_tables(reading: Reading, workers: Workers) -> tuple[SideTables, list[Input]]:
+    sides, inputs = SideTables({}), []
+
+    def opened(role: str, name: str) -> Source:
+        source = open_source(getattr(reading, role), reading, name)
+        inputs.append(input_of(source, role, "plain", source.checksum()))
+        return source
+
     if reading.class_map is not None:
-        source = score_files.open_source(reading.class_map, reading, "the class map")
-        sides = replace(sides, class_map=read_class_map(source))
-        inputs.append(score_files.input_of(source, "class_map", "plain", source.checksum()))
+        sides = replace(sides, class_map=read_class_map(opened("class_map", "the class map")))
     if reading.times is not None:
-        source = score_files.open_source(reading.times, reading, "the times table")
+        source = opened("times", "the times table")
         times = store(read_times(source), workers.folder)
         sides = replace(sides, times=times, times_name=source.name)
-        inputs.append(score_files.input_of(source, "times", "plain", source.checksum()))
+    if reading.deployments is not None:
+        source = opened("deployments", "the deployments")
+        sides = replace(sides, deployments=read_deployments(source, None))
+    if reading.species_list is not None:
+        sides = replace(sides, species=read_species_list(opened("species_list", "the species")))
     return sides, inputs
 
 
-def _untimed_warnings(files: Sequence[score_files.ScoreFile], gap: float) -> list[Notice]:
-    return grouping.untimed_warnings(
+def _file_warnings(sources: Sequence[Sequence[ScoreFile]]) -> Iterator[Notice]:
+    for pieces in sources:
+        yield from tallied_warnings(pieces[0].name, sum((p.tally for p in pieces), Counter()))
+        yield from (warning for piece in pieces for warning in piece.warnings)
+
+
+def _placing_warnings(files: Sequence[Placed], gap: float) -> Iterator[Notice]:
+    yield from (warning for file in files for warning in file.warnings)
+    yield from grouping.untimed_warnings(
         sum(file.n_untimed for file in files),
         sum(int(file.cameras["n_images"].sum()) for file in files),
         max(file.untimed_example for file in files),
         each_alone=gap == 0,
     )
+    yield from lookalike_warnings((name for f in files for name in f.cameras["camera"]), "sites")
 
 
-def _survey_faults(
-    grouped: Sequence[score_files.Grouped], profile: Profile, gap: float
-) -> list[Notice]:
+def _survey_faults(grouped: Sequence[Grouped], profile: Profile, gap: float) -> list[Notice]:
     coarse = [site for each in grouped for site in each.coarse]
+    untimed = [each.untimed_videos for each in grouped if gap]
     return [
         *(warning for each in grouped for warning in each.warnings),
+        *videos.untimed_warnings(untimed, profile.n_sequences),
         *clocks.fault_warnings(
             [fault for each in grouped for fault in each.faults], profile.n_images
         ),
@@ -158,59 +167,13 @@ def _survey_faults(
     ]
 
 
-def _classifier(files: Sequence[score_files.ScoreFile], warnings: list[Notice]) -> str | None:
-    names = sorted({file.classifier for file in files if file.classifier})
-    if len(names) > 1:
-        warnings.append(
-            Notice(
-                "mixed-classifiers",
-                f"The scores come from different classifiers: {'; '.join(names)}. One "
-                "calibration may not suit them all, so run each on its own.",
-            )
+def _mixed(classifiers: Sequence[str]) -> Iterator[Notice]:
+    if len(classifiers) > 1:
+        yield Notice(
+            "mixed-classifiers",
+            f"The scores come from different classifiers: {'; '.join(classifiers)}. One "
+            "calibration may not suit them all, so run each on its own.",
         )
-    return "; ".join(names) or None
-
-
-def _classes(
-    files: Sequence[score_files.ScoreFile], catalogue: Catalogue, known: Sequence[str]
-) -> tuple[str, ...]:
-    old = set(map(name_key, known))
-    scored = {name_key(name) for file in files for name in file.scored} | old
-    targets = target_classes(name for name in catalogue.names if name_key(name) in scored)
-    classes = (*known, *(name for name in targets if name_key(name) not in old))
-    if not classes:
-        raise InputError("No image has a score for any class. Check the classifier's run.")
-    return classes
-
-
-def _plan_blocks(
-    files: Sequence[score_files.ScoreFile], classes: Sequence[str]
-) -> list[list[score_files.FileSlice]]:
-    """Deal whole cameras, in sorted order, into blocks of about one size."""
-    column = {EMPTY: len(classes), ANIMAL: len(classes) + 1}
-    column |= {name_key(name): position for position, name in enumerate(classes)}
-    lookups = [
-        np.array([column.get(name_key(name), -1) for name in file.catalogue.names], dtype=np.int64)
-        for file in files
-    ]
-    cameras = pl.concat(file.cameras.with_columns(source=n) for n, file in enumerate(files))
-    size = pl.col("n_images")
-    places = cameras.group_by("camera").agg(size.sum()).sort("camera")
-    places = places.select("camera", block=(size.cum_sum() - size) // IMAGES_IN_A_BLOCK)
-    slices = (
-        cameras.join(places, "camera")
-        .group_by("block", "source")
-        .agg(pl.min("image_start"), size.sum(), pl.min("row_start"), pl.sum("n_rows"))
-        .sort("block", "source")
-    )
-    blocks: dict[int, list[score_files.FileSlice]] = {}
-    for block, source, image_start, n_images, row_start, n_rows in slices.iter_rows():
-        tables = files[source].images, files[source].rows
-        own = score_files.FileSlice(
-            *tables, image_start, n_images, row_start, n_rows, lookups[source]
-        )
-        blocks.setdefault(block, []).append(own)
-    return list(blocks.values())
 
 
 def _refuse_shared_ids(survey: Survey) -> None:

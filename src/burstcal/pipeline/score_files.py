@@ -1,24 +1,24 @@
-"""The two steps of reading that can run anywhere: sorting a file, and forming a block."""
+"""The first step of reading, which can run anywhere: one file, or a piece of one, as two tables."""
 
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-import polars as pl
-
-from burstcal.formats.image_folder import with_exif_times
+from burstcal.errors import InputError
+from burstcal.formats.deployments import Deployments
+from burstcal.formats.outline import outline
+from burstcal.formats.pieces import Piece, pieces_of
 from burstcal.formats.scores import birdnet, read_scores
 from burstcal.formats.scores.birdnet_silence import with_silent
-from burstcal.formats.side_tables import with_times
 from burstcal.formats.stored.summary import Input
-from burstcal.models.profile import Profile, profile_of
 from burstcal.notices import Notice
 from burstcal.options import Reading, TableSource
-from burstcal.pipeline.storage import Stored, StoredBlock, store, store_block
-from burstcal.stats.arrays import Integers
-from burstcal.survey import clocks, coarse_times, copies, grouping
+from burstcal.pipeline.storage import Stored, store
+from burstcal.pipeline.workers import Workers
+from burstcal.survey import grouping
 from burstcal.survey.classes import Catalogue, ClassMap, catalogue_of, with_class_map
 from burstcal.survey.scores import Scores
 from burstcal.tabular.source import Source
@@ -26,42 +26,19 @@ from burstcal.tabular.source import Source
 
 @dataclass(frozen=True)
 class ScoreFile:
-    """One source, sorted by camera."""
+    """One source, or a piece of a large one."""
 
+    name: str
+    format: str
     inputs: list[Input]
     images: Stored
     rows: Stored
-    cameras: pl.DataFrame  # camera, image_start, n_images, row_start, n_rows
     catalogue: Catalogue
     scored: tuple[str, ...]
     classifier: str | None
-    n_untimed: int
-    untimed_example: str
-    needs_grouping: bool
+    ids_restart: bool
+    tally: Counter[str]
     warnings: tuple[Notice, ...]
-
-
-@dataclass(frozen=True)
-class FileSlice:
-    """The part of a file that belongs to one block."""
-
-    images: Stored
-    rows: Stored
-    image_start: int
-    n_images: int
-    row_start: int
-    n_rows: int
-    columns: Integers  # for each of the file's classes; -1 where it is of no use
-
-
-@dataclass(frozen=True)
-class Grouped:
-    block: StoredBlock
-    profile: Profile
-    faults: list[clocks.Fault]
-    coarse: list[coarse_times.CoarseSite]
-    marks: Stored  # by which a copy of an image is known
-    warnings: list[Notice]
 
 
 @dataclass(frozen=True)
@@ -69,6 +46,8 @@ class SideTables:
     class_map: ClassMap
     times: Stored | None = None
     times_name: str = ""
+    deployments: Deployments | None = None
+    species: list[tuple[str, ...]] = field(default_factory=list)  # the names of each in the region
 
 
 def open_source(given: TableSource, reading: Reading, name: str) -> Source:
@@ -80,44 +59,31 @@ def input_of(source: Source, role: str, file_format: str, checksum: str | None) 
     return Input(role, path, file_format, checksum)
 
 
-def read_score_file(
-    given: TableSource, *, reading: Reading, sides: SideTables, several: bool, folder: Path | None
-) -> ScoreFile:
-    scores, inputs = scores_in(given, reading)
-    if not several:
-        listed = None if sides.times is None else sides.times.load()["image"]
-        scores = with_silent(scores, listed, reading)
-    scores = with_class_map(scores, sides.class_map)
-    if sides.times is not None:
-        scores = with_times(scores, sides.times.load(), sides.times_name)
-    if reading.images is not None:
-        scores = with_exif_times(scores, Path(reading.images))
-    images, rows = grouping.by_camera(scores, one_of_several=several)
-    runs = images["camera"].rle().struct.unnest()
-    ends = np.cumsum(runs["len"].to_numpy(), dtype=np.int64)
-    row_ends = np.searchsorted(rows["image_index"].to_numpy(), ends.astype(np.uint32))
-    n_images, n_rows = np.diff(ends, prepend=0), np.diff(row_ends, prepend=0)
-    cameras = runs.select(
-        camera="value",
-        image_start=ends - n_images,
-        n_images=n_images,
-        row_start=row_ends - n_rows,
-        n_rows=n_rows,
+def read_score_files(
+    sources: Sequence[TableSource], reading: Reading, sides: SideTables, workers: Workers
+) -> list[list[ScoreFile]]:
+    """The pieces of each source. A small one is a single piece."""
+    read = partial(
+        _read, reading=reading, sides=sides, several=len(sources) > 1, folder=workers.folder
     )
-    untimed = grouping.untimed(images)
-    return ScoreFile(
-        inputs=inputs,
-        images=store(images, folder),
-        rows=store(rows, folder),
-        cameras=cameras,
-        catalogue=catalogue_of(scores),
-        scored=tuple(scores.classes[index] for index in rows["class_index"].unique()),
-        classifier=scores.classifier,
-        n_untimed=len(untimed),
-        untimed_example=untimed[0] if len(untimed) else "",
-        needs_grouping=images["sequence"].has_nulls(),
-        warnings=scores.warnings,
-    )
+    pieces = [pieces_of(given) for given in sources]
+    tasks = [each for given, own in zip(sources, pieces, strict=True) for each in own or [given]]
+    with ThreadPoolExecutor(1) as pool:
+        checksums = {
+            own[0].path: pool.submit(Source(own[0].path).checksum) for own in pieces if own
+        }
+        done = iter(workers.map(read, tasks, "Reading scores", in_python=bool(checksums)))
+    found = []
+    for given, own in zip(sources, pieces, strict=True):
+        outcomes = [next(done) for _ in own or [given]]
+        files = list(filter(None, outcomes))
+        if len(files) < len(outcomes):  # a cut was wrong, or the file is damaged
+            files = list(filter(None, [read(given)]))
+        elif own:
+            origin = input_of(Source(given), "scores", files[0].format, checksums[given].result())
+            files[0] = replace(files[0], inputs=[origin])
+        found.append(files)
+    return found
 
 
 def scores_in(given: TableSource, reading: Reading) -> tuple[Scores, list[Input]]:
@@ -133,26 +99,43 @@ def scores_in(given: TableSource, reading: Reading) -> tuple[Scores, list[Input]
     return scores, [input_of(source, "scores", scores.format, checksum.result())]
 
 
-def group_block(
-    slices: Sequence[FileSlice], *, gap: float, by_time: bool, n_classes: int, folder: Path | None
-) -> Grouped:
-    images, rows, offset = [], [], 0
-    for each in slices:
-        images.append(each.images.load(each.image_start, each.n_images))
-        scores = each.rows.load(each.row_start, each.n_rows)
-        column = each.columns[scores["class_index"].to_numpy()]
-        scores = scores.with_columns(
-            pl.col("image_index") - each.image_start + offset, class_index=column.astype(np.uint32)
-        )
-        rows.append(scores if (each.columns >= 0).all() else scores.filter(column >= 0))
-        offset += each.n_images
-    ungrouped = pl.concat(images)
-    block, warnings = grouping.group(ungrouped, pl.concat(rows), gap)
-    return Grouped(
-        block=store_block(block, folder),
-        profile=profile_of(block, n_classes),
-        faults=clocks.faults(block, by_time=by_time),
-        coarse=coarse_times.coarse_sites(ungrouped, gap),
-        marks=store(copies.marks_of(block), folder),
-        warnings=warnings,
+def _scores_in_piece(piece: Piece, reading: Reading) -> Scores | None:
+    source = open_source(piece.read(), reading, str(piece.path))
+    try:
+        outline(source)
+    except InputError:
+        return None
+    try:
+        return read_scores(source, reading)
+    except InputError as error:
+        raise InputError(f"{error} Entries are counted from byte {piece.start:,}.") from error
+
+
+def _read(
+    given: TableSource, *, reading: Reading, sides: SideTables, several: bool, folder: Path | None
+) -> ScoreFile | None:
+    """None for a piece that is no whole JSON."""
+    is_piece = isinstance(given, Piece)
+    scores, inputs = (
+        (_scores_in_piece(given, reading), []) if is_piece else scores_in(given, reading)
+    )
+    if scores is None:
+        return None
+    if not several and scores.format == "birdnet":
+        listed = None if sides.times is None else sides.times.load()["image"]
+        scores = with_silent(scores, listed, reading)
+    scores = with_class_map(scores, sides.class_map)
+    rows = grouping.weighed_rows(scores)
+    return ScoreFile(
+        name=scores.name,
+        format=scores.format,
+        inputs=inputs,
+        images=store(scores.images, folder),
+        rows=store(rows, folder),
+        catalogue=catalogue_of(scores),
+        scored=tuple(scores.classes[index] for index in rows["class_index"].unique()),
+        classifier=scores.classifier,
+        ids_restart=scores.ids_restart,
+        tally=scores.tally,
+        warnings=scores.warnings,
     )

@@ -1,12 +1,15 @@
 """Running one function over files or blocks: here, on local cores, or on a Dask cluster."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from burstcal.errors import InputError
+from burstcal.formats import pieces
 from burstcal.options import Reading
 from burstcal.pipeline.storage import Scratch
 from burstcal.progress import track
@@ -14,8 +17,8 @@ from burstcal.progress import track
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
-# Several files that are larger than this together are not held in memory at once.
-_SPILL_FROM_BYTES = 256 * 2**20
+# Each more would add its share of memory, and laptops have less of that than of cores.
+_MOST_PROCESSES, _MOST_THREADS = 3, 2
 _CONNECT_SECONDS = 10
 
 
@@ -31,26 +34,48 @@ class Workers:
         return self.scratch.folder if self.scratch else None
 
     def map(
-        self, function: Callable[[Item], Outcome], items: Sequence[Item], task: str
+        self,
+        function: Callable[[Item], Outcome],
+        items: Sequence[Item],
+        task: str,
+        *,
+        in_python: bool = False,
     ) -> list[Outcome]:
+        """A large survey uses several cores unasked: threads, unless the work is `in_python`."""
         outcomes: Iterator[Outcome]
-        if self.client is not None:
-            futures = [self.client.submit(function, item, pure=False) for item in items]
-            outcomes = (future.result() for future in futures)
-        elif self.jobs > 1 and len(items) > 1:
-            from joblib import Parallel, delayed
+        with ExitStack() as stack:
+            if self.client is not None:
+                futures = [self.client.submit(function, item, pure=False) for item in items]
+                outcomes = (future.result() for future in futures)
+            elif len(items) < 2 or (self.jobs == 1 and self.scratch is None):
+                outcomes = map(function, items)
+            elif self.jobs > 1 or in_python:
+                outcomes = self._on_processes(function, items, stack)
+            else:
+                pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
+                stack.callback(pool.shutdown, cancel_futures=True)
+                outcomes = pool.map(function, items)
+            return list(track(outcomes, task, len(items)))
 
-            parallel = Parallel(self.jobs, return_as="generator", batch_size=1)
-            outcomes = parallel(delayed(function)(item) for item in items)
-        else:
-            outcomes = map(function, items)
-        return list(track(outcomes, task, len(items)))
+    def _on_processes(
+        self, function: Callable[[Item], Outcome], items: Sequence[Item], stack: ExitStack
+    ) -> Iterator[Outcome]:
+        from joblib import Parallel, cpu_count, delayed
+
+        count = self.jobs if self.jobs > 1 else min(_MOST_PROCESSES, cpu_count())
+        if self.jobs == 1 < count:  # they are for this step alone, and give their memory back
+            from joblib.externals.loky import get_reusable_executor
+
+            stack.callback(lambda: get_reusable_executor(reuse=True).shutdown(kill_workers=True))
+        parallel = Parallel(count, return_as="generator", batch_size=1)
+        outcomes: Iterator[Outcome] = parallel(delayed(function)(item) for item in items)
+        return outcomes
 
 
 @contextmanager
 def workers_for(reading: Reading, sources: Sequence[object]) -> Iterator[Workers]:
     sizes = [each.stat().st_size for each in sources if isinstance(each, Path) and each.is_file()]
-    large = len(sizes) > 1 and sum(sizes) > _SPILL_FROM_BYTES
+    large = sum(sizes) >= pieces.SPLIT_FROM_BYTES
     spills = large or reading.jobs > 1 or reading.scheduler or reading.scratch
     scratch = Scratch(reading.scratch) if spills else None
     if scratch is None or reading.scheduler is None:

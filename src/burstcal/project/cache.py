@@ -24,7 +24,7 @@ from burstcal.tabular.publishing import publish_file
 
 CACHE = "cache"
 # To be raised whenever reading gives other tables than before.
-_LAYOUT = 1
+_LAYOUT = 2
 _MANIFEST, _SEEN = "survey.json", "inputs.json"
 _TABLES = (".csv", ".tsv", ".txt", ".json", ".gz", ".parquet")
 _KEPT = 2  # an open page may still be reading the last but one

@@ -10,7 +10,16 @@ import polars as pl
 
 from burstcal.errors import InputError
 from burstcal.stats.arrays import logit
-from burstcal.survey.names import ANIMAL, CANNOT_TELL, EMPTY, PERSON, VEHICLE, name_key
+from burstcal.survey.names import (
+    ANIMAL,
+    CANNOT_TELL,
+    EMPTY,
+    PERSON,
+    VEHICLE,
+    is_binomial,
+    name_key,
+    names_within,
+)
 from burstcal.survey.scores import Scores
 
 # From the key of an old name to the new name.
@@ -45,10 +54,8 @@ class Catalogue:
 
     def find(self, name: str, synonyms: Iterable[str] = ()) -> str | None:
         """The class that a name, or failing that one of its synonyms, stands for."""
-        for key in map(name_key, (name, *synonyms)):
-            if key in self.positions:
-                return self.names[self.positions[key]]
-            found = self._by_synonym.get(key, [])
+        for each in (name, *synonyms):
+            found = self.all_called(each)
             if len(found) > 1:
                 raise InputError(
                     f"The class {name!r} could mean {' or '.join(found)}. Use one of those names, "
@@ -57,6 +64,21 @@ class Catalogue:
             if found:
                 return found[0]
         return None
+
+    def all_called(self, name: str) -> list[str]:
+        """The class of that name, or else those that have it as a synonym."""
+        key = name_key(name)
+        own = [self.names[self.positions[key]]] if key in self.positions else []
+        return own or self._by_synonym.get(key, [])
+
+    def scientific_name(self, name: str) -> str | None:
+        """From its taxonomy, or else the one of its other names that is written like one."""
+        if lineage := self.lineages.get(name_key(name)):
+            return lineage[-1].capitalize()
+        others = {each for each in self.synonyms.get(name_key(name), ()) if is_binomial(each)}
+        others -= {each for each in others if name_key(each) == name_key(name)}
+        # `Red fox` is written like one too, so of two such names neither is sure.
+        return others.pop() if len(others) == 1 and not is_binomial(name) else None
 
     def suggestions(self, name: str, lineage: tuple[str, ...] = ()) -> list[str]:
         """Near names and related taxa, to offer and never to act on."""
@@ -92,6 +114,9 @@ def catalogue_of(scores: Scores) -> Catalogue:
         {name_key(name): others for name, others in names.items()}
         for names in (scores.synonyms, scores.lineages)
     )
+    for name in scores.classes:
+        if within := names_within(name):
+            synonyms[name_key(name)] = (*synonyms.get(name_key(name), ()), *within)
     return Catalogue(scores.classes, synonyms, lineages)
 
 
@@ -116,13 +141,14 @@ def with_class_map(scores: Scores, class_map: ClassMap) -> Scores:
         old="class_index", class_index=lookup[scores.scores["class_index"].to_numpy()]
     )
     if len(classes) < len(names):
-        rows = _added_up(rows, scores.exclusive)
+        rows = added_up(rows, scores.exclusive)
     return replace(
         scores, scores=rows.drop("old"), classes=tuple(classes.values()), synonyms=synonyms
     )
 
 
-def _added_up(rows: pl.DataFrame, exclusive: bool | None) -> pl.DataFrame:
+def added_up(rows: pl.DataFrame, exclusive: bool | None) -> pl.DataFrame:
+    """Where several `old` classes of one softmax have become one, each gets their sum."""
     output = [pl.col("image_index"), pl.col("box_index"), pl.col("box").is_null()]
     # A class that is listed twice for one output is one box seen twice, or two boxes.
     rows = rows.sort("score").filter(pl.struct(*output, "old").is_last_distinct())

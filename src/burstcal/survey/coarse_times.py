@@ -28,17 +28,18 @@ def coarse_sites(images: pl.DataFrame, gap: float) -> list[CoarseSite]:
     """Among the images that are yet to be grouped by time."""
     time = pl.col("timestamp").dt.epoch("us") / 1e6
     timed = images.filter(pl.col("sequence").is_null(), pl.col("timestamp").is_not_null())
-    timed = timed.select("site", "image", time=time)
+    timed = timed.filter(~pl.col("time_lapse")).select("site", "image", time=time)
     time, unit, pause = pl.col("time"), pl.col("unit"), pl.col("pause")
+    dates = (time % _DAY == 0).all().over("site")
     pauses = (
         timed.filter((time % _MINUTE == 0).all().over("site"))
         .with_columns(file_of(pl.col("image")))
         .unique()
-        .filter(time.n_unique().over("site") >= _FEWEST_TIMES)
+        .filter(time.n_unique().over("site") >= pl.when(dates).then(2).otherwise(_FEWEST_TIMES))
         .sort("site", "time")
         .with_columns(
             pause=time.diff().over("site"),
-            unit=pl.when((time % _DAY == 0).all().over("site")).then(_DAY).otherwise(_MINUTE),
+            unit=pl.when(dates).then(_DAY).otherwise(_MINUTE),
         )
     )
     # The true pause is within one unit of that seen, in a triangle. That of 0 has only one side.
@@ -55,9 +56,9 @@ def coarse_warnings(sites: Sequence[CoarseSite], n_sequences: int, gap: float) -
     """A doubt where the survey's totals move, and a warning where only those of some sites do."""
     sites = [each for each in sites if each.wrong > 0]
     wrong = sum(each.wrong for each in sites)
-    if wrong < max(_FEWEST_WRONG, _SHARE_WRONG * sum(each.sequences for each in sites)):
-        return []
     dates = any(each.unit == _DAY for each in sites)
+    if not dates and wrong < max(_FEWEST_WRONG, _SHARE_WRONG * sum(e.sequences for e in sites)):
+        return []
     seen = "The time of day was dropped? Every time is midnight"
     way_on = "a `sequence` column"
     if not dates:

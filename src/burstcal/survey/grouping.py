@@ -10,36 +10,40 @@ from burstcal.survey.block import Block
 from burstcal.survey.names import EMPTY, name_key
 from burstcal.survey.paths import file_of, sites_of
 from burstcal.survey.scores import IMAGE_KEY, Scores
+from burstcal.survey.videos import videos_of
 
 # From this many images, and this share of all, their broken bursts swell the totals.
 _FEWEST_UNTIMED, _SHARE_UNTIMED = 20, 0.02
+# Seconds between the pictures of one time-lapse burst, at most. Intervals start at five.
+_WITHIN_A_TICK = 4.0
+_OWN = pl.coalesce("deployment", "site").alias("own")
 
 
-def by_camera(scores: Scores, *, one_of_several: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """One source's images and scores, sorted by `camera`. No sequence spans two cameras.
+def with_cameras(images: pl.DataFrame, *, frames_join: bool) -> pl.DataFrame:
+    """Add each image's `video`, and its `camera`. No sequence spans two cameras.
 
     `camera` is the site, except where ids come with no site: then a sequence may span folders.
     """
-    images = scores.images
-    sites = images["site"]
+    unplaced = images["sequence"].is_null() & images["timestamp"].is_null()
+    videos, sites = videos_of(images["image"], unplaced if frames_join else None), images["site"]
     if sites.has_nulls():
-        sites = sites.fill_null(sites_of(images["image"]))
+        sites = sites.fill_null(sites_of(videos.fill_null(images["image"])))
     spans_folders = pl.col("site").is_null() & pl.col("sequence").is_not_null()
-    images = images.with_columns(
+    return images.with_columns(
         camera=pl.when(spans_folders).then(pl.lit("")).otherwise(sites),
         site=sites,
+        video=videos,
         time_lapse=pl.col("time_lapse").fill_null(False),
+        correction=pl.lit(None, pl.Duration("us")),
     )
-    if scores.ids_restart and one_of_several:
-        images = images.with_columns(sequence=pl.col("site") + "_" + pl.col("sequence"))
-    rows = _weighed_by_box(scores)
-    if images["failed"].any():
-        rows = rows.filter(~images["failed"].gather(rows["image_index"]))
-    if not images["camera"].is_sorted():
-        images = images.with_row_index().sort("camera", maintain_order=True)
-        rows = rows.with_columns(image_index=images["index"].arg_sort().gather(rows["image_index"]))
-        images = images.drop("index")
-    return images, rows if rows["image_index"].is_sorted() else rows.sort("image_index")
+
+
+def weighed_rows(scores: Scores) -> pl.DataFrame:
+    """image_index, class_index, logit and box, sorted by image, less the images that failed."""
+    rows, failed = _weighed_by_box(scores), scores.images["failed"]
+    if failed.any():
+        rows = rows.filter(~failed.gather(rows["image_index"]))
+    return rows if rows["image_index"].is_sorted() else rows.sort("image_index")
 
 
 def _weighed_by_box(scores: Scores) -> pl.DataFrame:
@@ -67,18 +71,17 @@ def _without_repeats(images: pl.DataFrame) -> tuple[pl.DataFrame, Integers, list
     """The distinct images, and which of them each given row is."""
     if images["image"].hash().n_unique() == len(images):
         return images, np.arange(len(images)), []
+    own = ["image", "site", "deployment"]
+    key = [*IMAGE_KEY, "deployment"]
     images = images.with_columns(
-        pl.col(name).fill_null(pl.col(name).min().over("image", "site"))
-        for name in ("timestamp", "sequence")
+        pl.col(name).fill_null(pl.col(name).min().over(own)) for name in ("timestamp", "sequence")
     )
     first = pl.int_range(pl.len()).alias("first")
     images = images.with_columns(first).with_columns(
-        pl.col("first").min().over(IMAGE_KEY), pl.col("failed").all().over(IMAGE_KEY)
+        pl.col("first").min().over(key), pl.col("failed").all().over(key)
     )
     distinct = images.filter(pl.col("first") == first).drop("first")
-    clashes = distinct.filter(
-        pl.col("sequence").is_null() & pl.struct("image", "site").is_duplicated()
-    )
+    clashes = distinct.filter(pl.col("sequence").is_null() & pl.struct(own).is_duplicated())
     warnings = [
         Notice(
             "repeated-names",
@@ -93,22 +96,38 @@ def _without_repeats(images: pl.DataFrame) -> tuple[pl.DataFrame, Integers, list
 def _with_ids(images: pl.DataFrame, gap: float) -> pl.DataFrame:
     if not images["sequence"].has_nulls():
         return images
-    to_group = pl.col("sequence").is_null() & pl.col("timestamp").is_not_null()
-    timed = images.filter(to_group).sort(pl.col("site").rank("dense"), "timestamp")
-    pause = pl.col("timestamp").diff().dt.total_microseconds()
-    opens = timed.select(
-        ((pl.col("site") != pl.col("site").shift()) | (pause > gap * 1e6)).fill_null(True)
-    ).to_series()
-    # Site and start name a sequence whatever else the survey holds, and Excel leaves that alone.
-    start = pl.col("timestamp").dt.strftime("%Y%m%dT%H%M%S%.f")
-    ids = timed.filter(opens).select(pl.col("site") + "_" + start).to_series()
-    timed = timed.with_columns(sequence=ids.gather(opens.cum_sum() - 1))
-    own = pl.col("site") + "_" + file_of(pl.col("image"))
-    in_its_folder = pl.col("image").str.contains(r"[/\\]")
-    own = pl.when(in_its_folder).then(file_of(pl.col("image"))).otherwise(own)
-    return pl.concat(
-        [timed, images.filter(~to_group).with_columns(pl.col("sequence").fill_null(own))]
-    )
+    video, when = pl.col("video"), pl.col("timestamp")
+    if images["video"].count():  # its frames go together
+        when = pl.when(video.is_null()).then(when).otherwise(when.min().over("site", _OWN, video))
+    images = images.with_columns(when=when)
+    to_group = pl.col("sequence").is_null() & pl.col("when").is_not_null()
+    name = pl.coalesce(video, file_of(pl.col("image")))
+    own = pl.when(name.str.contains(r"[/\\]")).then(name).otherwise(_OWN + "_" + name)
+    rest = images.filter(~to_group).with_columns(pl.col("sequence").fill_null(own))
+    return pl.concat([_by_time(images.filter(to_group), gap), rest])
+
+
+def _by_time(images: pl.DataFrame, gap: float) -> pl.DataFrame:
+    """Pictures that the clock took never join those that an animal set off."""
+    by_clock, when = pl.col("time_lapse"), pl.col("when")
+    ties = [_OWN] if images["deployment"].count() else []
+    images = images.sort(pl.col("site").rank("dense"), by_clock, when, *ties)
+    longest = pl.when(by_clock).then(min(gap, _WITHIN_A_TICK)).otherwise(gap) * 1e6
+    apart = (pl.col("site") != pl.col("site").shift()) | (by_clock != by_clock.shift())
+    opens = images.select(apart | (when.diff().dt.total_microseconds() > longest)).to_series()
+    opens = opens.fill_null(True)
+    # The first camera and its own clock name a sequence, whatever else the survey holds and however
+    # that is corrected later. Excel leaves such a name alone.
+    start = (when - pl.col("correction")).fill_null(when).dt.strftime("%Y%m%dT%H%M%S%.f")
+    name = pl.col("name")
+    firsts = images.filter(opens).select(name=_OWN + "_" + start)
+    again = pl.format("{}_{}", name, name.cum_count().over(name))
+    ids = firsts["name"]
+    if ids.is_duplicated().any():
+        ids = firsts.select(
+            pl.when(name.is_first_distinct()).then(name).otherwise(again)
+        ).to_series()
+    return images.with_columns(sequence=ids.gather(opens.cum_sum() - 1))
 
 
 def _in_order(images: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -120,6 +139,8 @@ def _in_order(images: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     cameras = images["camera"]
     if (astray := cameras != cameras.gather(np.repeat(starts, sizes))).any():
         raise id_at_two_sites(images["sequence"].filter(astray)[0])
+    if images["deployment"].count():
+        _refuse_ids_used_again(images)
     sequences = images[starts].select(
         "camera",
         "sequence",
@@ -135,6 +156,14 @@ def _in_order(images: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     place = np.repeat(order.arg_sort().to_numpy(), sizes)
     images = images.with_columns(site=sequences["site"].gather(images["number"] - 1))
     return sequences[order].drop("camera"), images[np.argsort(place, kind="stable")]
+
+
+def _refuse_ids_used_again(images: pl.DataFrame) -> None:
+    """Two cameras of a site may share a sequence, but two of its deployments in turn cannot."""
+    starts = images.group_by("sequence", "deployment").agg(start=pl.min("timestamp"))
+    span = (pl.max("start") - pl.min("start")).over("sequence")
+    if len(again := starts.filter(span > pl.duration(days=1))):
+        raise id_at_two_sites(again["sequence"].sort()[0])
 
 
 def _best_rows(block: Block, position: Integers) -> pl.DataFrame:
@@ -173,8 +202,9 @@ def id_at_two_sites(sequence: str) -> InputError:
 
 def untimed(images: pl.DataFrame) -> pl.Series:
     """The still images that nothing places in a sequence. A video is a sequence by itself."""
-    names = images.filter(pl.col("sequence").is_null() & pl.col("timestamp").is_null())["image"]
-    return names.filter(~names.str.contains(r"(?i)#(frame|t)=[\d.]+$|\.(mp4|avi|mov|mkv|wmv)$"))
+    unplaced = pl.all_horizontal(pl.col("sequence", "timestamp", "video").is_null())
+    names = images.filter(unplaced)["image"]
+    return names.filter(~names.str.contains(r"#t=[\d.]+$"))
 
 
 def untimed_warnings(count: int, total: int, example: str, *, each_alone: bool) -> list[Notice]:

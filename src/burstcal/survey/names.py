@@ -16,6 +16,9 @@ UNNAMED = "target"
 # Between several classes, or several images, in one cell.
 SEPARATOR = "|"
 
+_BINOMIAL = r"[A-Z][a-z]+ [a-z]{3,}"
+_NO_TAXON = re.compile(r"(?i)\b(adult|juvenile|young|male|female|unknown|other)\b")
+
 _SYNONYMS = {
     "blank": EMPTY,
     "human": PERSON,
@@ -36,6 +39,23 @@ def name_key(name: str) -> str:
     """
     key = _folded(name)
     return _SYNONYMS.get(key, key)
+
+
+def is_binomial(name: str) -> bool:
+    """Whether it is written as a species' scientific name is."""
+    return bool(re.fullmatch(_BINOMIAL, name))
+
+
+def names_within(name: str) -> tuple[str, ...]:
+    """The two names in one that holds a scientific name beside a common one.
+
+    >>> names_within("red fox (Vulpes vulpes)"), names_within("deer (Adult male)")
+    (('red fox', 'Vulpes vulpes'), ())
+    """
+    for pattern in (rf"(.+?) ?\(({_BINOMIAL})\)", rf"({_BINOMIAL})(?:_| ?\()([^()]+)\)?"):
+        if (found := re.fullmatch(pattern, name.strip())) and not _NO_TAXON.search(name):
+            return found[1], found[2]
+    return ()
 
 
 def lookalike_warnings(names: Iterable[str], kind: str) -> list[Notice]:

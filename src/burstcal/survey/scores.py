@@ -1,5 +1,6 @@
 """What a classifier said of each image, in one shape for every file format."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -11,6 +12,7 @@ IMAGE_SCHEMA = pl.Schema(
         "image": pl.String(),  # as the source spells it; unique within the source
         "sequence": pl.String(),  # null unless the source gives an id
         "site": pl.String(),  # null unless the source names one; never the folder
+        "deployment": pl.String(),  # the camera's own name, where `site` is one that it shares
         "timestamp": pl.Datetime("us"),  # the camera's wall clock
         "failed": pl.Boolean(),  # not processed, so unknown rather than blank
         "time_lapse": pl.Boolean(),  # taken by the clock, not triggered; null where unstated
@@ -48,3 +50,5 @@ class Scores:
     synonyms: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a class's other names
     lineages: dict[str, tuple[str, ...]] = field(default_factory=dict)  # its taxa, highest first
     warnings: tuple[Notice, ...] = ()
+    # What is warned of by its number, which adds up over the pieces of a large file.
+    tally: Counter[str] = field(default_factory=Counter)

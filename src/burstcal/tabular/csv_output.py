@@ -1,5 +1,6 @@
 """Writing CSV in which users' text stays text."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import polars as pl
@@ -7,6 +8,8 @@ import polars as pl
 # A spreadsheet runs a cell that begins so. An apostrophe in front stops that, and text that
 # already begins with apostrophes gets one more, so that reading can undo it exactly.
 _FORMULA = r"'*[=+\-@\t\r]"
+# Paths that read as a formula, or could call a program. They get a space, which Timelapse trims.
+_RUNNABLE = r"^([=+]|[\-@\t\r](?s:.*)[(|!])"
 TIME_LAYOUT = "%Y-%m-%dT%H:%M:%S"
 
 
@@ -18,12 +21,20 @@ def write_csv(
     null_value: str = "",
     time_layout: str = TIME_LAYOUT,
     line_end: str = "\n",
+    paths: Collection[str] = (),
 ) -> None:
-    """Write a table; `for_excel` adds the mark without which Excel garbles accents."""
+    """Write a table; `for_excel` adds the mark without which Excel garbles accents.
+
+    The columns in `paths` are for a program that looks files up, so they get no apostrophe.
+    """
     titles = table.collect_schema().names()
     safe_titles = pl.DataFrame({"title": titles}).select(_escaped(pl.col("title"))).to_series()
     text = pl.selectors.string() | pl.selectors.enum() | pl.selectors.categorical()
-    safe = table.lazy().with_columns(_escaped(text.cast(pl.String)).name.keep())
+    verbatim = pl.selectors.by_name(*paths, require_all=False)
+    safe = table.lazy().with_columns(
+        _escaped((text - verbatim).cast(pl.String)).name.keep(),
+        (text & verbatim).cast(pl.String).str.replace(_RUNNABLE, " $0"),
+    )
     with path.open("wb") as file:
         safe.rename(dict(zip(titles, safe_titles, strict=True))).sink_csv(
             file,

@@ -93,7 +93,10 @@ class Source:
     def checksum(self) -> str | None:
         if self.path is None or self.path.is_dir():
             return None
-        return hashlib.sha256(self.stored).hexdigest()
+        if "stored" in vars(self):
+            return hashlib.sha256(self.stored).hexdigest()
+        with self._explained(), self.path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
     @cached_property
     def kind(self) -> str:

@@ -1,6 +1,8 @@
-"""A Camtrap DP 1.0.2 package, with one event observation for each accepted or labelled class."""
+"""A Camtrap DP 1.0.2 package, in which each sequence is an event."""
 
 import mimetypes
+import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -9,11 +11,10 @@ import polars as pl
 from burstcal.errors import InputError
 from burstcal.formats import data_package
 from burstcal.formats.deployments import Deployments
+from burstcal.formats.exports.observations import observations
 from burstcal.formats.exports.request import Request
 from burstcal.notices import Notice
 from burstcal.options import Exporting
-from burstcal.survey.classes import is_species
-from burstcal.survey.names import ANIMAL, EMPTY, PERSON, VEHICLE, name_key
 from burstcal.tabular.csv_output import TIME_LAYOUT, write_csv
 from burstcal.tabular.documents import decode, write_json
 
@@ -41,37 +42,75 @@ _NUMBERS = (
     "cameraHeading",
     "detectionDistance",
 )
-_TYPES = {PERSON: "human", VEHICLE: "vehicle", EMPTY: "blank"}
 
 
 def write(request: Request) -> str:
-    deployments = request.deployments()
+    deployments, theirs = request.deployments(), _their_descriptor(request)
     table = _deployments(deployments)
     sequences = request.timed_sequences()
-    deployments.sites_of(sequences["site"])
-    ran = deployments.rows[deployments.running_at(sequences["site"], sequences["start"])]
-    sequences = sequences.with_columns(site=ran["id"], offset=ran["offset"])
+    files = _with_deployments(request, sequences, deployments)
     tables = {
         "deployments": table,
-        "media": _media(request, sequences),
-        "observations": _observations(request, sequences),
+        "media": _media(files),
+        "observations": _observations(request, sequences, files, _taxa(theirs)),
     }
-    descriptor = _descriptor(request, deployments, tables)
+    descriptor = _descriptor(request, theirs, deployments, tables)
     with request.to_folder() as staged:
         for name, rows in tables.items():
             columns = (
                 pl.col(n) if n in rows.columns else pl.lit(None, pl.String).alias(n)
                 for n in _COLUMNS[name].split()
             )
-            write_csv(rows.select(columns), staged / f"{name}.csv")
+            write_csv(rows.select(columns), staged / f"{name}.csv", paths=("filePath", "fileName"))
         write_csv(
             request.record.tables["probabilities"].rename({"sequence": "eventID"}),
             staged / "probabilities.csv",
         )
         write_json(descriptor, staged / data_package.DESCRIPTOR)
+    unclassified = int((tables["observations"]["observationType"] == "unclassified").sum())
     return (
-        "Events under review have no observation. The extra table probabilities.csv has every pair."
+        f"Every sequence is an event. Those that are not settled, {unclassified:,} of "
+        f"{len(sequences):,}, are `unclassified`.\n"
+        "The extra table probabilities.csv has every pair."
     )
+
+
+def _their_descriptor(request: Request) -> dict[str, Any]:
+    source = request.deployments_source()
+    packaged = source.kind in ("json", "bundle") and data_package.recognises(source)
+    return decode(data_package.descriptor(source)[0], dict[str, Any]) if packaged else {}
+
+
+def _taxa(descriptor: dict[str, Any]) -> list[dict[str, Any]]:
+    taxa = descriptor.get("taxonomic")
+    return [
+        taxon
+        for taxon in (taxa if isinstance(taxa, list) else [])
+        if isinstance(taxon, dict)
+        and isinstance(taxon.get("scientificName"), str)
+        and isinstance(taxon.get("vernacularNames", {}), dict)
+    ]
+
+
+def _with_deployments(
+    request: Request, sequences: pl.DataFrame, deployments: Deployments
+) -> pl.DataFrame:
+    """Each file with its deployment's `id` and `offset`. Its folder tells two cameras apart."""
+    files = request.files()
+    if len(untimed := files.filter(pl.col("timestamp").is_null())):
+        raise InputError(
+            f"Camtrap DP needs a time for each image, and {untimed['image'][0]!r} has none. Run "
+            "again with --times or --images."
+        )
+    events = sequences.select("sequence", "start", pl.selectors.matches("^time_lapse$"))
+    files = files.join(events, "sequence", maintain_order="left")
+    sites = deployments.sites_of(files["site"])
+    ran = deployments.running_at(files["site"], files["start"])
+    if deployments.rows["site"].is_duplicated().any():
+        with suppress(InputError):  # folders that cannot be told apart say nothing
+            own = deployments.running_at(files["folder"], files["start"])
+            ran = own.zip_with(deployments.rows["site"].gather(own).eq_missing(sites), ran)
+    return files.hstack(deployments.rows.select("id", "offset")[ran])
 
 
 def _stamp(time: str) -> pl.Expr:
@@ -111,13 +150,7 @@ def _deployments(deployments: Deployments) -> pl.DataFrame:
     )
 
 
-def _media(request: Request, sequences: pl.DataFrame) -> pl.DataFrame:
-    files = request.files().drop("site").join(sequences, "sequence", maintain_order="left")
-    if len(untimed := files.filter(pl.col("timestamp").is_null())):
-        raise InputError(
-            f"Camtrap DP needs a time for each image, and {untimed['image'][0]!r} has none. Run "
-            "again with --times or --images."
-        )
+def _media(files: pl.DataFrame) -> pl.DataFrame:
     suffix = files["path"].str.extract(r"(\.\w+)$").str.to_lowercase().fill_null("")
     kinds = {each: mimetypes.guess_type(f"a{each}")[0] or "" for each in suffix.unique()}
     kinds = {
@@ -130,7 +163,10 @@ def _media(request: Request, sequences: pl.DataFrame) -> pl.DataFrame:
     )
     return files.select(
         mediaID="m" + pl.int_range(1, pl.len() + 1).cast(pl.String),
-        deploymentID="site",
+        deploymentID="id",
+        captureMethod=pl.when(files.get_column("time_lapse", default=False)).then(
+            pl.lit("timeLapse")
+        ),
         timestamp=_stamp("timestamp"),
         filePath=relative,
         filePublic=False,
@@ -139,81 +175,84 @@ def _media(request: Request, sequences: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _observations(request: Request, sequences: pl.DataFrame) -> pl.DataFrame:
-    blanks = (
-        request.table("labels_used")
-        .filter(pl.col("class") == EMPTY)
-        .select("sequence", "class", label=1)
-    )
-    rows = pl.concat([request.pairs("accept"), blanks], how="diagonal_relaxed")
-    names = rows["class"].unique().to_list()
-    species = _scientific_names(request, names)
-    name, by_person = pl.col("class"), pl.col("label").is_not_null()
-    # `animal` beside a labelled species is the same animal.
-    vague = name.is_in([each for each in names if name_key(each) == ANIMAL])
-    rows = rows.filter(~vague | ~name.is_in(list(species)).any().over("sequence"))
-    rows = rows.join(sequences, "sequence").sort("site", "start", "sequence", "class")
-    kinds = {each: _TYPES.get(name_key(each), ANIMAL) for each in names}
-    program = f"burstcal {request.record.summary.burstcal}"
-    return rows.select(
-        observationID="o" + pl.int_range(1, pl.len() + 1).cast(pl.String),
-        deploymentID="site",
+def _observations(
+    request: Request, sequences: pl.DataFrame, files: pl.DataFrame, taxa: list[dict[str, Any]]
+) -> pl.DataFrame:
+    """An event that two cameras saw is listed once, under the first, since users add events up."""
+    first = files.unique("sequence", keep="first").select("sequence", "id", "offset")
+    events = sequences.join(first, "sequence", maintain_order="left").select(
+        "sequence",
+        deploymentID="id",
         eventID="sequence",
         eventStart=_stamp("start"),
         eventEnd=_stamp("end"),
-        observationLevel=pl.lit("event"),
-        observationType=name.replace(kinds),
-        scientificName=name.replace_strict(species, default=None, return_dtype=pl.String),
-        classificationMethod=pl.when(by_person).then(pl.lit("human")).otherwise(pl.lit("machine")),
-        classifiedBy=pl.when(~by_person).then(pl.lit(program)),
-        classificationProbability=pl.when(~by_person).then("probability"),
     )
-
-
-def _scientific_names(request: Request, classes: list[str]) -> dict[str, str]:
-    """Of the classes that are species. Where the classifier gave none, the class stands."""
-    known = request.record.summary.survey.scientific_names
-    species = {name: known.get(name, name) for name in classes if is_species(name)}
-    if unsure := sorted(name for name in species if name not in known and not name[0].isupper()):
-        request.warnings.append(
-            Notice(
-                "common-names",
-                f"Class names such as {unsure[0]!r} stand as scientificName. To publish, run again "
-                "with a --class-map to scientific names.",
-            )
-        )
-    return species
+    rows = events.join(
+        observations(request, sequences, taxa), "sequence", maintain_order="left_right"
+    )
+    return rows.with_columns(observationID="o" + pl.int_range(1, pl.len() + 1).cast(pl.String))
 
 
 def _descriptor(
-    request: Request, deployments: Deployments, tables: dict[str, pl.DataFrame]
+    request: Request,
+    theirs: dict[str, Any],
+    deployments: Deployments,
+    tables: dict[str, pl.DataFrame],
 ) -> dict[str, Any]:
-    source, theirs = request.deployments_source(), {}
-    if source.kind in ("json", "bundle"):
-        theirs = decode(data_package.descriptor(source)[0], dict[str, Any])
     people = [{"title": name, "role": "contributor"} for name in request.options.contributor]
     people = people or theirs.get("contributors") or [{"title": "burstcal", "role": "contributor"}]
     points, dates = tables["deployments"].select("longitude", "latitude").rows(), deployments.rows
-    taxa = tables["observations"].select("scientificName").drop_nulls().unique().sort(pl.all())
+    names = tables["observations"]["scientificName"].drop_nulls().unique().sort()
+    taxa = {taxon["scientificName"]: taxon for taxon in _taxa(theirs)}
     return {
         "profile": f"{_STANDARD}/camtrap-dp-profile.json",
         "created": datetime.now(UTC).strftime(f"{TIME_LAYOUT}Z"),
         "description": request.record.summary.methods,
         "contributors": people,
-        **{key: theirs[key] for key in ("licenses", "sources") if key in theirs},
-        "project": _project(theirs.get("project"), request.options),
+        **_licenses(request, theirs.get("licenses")),
+        **({"sources": theirs["sources"]} if "sources" in theirs else {}),
+        "project": _project(theirs.get("project"), request.options, tables["media"]),
         "spatial": {"type": "MultiPoint", "coordinates": points},
         "temporal": {"start": min(dates["start"]).date(), "end": max(dates["end"]).date()},
-        "taxonomic": taxa.to_dicts(),
+        "taxonomic": [taxa.get(name, {"scientificName": name}) for name in names],
         "resources": _resources(),
     }
 
 
-def _project(theirs: object, options: Exporting) -> dict[str, Any]:
-    project: dict[str, Any] = {
-        "title": "Camera-trap survey",
-        "captureMethod": ["activityDetection"],
+def _licenses(request: Request, theirs: object) -> dict[str, Any]:
+    """The standard wants one for the data and one for the media, or none at all."""
+    given = {"data": request.options.license, "media": request.options.media_license}
+    chosen = {
+        each.get("scope"): each
+        for each in (theirs if isinstance(theirs, list) else [])
+        if isinstance(each, dict)
     }
+    chosen |= {scope: _license(name, scope) for scope, name in given.items() if name}
+    if "data" not in chosen:
+        if given["media"]:
+            raise InputError("--media-license needs a --license for the data too.")
+        text = "The package has no licence. To publish it, pass one such as --license CC-BY-4.0."
+        request.warnings.append(Notice("no-license", text, harmless=True))
+        return {}
+    media = chosen.get("media", chosen["data"] | {"scope": "media"})
+    return {"licenses": [chosen["data"], media]}
+
+
+def _license(name: str, scope: str) -> dict[str, str]:
+    if re.match("https?://", name):
+        return {"path": name, "scope": scope}
+    if not re.fullmatch(r"[A-Za-z0-9._-]+", identifier := name.strip().replace(" ", "-")):
+        raise InputError(
+            f"The licence {name!r} is no identifier. Give one such as CC0-1.0 or CC-BY-4.0, or "
+            "the address of its text."
+        )
+    is_commons = identifier.upper().startswith("CC")
+    return {"name": identifier.upper() if is_commons else identifier, "scope": scope}
+
+
+def _project(theirs: object, options: Exporting, media: pl.DataFrame) -> dict[str, Any]:
+    methods = media["captureMethod"].fill_null("activityDetection").unique().sort().to_list()
+    project: dict[str, Any] = {"title": "Camera-trap survey", "captureMethod": methods}
     project |= theirs if isinstance(theirs, dict) else {}
     flags = {"title": options.title, "samplingDesign": options.sampling_design}
     project |= {key: value for key, value in flags.items() if value}

@@ -11,6 +11,7 @@ import polars as pl
 from burstcal.errors import InputError
 from burstcal.formats.exports.request import Request
 from burstcal.formats.outline import outline
+from burstcal.formats.pieces import pieces_of
 from burstcal.formats.scores.megadetector import detector_class
 from burstcal.formats.stored.summary import Input
 from burstcal.notices import Notice
@@ -146,6 +147,12 @@ def _reread(given: Input) -> Iterator[Entry]:
         raise InputError(
             f"{given.path} has changed since the run, so its boxes may not match. Run again."
         )
+    pieces = pieces_of(source.path)
+    for part in (Source(each.read(), name=source.name) for each in pieces) if pieces else [source]:
+        yield from _entries_in(part, given)
+
+
+def _entries_in(source: Source, given: Input) -> Iterator[Entry]:
     parts = outline(source)
     categories = {
         key: detector_class(name) for key, name in (parts.detection_categories or {}).items()

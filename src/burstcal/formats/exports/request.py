@@ -8,8 +8,8 @@ from pathlib import Path
 import polars as pl
 
 from burstcal.errors import InputError, counted
-from burstcal.formats.deployments import Deployments, read_deployments
-from burstcal.formats.result_deployments import deployments_source
+from burstcal.formats.deployments import Deployments
+from burstcal.formats.result_deployments import deployments_source, read_for
 from burstcal.formats.stored.manifest import publish_result
 from burstcal.formats.stored.result_folder import Record
 from burstcal.formats.stored.summary import Input
@@ -92,7 +92,7 @@ class Request:
         )
 
     def deployments(self) -> Deployments:
-        return read_deployments(self.deployments_source(), self.options.utc_offset)
+        return read_for(self.record.summary, self.deployments_source(), self.options.utc_offset)
 
     @contextmanager
     def to_file(self) -> Iterator[Path]:

@@ -42,7 +42,7 @@ def write(request: Request) -> str:
         BurstcalKeep="keep",
     )
     with request.to_file() as draft:
-        write_csv(rows, draft)
+        write_csv(rows, draft, paths=("File", "RelativePath"))
     # One cell of the wrong type aborts the whole import, and a failed sequence has no number.
     number = "Note" if rows["BurstcalProbability"].has_nulls() else "DecimalPositive"
     kinds = {"BurstcalProbability": number, "BurstcalReview": "Flag", "BurstcalKeep": "Flag"}

@@ -7,7 +7,17 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from burstcal.errors import InputError
-from burstcal.formats.columns import CLASS, IMAGE, SEQUENCE, SITE, TIMESTAMP
+from burstcal.formats.columns import (
+    CLASS,
+    IMAGE,
+    SEQUENCE,
+    SITE,
+    TIMESTAMP,
+    class_columns,
+    guess_warnings,
+    present,
+    synonyms_in,
+)
 from burstcal.formats.scores.plain import row_ids
 from burstcal.formats.stored.review_store import store_path, stored_labels
 from burstcal.formats.stored.sheet import is_sheet, provenance, read_sheet, unanswered_notices
@@ -35,12 +45,13 @@ def read(source: Source, reading: Reading) -> LabelFile:
         return _sheet_labels(source)
     table = read_table(source, _LONG if has_columns(source, _LONG) else [_KEY])
     rows = provenance(table).with_columns(sequence=table.text(*SEQUENCE), image=table.text(*IMAGE))
-    if table.find(*CLASS):
-        rows = rows.with_columns(table.text(*CLASS).alias("class"))
-        if table.find(*_PRESENT):
+    titles = class_columns(table, CLASS)
+    if not table.find(*CLASS) and table.find(*_PRESENT) and not _holds_flags(table, _PRESENT):
+        titles = present(table, _PRESENT)
+    if titles:
+        rows = rows.with_columns(table.text(titles[0]).alias("class"))
+        if table.find(*_PRESENT) not in (None, titles[0]):
             rows = rows.with_columns(present=table.flags(*_PRESENT))
-    elif table.find(*_PRESENT) and not _holds_flags(table, _PRESENT):
-        rows = rows.with_columns(table.text(*_PRESENT).alias("class"))
     else:
         rows = _from_flags(table, rows)
     rows = label_rows(rows)
@@ -50,7 +61,13 @@ def read(source: Source, reading: Reading) -> LabelFile:
     if rows["weight"].filter(filled).count():
         unweighted = filled & rows["weight"].is_null() & rows["origin"].is_null()
         table.refuse(unweighted, ["weight"], "is empty", "Give every label a weight, or none.")
-    return LabelFile(source.name, "plain", one_class_a_row(rows.filter(filled)))
+    return LabelFile(
+        source.name,
+        "plain",
+        one_class_a_row(rows.filter(filled)),
+        synonyms_in(table, rows["class"]) if titles else {},
+        warnings=tuple(guess_warnings(table, titles, CLASS[0])),
+    )
 
 
 def read_store(path: Path) -> LabelFile:
@@ -76,9 +93,11 @@ def array_as_labels(labels: ArrayLike) -> pl.DataFrame:
 
 def _sheet_labels(source: Source) -> LabelFile:
     """Answers typed into the sheet, and those in its review store. The page's are the later."""
-    typed = label_rows(one_class_a_row(read_sheet(source).rows.drop("images")))
+    sheet = read_sheet(source).rows
+    typed = label_rows(one_class_a_row(sheet.drop("images")))
+    as_drawn = sheet.select("sequence", "first_image", "images")
     if source.path is None:
-        return LabelFile(source.name, "plain", typed)
+        return LabelFile(source.name, "plain", typed, sheet=as_drawn)
     stored = stored_labels(store_path(source.path))
     both = [side.filter(pl.col("image").is_null()).drop_nulls("class") for side in (typed, stored)]
     sets = [side.group_by("sequence").agg(pl.col("class").unique().sort()) for side in both]
@@ -93,7 +112,7 @@ def _sheet_labels(source: Source) -> LabelFile:
     )
     rows = pl.concat([typed.join(stored, "sequence", how="anti"), stored])
     warnings += unanswered_notices(source.path, rows)
-    return LabelFile(source.name, "plain", rows, warnings=warnings)
+    return LabelFile(source.name, "plain", rows, warnings=warnings, sheet=as_drawn)
 
 
 def _holds_flags(table: Table, names: tuple[str, ...]) -> bool:

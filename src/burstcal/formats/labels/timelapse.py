@@ -1,5 +1,8 @@
 """Timelapse's CSV export. It has no standard species column, and cannot tell blank from unseen."""
 
+import re
+from collections.abc import Sequence
+
 import polars as pl
 
 from burstcal.errors import InputError
@@ -7,8 +10,8 @@ from burstcal.formats.columns import CLASS
 from burstcal.labels.label_file import LabelFile, label_rows, one_class_a_row
 from burstcal.notices import Notice
 from burstcal.options import Reading
-from burstcal.survey.names import EMPTY, name_key
-from burstcal.tabular.cells import Table
+from burstcal.survey.names import EMPTY, SEPARATOR, name_key
+from burstcal.tabular.cells import Table, header_key
 from burstcal.tabular.source import Source
 from burstcal.tabular.tables import has_columns, read_table
 
@@ -22,7 +25,7 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source, reading: Reading) -> LabelFile:
     table = read_table(source, _REQUIRED)
-    titles = [table.find(name) for name in reading.species_column] or [table.find(*CLASS)]
+    titles = [table.find(name) for name in reading.species_column] or _species_columns(table)
     if None in titles:
         raise InputError(
             f"{source.name}: say where the species are with --species-column, once for a text "
@@ -50,10 +53,19 @@ def read(source: Source, reading: Reading) -> LabelFile:
     )
 
 
+def _species_columns(table: Table) -> Sequence[str | None]:
+    """Templates often have a second field for a second animal, such as Species2."""
+    first = table.find(*CLASS)
+    numbered = f"{re.escape(header_key(first or CLASS[3]))}\\d+"
+    more = [title for title in table.header if re.fullmatch(numbered, header_key(title))]
+    return [*filter(None, [first]), *more] or [None]
+
+
 def _species(table: Table, title: str) -> pl.Series:
     """The class of each row. A counter or a flag is named after its species."""
     text = table.text(title)
     present = (table.numbers(title, strict=False) > 0).fill_null(table.flags(title, strict=False))
     if present.count() < text.count():
-        return text
+        # A MultiChoice field joins its values so.
+        return text.str.replace_all(r",(\S)", f"{SEPARATOR}$1")
     return present.replace_strict({True: title.strip()}, default=None, return_dtype=pl.String)

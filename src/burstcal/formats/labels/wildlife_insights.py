@@ -19,6 +19,11 @@ _SEQUENCES = r"(^|/)sequences\.csv$"
 _IDENTIFIED = [["wi_taxon_id"], ["deployment_id"]]
 # Joined, these spell a SpeciesNet label.
 _TAXON = ["wi_taxon_id", "class", "order", "family", "genus", "species", "common_name"]
+_OF_FILE = ["row", "image", "other_names", "time"]
+_ADVICE = (
+    "The download has no folders. Pass --images, so that the capture times tell the files apart, "
+    "or put the folder in front in the `filename` column, as in 100RECNX/IMG_0001.JPG."
+)
 
 
 def recognises(source: Source) -> bool:
@@ -37,8 +42,8 @@ def read(source: Source, reading: Reading) -> LabelFile:
     # In a sequence project the label belongs to the sequence, not to the frame.
     for sequences in _members(source, _SEQUENCES):
         table = read_table(sequences, [*_IDENTIFIED, ["sequence_id"]], may_be_empty=True)
-        labels = _identifications(table).drop("image")
-        framed = rows.select("image", "event").unique().join(labels, "event")
+        labels = _identifications(table).drop(_OF_FILE)
+        framed = rows.select(*_OF_FILE, "event").unique(maintain_order=True).join(labels, "event")
         rows = pl.concat([rows.join(labels, "event", how="anti"), framed.select(rows.columns)])
     reviewed = rows.filter("reviewed").drop_nulls("class")
     taxa = {
@@ -57,6 +62,8 @@ def read(source: Source, reading: Reading) -> LabelFile:
         {name: synonyms for name, (synonyms, _) in taxa.items()},
         {name: lineage for name, (_, lineage) in taxa.items()},
         (warning,) if left_out else (),
+        other_names=reviewed.select(_OF_FILE).unique(["row", "image"]),
+        advice=_ADVICE,
     )
 
 
@@ -69,6 +76,7 @@ def _identifications(table: Table) -> pl.DataFrame:
     scientific = pl.concat_str("genus", "species", separator=" ")
     name = pl.coalesce("common_name", scientific, "genus", "family", "order", "class")
     author = table.text("identified_by").str.to_lowercase()
+    image_id, ending = table.text("image_id"), table.text("filename").str.extract(r"(\.\w+)$")
     return ranks.select(
         pl.when(name.str.contains("(?i)^human-"))
         .then(pl.lit(PERSON))
@@ -77,6 +85,9 @@ def _identifications(table: Table) -> pl.DataFrame:
         row=table.rows,
         # File names repeat between deployments, whose ids are often the folders' names.
         image=table.text("deployment_id") + "/" + table.text("filename"),
+        # Programs that download the images name them after one of these.
+        other_names=pl.concat_list(table.text("location"), image_id + ending, image_id),
+        time=table.times("timestamp"),
         event=table.text("sequence_id"),
         taxon=pl.concat_str(pl.all().fill_null(""), separator=";"),
         reviewed=(author != "computer vision").fill_null(False),

@@ -6,6 +6,7 @@ from burstcal.errors import InputError
 from burstcal.formats.outline import outline
 from burstcal.formats.scores import (
     addaxai,
+    animl,
     birdnet,
     camtrap_dp,
     deepfaune,
@@ -24,6 +25,7 @@ READERS: dict[str, ModuleType] = {
     "camtrap-dp": camtrap_dp,
     "deepfaune": deepfaune,
     "addaxai": addaxai,
+    "animl": animl,
     "birdnet": birdnet,
     "plain": plain,
 }

@@ -77,7 +77,7 @@ def _version_6(source: Source) -> Scores:
     else:
         rows = pl.concat([rows, _images_6(files)], how="diagonal_relaxed")
     rows = rows.with_columns(pl.col("timestamp").max().over("image"))
-    warnings += overwritten_warnings(source, rows.filter("failed")["image"].n_unique())
+    warnings += overwritten_warnings(source.name, rows.filter("failed")["image"].n_unique())
     return scores_from_rows(source, "addaxai", rows, exclusive=True, warnings=tuple(warnings))
 
 
@@ -97,7 +97,7 @@ def _version_7(source: Source) -> Scores:
     images = pl.DataFrame(
         {
             "file_id": files.text("file_id", required=True),
-            "image": files.text("relative_path", required=True),
+            "image": _paths_7(files),
             "sequence": files.text("event_id"),
             "site": files.text("deployment_id"),
             "timestamp": files.times("datetime"),
@@ -110,7 +110,7 @@ def _version_7(source: Source) -> Scores:
     rows = images.join(pl.concat([found, detector], how="vertical_relaxed"), "file_id", how="left")
     warnings = [smoothing_warning(source)]
     lost = found.filter("failed")["file_id"].n_unique()
-    warnings += overwritten_warnings(source, lost, only_errors=not boxes.find(_MODELS_OWN))
+    warnings += overwritten_warnings(source.name, lost, only_errors=not boxes.find(_MODELS_OWN))
     if found["by_person"].any() and boxes.find(_MODELS_OWN):
         warnings.append(
             Notice(
@@ -126,6 +126,12 @@ def _version_7(source: Source) -> Scores:
     return scores_from_rows(
         source, "addaxai", rows, exclusive=True, synonyms=synonyms, warnings=tuple(warnings)
     )
+
+
+def _paths_7(files: Table) -> pl.Series:
+    """In a project, `relative_path` starts at each deployment's folder, and so may repeat."""
+    paths = files.text("relative_path", required=True)
+    return files.text("absolute_path").fill_null(paths) if paths.is_duplicated().any() else paths
 
 
 def _boxes_7(boxes: Table) -> pl.DataFrame:

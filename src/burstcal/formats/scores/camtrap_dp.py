@@ -6,6 +6,8 @@ from burstcal.errors import InputError
 from burstcal.formats.data_package import read_package, recognises
 from burstcal.formats.scores.rows import overwritten_warnings, scores_from_rows, smoothing_warning
 from burstcal.options import Reading
+from burstcal.survey.classes import is_species
+from burstcal.survey.names import CANNOT_TELL, EMPTY, name_key
 from burstcal.survey.scores import Scores
 from burstcal.tabular.source import Source
 
@@ -14,23 +16,38 @@ __all__ = ["read", "recognises"]
 
 def read(source: Source, reading: Reading) -> Scores:
     package = read_package(source)
-    machine = package.observations.filter(pl.col("method") == "machine").drop_nulls("score")
-    if not len(machine):
+    method, score = pl.col("method"), pl.col("score")
+    # The method is optional, and people seldom give a probability under 1.
+    unstated = method.is_null() & (score < 1) & ~(method == "machine").any()
+    machine = package.observations.filter((method == "machine") | unstated)
+    if not machine["score"].count():
         raise InputError(
             f"{source.name} has no machine observation with a `classificationProbability`. Pass "
             "the classifier's own output as scores, and this package as --labels."
         )
+    # What the detector alone has settled comes without a probability, and is no failure.
+    names = machine["class"].unique().to_list()
+    settled = {
+        name: None if name_key(name) == EMPTY else 1.0
+        for name in names
+        if not is_species(name) and name != CANNOT_TELL
+    }
+    machine = machine.filter(score.is_not_null() | pl.col("class").is_in(list(settled)))
+    constant = pl.col("class").replace_strict(settled, default=None, return_dtype=pl.Float64)
     # An event's score stands in only for files that have none of their own.
     own = pl.col("event").is_null()
-    machine = machine.filter(own | ~own.any().over("media_id"))
+    machine = machine.with_columns(score.fill_null(constant)).filter(
+        own | ~own.any().over("media_id")
+    )
     rows = (
         package.media.rename({"event": "sequence"})
+        .drop("other_names")
         .join(machine.select("media_id", "class", "score", box_index="row"), "media_id", how="left")
-        .with_columns(failed=pl.col("score").is_null())
+        .with_columns(failed=pl.col("class").is_null())
     )
     edited = package.observations.filter(pl.col("method") == "human")
     lost = rows.filter("failed").join(edited, "media_id", how="semi")
-    warnings = overwritten_warnings(source, len(lost))
+    warnings = overwritten_warnings(source.name, len(lost))
     if machine["event"].count():
         warnings.append(smoothing_warning(source))
     return scores_from_rows(

@@ -78,7 +78,7 @@ def _corrected_warnings(source: Source, rows: pl.DataFrame) -> Iterator[Notice]:
     lost = rows.filter("overwritten")
     # Where `top1` agrees, the model was right, and may itself have rounded to 1.
     mistakes = lost.select(pl.col("top1").str.to_lowercase().ne_missing(_BASE).any()).item()
-    yield from overwritten_warnings(source, len(lost), only_errors=mistakes)
+    yield from overwritten_warnings(source.name, len(lost), only_errors=mistakes)
     rows = rows.filter(~pl.col("overwritten"))
     verdict = pl.col("verdict")
     own = verdict.is_in([*_EMPTY, *_PERSON, *_VEHICLE]) & (verdict == _BASE).any().over("sequence")

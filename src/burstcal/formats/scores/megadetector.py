@@ -8,19 +8,15 @@ from typing import Annotated, Any
 
 import numpy as np
 import polars as pl
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, MsgspecError, Raw, Struct, structs
 
-from burstcal.errors import InputError, counted
+from burstcal.errors import InputError
 from burstcal.formats.outline import Outline, outline
-from burstcal.formats.scores.rows import (
-    completed,
-    overwritten_warnings,
-    smoothing_warning,
-    taxonomy,
-)
-from burstcal.notices import Notice
+from burstcal.formats.scores.class_lists import NO_LIST, Id, Share, decoded, pairs_in
+from burstcal.formats.scores.rows import completed, smoothing_warning, taxonomy
 from burstcal.options import Reading
-from burstcal.stats.arrays import Integers
+from burstcal.stats.arrays import Floats, Integers
+from burstcal.survey.classes import added_up
 from burstcal.survey.names import ANIMAL, CANNOT_TELL, PERSON, VEHICLE, name_key
 from burstcal.survey.scores import IMAGE_SCHEMA, SCORE_SCHEMA, Scores
 from burstcal.tabular.dates import AmbiguousDateError, parse_times
@@ -28,21 +24,13 @@ from burstcal.tabular.documents import batches
 from burstcal.tabular.source import Source
 
 UNIDENTIFIED = "unidentified animal"  # AddaxAI's name for the detector's `animal`
-# Single-precision softmax can round a hair above 1.
-Share = Annotated[float, Meta(ge=0, le=1.0001)]
-Id = Annotated[int, Meta(ge=0, lt=2**53)]
-
-
-class _Classification(Struct, array_like=True, gc=False):
-    category: Id
-    score: Share
 
 
 class _Box(Struct, gc=False):
     category: Id
     conf: Annotated[float, Meta(ge=-1, le=1)]  # negated where it repeats suspiciously
-    classifications: tuple[_Classification, ...] | None = None
-    raw_classifications: tuple[_Classification, ...] | None = None  # before roll-up and geofence
+    classifications: Raw = NO_LIST
+    raw_classifications: Raw = NO_LIST  # before roll-up and geofence
     prev_conf: Share | None = None  # AddaxAI 6 moves the detector's confidence here
     frame_number: Id | None = None
     frame: Id | None = None
@@ -80,12 +68,17 @@ def read(source: Source, reading: Reading) -> Scores:
     converted = info.get("detector") == "converted_from_predictions_json"
     reader = _Reader(source, parts, converted)
     for batch in batches(source, parts.images or [], _Image):
-        reader.add(batch)
-    images, warnings = _with_times(source, pl.concat(reader.images))
-    only_errors = reader.seen["corrected"] > 0 and not reader.seen["confirmed"]
-    warnings += overwritten_warnings(source, reader.seen["checked"], only_errors=only_errors)
-    if converted or reader.seen["smoothed"] or reader.seen["rewritten"] or "addaxai" in info:
-        warnings.append(smoothing_warning(source))
+        try:
+            reader.add(batch)
+        except MsgspecError as error:
+            raise _bad_list(source, batch) from error
+    images, tally = pl.concat(reader.images), reader.seen
+    times = _times(source, images["time"])
+    # A camera whose clock was never set writes zeros or blanks.
+    tally["unreadable"] = times.null_count() - images["time"].null_count()
+    smoothed = converted or tally["smoothed"] or tally["rewritten"] or "addaxai" in info
+    if not smoothed and "speciesnet" in str(info.get("classifier")).lower():
+        tally["ensemble"] = tally["classified"]
     names = parts.classification_categories or {}
     taxa = {
         names[key]: taxonomy(text)
@@ -96,14 +89,15 @@ def read(source: Source, reading: Reading) -> Scores:
     return Scores(
         source.name,
         "megadetector",
-        completed(images, IMAGE_SCHEMA).select(IMAGE_SCHEMA.names()),
+        completed(images.with_columns(timestamp=times), IMAGE_SCHEMA).select(IMAGE_SCHEMA.names()),
         pl.concat(reader.scores),
         tuple(reader.classes),
         classifier=" + ".join(models) or None,
         exclusive=True,
         synonyms={name: synonyms for name, (synonyms, _) in taxa.items()},
         lineages={name: lineage for name, (_, lineage) in taxa.items()},
-        warnings=tuple(warnings),
+        warnings=(smoothing_warning(source),) if smoothed else (),
+        tally=tally,
     )
 
 
@@ -120,10 +114,12 @@ class _Reader:
             k: detector_class(v) for k, v in (parts.detection_categories or {}).items()
         }
         self.species = parts.classification_categories or {}
-        self.classes = list(
-            dict.fromkeys([*self.categories.values(), *self.species.values(), ANIMAL])
-        )
-        self.position = {name: index for index, name in enumerate(self.classes)}
+        names = [*self.categories.values(), *self.species.values(), ANIMAL]
+        spelled = {name_key(name): name for name in sorted(names, reverse=True)}
+        self.classes = list(dict.fromkeys(spelled[name_key(name)] for name in names))
+        order = {name: index for index, name in enumerate(self.classes)}
+        self.position = {name: order[spelled[name_key(name)]] for name in names}
+        self.names_repeat = len(set(map(name_key, self.species.values()))) < len(self.species)
         self.images = [pl.DataFrame(schema={"image": str, "time": str, "failed": bool})]
         self.scores = [pl.DataFrame(schema=SCORE_SCHEMA)]
         self.seen: Counter[str] = Counter()
@@ -158,16 +154,20 @@ class _Reader:
         for image in images:
             for box in filter(attrgetter("verified"), image.detections or ()):
                 image.manually_checked = True
-                score = box.classifications[0].score if box.classifications else box.conf
+                score = next((each.score for each in decoded(box.classifications)), box.conf)
                 self.seen["corrected" if score >= 1 else "confirmed"] += 1
 
     def _add_boxes(self, boxes: list[_Box], owner: Integers) -> None:
         conf = np.array([box.conf for box in boxes])
         category = self._positions([box.category for box in boxes], self.categories)
-        lists = [box.raw_classifications or box.classifications or () for box in boxes]
+        lists = [box.classifications for box in boxes]
+        for index in [i for i, box in enumerate(boxes) if box.raw_classifications is not NO_LIST]:
+            if b"," in bytes(boxes[index].raw_classifications):
+                lists[index] = boxes[index].raw_classifications
+                self.seen["raw"] += 1
         for index in [i for i, box in enumerate(boxes) if box.prev_conf is not None]:
             self.seen["rewritten"] += 1
-            if not lists[index]:
+            if not decoded(lists[index]):
                 self._append(
                     [owner[index]],
                     [index],
@@ -183,16 +183,25 @@ class _Reader:
             keys = np.array([name_key(name) for name in self.classes])[category]
             conf = np.where(np.isin(keys, [PERSON, VEHICLE]), -1, conf)
             conf[keys == CANNOT_TELL] = np.nan
-        box, listed = _owners(lists), list(chain.from_iterable(lists))
-        ids = np.fromiter([each.category for each in listed], np.int64, len(box))
-        scores = np.fromiter([each.score for each in listed], np.float64, len(box))
-        kept = ~(conf[box] < 0)
-        box, species = box[kept], self._positions(ids[kept], self.species)
-        self._append(owner[box], box, species, np.minimum(scores[kept], 1), conf[box])
+        self._add_classes(lists, owner, conf)
+
+    def _add_classes(self, lists: list[Raw], owner: Integers, conf: Floats) -> None:
+        box, ids, scores = pairs_in(lists)
+        self.seen["classified"] += len(box)
+        self.seen["raw"] += int((box[1:] == box[:-1]).sum())  # a roll-up leaves one class a box
+        if (conf < 0).any():
+            kept = ~(conf[box] < 0)
+            box, ids, scores = box[kept], ids[kept], scores[kept]
+        species = self._positions(ids, self.species)
+        self._append(owner[box], box, species, np.minimum(scores, 1), conf[box])
+        if self.names_repeat:
+            self.scores[-1] = added_up(self.scores[-1].with_columns(old=ids), True).drop("old")
 
     def _append(self, *columns: Any) -> None:
-        frame = pl.DataFrame(dict(zip(SCORE_SCHEMA, map(np.asarray, columns), strict=True)))
-        self.scores.append(frame.cast(SCORE_SCHEMA).with_columns(pl.col("box").fill_nan(None)))
+        kinds = (np.uint32, np.uint32, np.uint32, np.float64, np.float64)
+        arrays = (np.asarray(column, kind) for column, kind in zip(columns, kinds, strict=True))
+        frame = pl.DataFrame(dict(zip(SCORE_SCHEMA, arrays, strict=True)))
+        self.scores.append(frame.with_columns(pl.col("box").fill_nan(None)))
 
     def _positions(self, ids: Any, names: dict[str, str]) -> Integers:
         column = pl.Series(np.asarray(ids, dtype=np.int64))
@@ -203,8 +212,24 @@ class _Reader:
                     f"{self.source.name}: a box has the category {number}, which the file's lists "
                     "of categories do not name. Export the file again."
                 )
-        positions = np.array([self.position[names[str(each)]] for each in numbers], dtype=np.int64)
-        return positions[np.searchsorted(numbers, column)]
+        positions = [self.position[names[str(each)]] for each in numbers]
+        return column.replace_strict(numbers, positions, return_dtype=pl.Int64).to_numpy(
+            writable=True
+        )
+
+
+def _bad_list(source: Source, images: list[_Image]) -> InputError:
+    for image in images:
+        try:
+            for box in image.detections or ():
+                decoded(box.classifications)
+                decoded(box.raw_classifications)
+        except MsgspecError as error:
+            return InputError(
+                f"{source.name}, the `classifications` of {image.file!r}: {error}. Correct that "
+                "entry, or export the file again."
+            )
+    return InputError(f"{source.name} has `classifications` that are damaged. Export it again.")
 
 
 def _owners(groups: list[Any]) -> Integers:
@@ -231,23 +256,10 @@ def _frames(image: _Image) -> Iterable[_Image]:
     )
 
 
-def _with_times(source: Source, images: pl.DataFrame) -> tuple[pl.DataFrame, list[Notice]]:
+def _times(source: Source, text: pl.Series) -> pl.Series:
     try:
-        times = parse_times(images["time"].str.strip_chars(" \0"), source.date_order)
+        return parse_times(text.str.strip_chars(" \0"), source.date_order)
     except AmbiguousDateError as error:
         raise InputError(
             f"{source.name}: the date {error.example!r} is ambiguous. Pass --date-order."
         ) from error
-    # A camera whose clock was never set writes zeros or blanks.
-    unreadable = counted(count := times.null_count() - images["time"].null_count(), "capture time")
-    warnings = (
-        [
-            Notice(
-                "unreadable-times",
-                f"{source.name}: {unreadable} could not be read. --times can supply them.",
-            )
-        ]
-        if count
-        else []
-    )
-    return images.with_columns(timestamp=times), warnings

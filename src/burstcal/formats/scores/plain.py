@@ -1,5 +1,6 @@
 """The plain tables: long, with `class` and `score`, or wide, with a column for each class."""
 
+import re
 from collections.abc import Iterator
 from itertools import compress
 
@@ -8,22 +9,45 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from burstcal.errors import InputError, counted
-from burstcal.formats.columns import CLASS, IMAGE, SEQUENCE, SITE, TIMESTAMP, image_facts
+from burstcal.formats.columns import (
+    CLASS,
+    IMAGE,
+    SEQUENCE,
+    SITE,
+    TIME_LAPSE,
+    TIMESTAMP,
+    class_columns,
+    guess_warnings,
+    image_facts,
+    present,
+    synonyms_in,
+)
 from burstcal.formats.scores.rows import scores_from_rows
 from burstcal.notices import Notice
 from burstcal.options import Reading
 from burstcal.stats.arrays import expit
 from burstcal.survey.names import UNNAMED
 from burstcal.survey.scores import Scores
-from burstcal.tabular.cells import Table
+from burstcal.tabular.cells import Table, header_key
 from burstcal.tabular.csv_output import unescaped
 from burstcal.tabular.source import Source
 from burstcal.tabular.tables import has_columns, missing_column, read_table
 
-_CLASS = (*CLASS, "label", "category")
-_SCORE = ("score", "confidence", "conf", "probability", "logit")
-_BOX = ("box", "box_confidence", "detection_confidence")
-_NOT_CLASSES = (IMAGE, SEQUENCE, SITE, TIMESTAMP, _BOX, ("date", "time", "failed"))
+_PREDICTED = ("prediction", "predicted", "pred", "top", "top1", "classification")
+_PREDICTION = [f"{a}_{b}" for a in _PREDICTED for b in ("class", "label", "species")]
+_PREDICTION = ["prediction", "predicted", *_PREDICTION]
+# Beside a prediction, `species` or `label` is more likely what a person saw.
+_CLASS = (CLASS[0], *_PREDICTION, *CLASS[1:], "label", "category")
+_PLAIN_SCORE = ("score", "confidence", "conf", "probability", "prob", "logit")
+_CLASS_SCORE = [f"{a}_{b}" for a in (*_PREDICTED, "class", "species") for b in _PLAIN_SCORE]
+_SCORE = (_PLAIN_SCORE[0], *_CLASS_SCORE, *_PLAIN_SCORE[1:])
+_BOX = ("box", "box_confidence", "detection_confidence", "detection_conf", "detection_score")
+_NOT_CLASSES = (IMAGE, SEQUENCE, SITE, TIMESTAMP, TIME_LAPSE, _BOX, ("date", "time", "failed"))
+# Numbers that tools write beside the scores, and that may lie between 0 and 1 too.
+_MEASURES = re.compile(
+    r"b?box([xywh]|left|top)|(b?box)?([xy](min|max)|width|height)|frame(num(ber)?)?|count|index"
+    r"|lat(itude)?|lon(g|gitude)?|temperature|maxdetectionconf"
+)
 
 
 def recognises(source: Source) -> bool:
@@ -35,7 +59,8 @@ def read(source: Source, reading: Reading) -> Scores:
     table = read_table(source, [IMAGE, _SCORE] if is_long else [IMAGE])
     facts = image_facts(table).with_columns(failed=table.flags("failed"), box=table.shares(*_BOX))
     rows, warnings = (_long if is_long else _wide)(table, facts, reading.score_scale == "logit")
-    return scores_from_rows(source, "plain", rows, warnings=tuple(warnings))
+    synonyms = synonyms_in(table, rows["class"]) if is_long else {}
+    return scores_from_rows(source, "plain", rows, synonyms=synonyms, warnings=tuple(warnings))
 
 
 def array_as_table(scores: ArrayLike) -> pl.DataFrame:
@@ -82,33 +107,59 @@ def _scores(table: Table, names: tuple[str, ...], logits: bool) -> dict[str, pl.
 
 
 def _long(table: Table, facts: pl.DataFrame, logits: bool) -> tuple[pl.DataFrame, list[Notice]]:
-    names = table.text(*_CLASS) if table.find(*_CLASS) else pl.lit(UNNAMED)
+    titles = class_columns(table, _CLASS)
+    names = table.text(titles[0]) if titles else pl.lit(UNNAMED)
     rows = facts.with_columns(names.alias("class"), **_scores(table, _SCORE, logits))
     named, scored = rows["class"].is_not_null(), rows["score"].is_not_null()
-    table.refuse(scored & ~named, _CLASS, "is empty beside a score", "Name the class.")
+    table.refuse(scored & ~named, titles[:1], "is empty beside a score", "Name the class.")
     if table.find(*_BOX):
         rows = rows.with_columns(box_index=pl.col("box").rank("dense"))
-    blank = table.rows.filter(named & ~scored)
-    if not table.find(*_CLASS) or not len(blank):
-        return rows, []
-    return rows, [
-        Notice(
-            "blank-scores",
-            f"{table.source.name}: {counted(len(blank), 'row')}, such as row {blank[0]}, name a "
-            "class and no score. That counts as cut off.",
-        )
+    warnings = [
+        *guess_warnings(table, _rivals(table, titles, _PREDICTION), CLASS[0]),
+        *guess_warnings(table, _rivals(table, present(table, _SCORE), _CLASS_SCORE), _SCORE[0]),
     ]
+    if not titles:
+        return rows, [*warnings, *_unnamed_warnings(table)]
+    if len(blank := table.rows.filter(named & ~scored)):
+        warnings.append(
+            Notice(
+                "blank-scores",
+                f"{table.source.name}: {counted(len(blank), 'row')}, such as row {blank[0]}, name "
+                "a class and no score. That counts as cut off.",
+            )
+        )
+    return rows, warnings
+
+
+def _rivals(table: Table, titles: list[str], strong: list[str]) -> list[str]:
+    """A column with our own name for it has only those rivals that name a classifier."""
+    if titles and header_key(titles[0]) in (CLASS[0], _SCORE[0]):
+        return [titles[0], *present(table, strong)]
+    return titles
+
+
+def _unnamed_warnings(table: Table) -> Iterator[Notice]:
+    for title in table.other_columns(*_NOT_CLASSES, _SCORE):
+        words = table.text(title).drop_nulls()
+        if 1 < words.n_unique() < len(words) and not table.numbers(title, strict=False).count():
+            yield Notice(
+                "guessed-column",
+                f"{table.source.name} has no `class` column, so all its scores count as those of "
+                f"one class. If `{title}` names the species, call it `class`.",
+            )
+            return
 
 
 def _wide(table: Table, facts: pl.DataFrame, logits: bool) -> tuple[pl.DataFrame, list[Notice]]:
     others = table.other_columns(*_NOT_CLASSES)
-    titles = list(_with_numbers(table, others))
-    if table.find(*_CLASS) or not titles:
-        raise missing_column(table.source, [IMAGE, _SCORE])
+    titles = [title for title in others if not _MEASURES.fullmatch(header_key(title))]
+    titles = list(_with_numbers(table, titles))
+    if table.find(*CLASS, "label", "category") or not titles:
+        raise missing_column(table.source, [IMAGE, _PLAIN_SCORE])
     ignored = ", ".join(sorted(set(others) - set(titles), key=others.index))
     warning = Notice(
         "ignored-columns",
-        f"{table.source.name}: left out, as they hold no numbers: {ignored}.",
+        f"{table.source.name}: left out, as they hold no scores: {ignored}.",
     )
     return _lengthened(table, facts, titles, logits), [warning] if ignored else []
 

@@ -1,6 +1,7 @@
 """What the readers of scores share."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import polars as pl
@@ -19,7 +20,8 @@ def scores_from_rows(source: Source, format_name: str, rows: pl.DataFrame, **fac
     # Rows of one image mostly lie together. Any repeats that are left merge with the grouping.
     rows = rows.with_columns(image_index=pl.struct(IMAGE_KEY).rle_id())
     images = rows.group_by("image_index", maintain_order=True).agg(
-        pl.col(IMAGE_KEY).first(), pl.col("failed", "time_lapse").any(ignore_nulls=False)
+        pl.col(*IMAGE_KEY, "deployment").first(),
+        pl.col("failed", "time_lapse").any(ignore_nulls=False),
     )
     classes = rows["class"].drop_nulls().unique().sort()
     scores = rows.drop_nulls(["class", "score"]).with_columns(
@@ -50,10 +52,29 @@ def smoothing_warning(source: Source) -> Notice:
     )
 
 
-def overwritten_warnings(source: Source, images: int, *, only_errors: bool = False) -> list[Notice]:
+def tallied_warnings(name: str, tally: Counter[str]) -> Iterator[Notice]:
+    """Of a whole MegaDetector file."""
+    only_errors = tally["corrected"] > 0 and not tally["confirmed"]
+    if tally["unreadable"]:
+        yield Notice(
+            "unreadable-times",
+            f"{name}: {counted(tally['unreadable'], 'capture time')} could not be read. --times "
+            "can supply them.",
+        )
+    yield from overwritten_warnings(name, tally["checked"], only_errors=only_errors)
+    if tally["ensemble"] and not tally["raw"]:
+        yield Notice(
+            "smoothed-scores",
+            f"{name}: SpeciesNet's scores were already rolled up to one class for each box, which "
+            "hides evidence. They can be calibrated, but raw scores do better: run "
+            "run_md_and_speciesnet with --include_raw_classifications.",
+        )
+
+
+def overwritten_warnings(name: str, images: int, *, only_errors: bool = False) -> list[Notice]:
     """With `only_errors`, the file does not show which other images a person has looked at."""
     seen = (
-        f"{source.name}: a person has overwritten the scores of {counted(images, 'image')}. Using "
+        f"{name}: a person has overwritten the scores of {counted(images, 'image')}. Using "
         "them would leak the labels, so those images count as unknown."
     )
     message = Notice(

@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from burstcal.errors import InputError
 from burstcal.formats.outline import outline
-from burstcal.formats.scores.megadetector import Share
+from burstcal.formats.scores.class_lists import Share
 from burstcal.formats.scores.rows import scores_from_rows, taxonomy
 from burstcal.options import Reading
 from burstcal.survey.scores import Scores
