@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
+from burstcal.estimates.presence import best_at_sites, chance_at_sites
 from burstcal.stats.arrays import Flags, Floats, Integers, run_starts, sum_by, uniform_keys
 
 # Below this probability a pair is faint: mostly an animal that the classifier would have missed.
@@ -21,8 +22,9 @@ _OWN_SD = 1.7
 _VISIT_SD, _VISIT_SECONDS = 1.5, 1800
 # Of the logarithm of the faint pairs' number.
 _FAINT_CLASS_SD, _FAINT_SITE_SD = 1.0, 1.5
-# How far a site's pairs count as separate chances that the class is there at all.
-_SEPARATE = 0.3
+# Where a site is unlikely to hold a class, the faint pairs add at most this many more if it does.
+_FAINT_IF_PRESENT = 1.5
+_IN_A_VISIT = 20
 _PAIRS_IN_A_BLOCK = 2_000_000
 
 
@@ -38,6 +40,17 @@ class Sequences:
 
     def __len__(self) -> int:
         return len(self.site)
+
+    @cached_property
+    def hour(self) -> Integers:
+        return self.seconds // 3600 % 24
+
+    @cached_property
+    def clock(self) -> Integers:
+        """Seconds that only rise, with a long pause between sites and around a missing time."""
+        steps = np.diff(self.seconds, prepend=0)
+        steps[(np.diff(self.site, prepend=-1) > 0) | ~self.timed | (steps < 0)] = 86_400
+        return steps.cumsum()
 
 
 @dataclass(frozen=True)
@@ -92,36 +105,19 @@ def stream_of(name: str, purpose: str, seed: int) -> np.random.Generator:
     return np.random.default_rng([seed, int(uniform_keys([name], purpose)[0] * 2**53)])
 
 
-def chance_anywhere(at_sites: Floats) -> float:
-    best = float(at_sites.max())
-    return 1 - (1 - best) * float(np.exp(-_SEPARATE * (at_sites.sum() - best)))
-
-
-def chance_at_sites(sequences: Sequences, chances: Chances) -> Floats:
-    """That a site holds the class at all.
-
-    Many weak pairs are more often one recurring mistake than many separate chances, so this lies
-    between the best pair's probability and what independent pairs would give.
-    """
-    site, probability = sequences.site[chances.row], chances.probability
-    best = np.zeros(sequences.n_sites)
-    np.maximum.at(best, site, probability)
-    others = sum_by(site, probability, sequences.n_sites) - best + chances.unlisted
-    return np.asarray(1 - (1 - best) * np.exp(-_SEPARATE * others))
-
-
 class _Drawer:
     def __init__(self, sequences: Sequences, chances: Chances) -> None:
         self._sequences, self._chances = sequences, chances
-        self._present = chance_at_sites(sequences, chances).clip(1e-12)
+        site, probability = sequences.site[chances.row], chances.probability
+        self._present = chance_at_sites(site, probability, chances.unlisted).clip(1e-12)
         self._clear = chances.probability >= FAINT
         self.rows = chances.row[self._clear]
         self._site = sequences.site[self.rows]
-        apart = np.diff(sequences.seconds[self.rows], prepend=0) > _VISIT_SECONDS
-        apart |= ~sequences.timed[self.rows] | (np.diff(self._site, prepend=-1) > 0)
-        self._visit = np.cumsum(apart) - 1
+        pauses = np.diff(sequences.clock[self.rows], prepend=0)
+        self._visit = np.cumsum(pauses > _VISIT_SECONDS) - 1
         variance = chances.class_variance + chances.site_variance + _VISIT_SD**2 + _OWN_SD**2
-        if_present = (chances.probability[self._clear] / self._present[self._site]).clip(0, 1)
+        scale = np.maximum(self._present, best_at_sites(site, probability, sequences.n_sites))
+        if_present = probability[self._clear] / scale[self._site]
         threshold = special.ndtri(if_present) * np.sqrt(variance)[self._site]
         self._threshold = threshold.astype(np.float32)
 
@@ -149,7 +145,8 @@ class _Drawer:
         mass = np.diff(edges)
         factor = _around_one(random, _FAINT_SITE_SD, present.shape)
         factor *= _around_one(random, _FAINT_CLASS_SD, (len(present), 1))
-        counts = random.poisson(mass / self._present * factor * present)
+        if_present = np.minimum(mass / self._present, mass + _FAINT_IF_PRESENT)
+        counts = random.poisson(if_present * factor * present)
         survey, site = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), len(mass))
         row = running.searchsorted(edges[site] + mass[site] * random.random(len(site)), "right")
         return np.asarray(survey * len(self._sequences) + row)
@@ -160,11 +157,26 @@ class _Drawer:
         sequences, chances = self._sequences, self._chances
         free = sequences.open.copy()
         free[chances.row] = False
-        each = chances.unlisted / sum_by(sequences.site, free, sequences.n_sites).clip(1)
-        mass = each[sequences.site] * free
+        weight = free * _where_missed(sequences, chances.row[chances.probability > 0.5])
+        each = chances.unlisted / sum_by(sequences.site, weight, sequences.n_sites).clip(1e-9)
+        mass = each[sequences.site] * weight
         mass[chances.row] = chances.probability * ~self._clear
         running = np.append(0, mass.cumsum())
         return running[sequences.site.searchsorted(np.arange(sequences.n_sites + 1))], running[1:]
+
+
+def _where_missed(sequences: Sequences, likely: Integers) -> Floats:
+    """Weights by sequence. A missed animal keeps its class's hours, and is often in a known visit."""
+    hour, shares = sequences.hour, []
+    for hours in (hour[likely], hour):
+        counts = np.bincount(hours, minlength=24) + 0.5
+        shares.append(counts + (np.roll(counts, 1) + np.roll(counts, -1)) / 2)
+    weight = (shares[0] / shares[1])[hour]
+    clock = sequences.clock[likely]
+    opens, closes = (sequences.clock.searchsorted(clock + k * _VISIT_SECONDS) for k in (-1, 1))
+    size = len(sequences) + 1
+    visits = (np.bincount(opens, minlength=size) - np.bincount(closes, minlength=size)).cumsum()
+    return np.where(visits[:-1] > 0, _IN_A_VISIT * weight, weight)
 
 
 def _around_one(random: np.random.Generator, log_sd: float, shape: tuple[int, ...]) -> Floats:

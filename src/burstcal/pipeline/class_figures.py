@@ -11,10 +11,9 @@ from burstcal.estimates.intervals import SURVEYS, interval
 from burstcal.estimates.plausible import (
     Chances,
     Records,
-    chance_anywhere,
-    chance_at_sites,
     stream_of,
 )
+from burstcal.estimates.presence import chance_anywhere, chance_at_sites
 from burstcal.estimates.tally import Tally, tally
 from burstcal.formats.chances import Basis, SurveyChances
 from burstcal.pipeline.survey_layout import Grouping, Layout
@@ -86,7 +85,9 @@ def _presence(
 ) -> tuple[Floats, float]:
     if not basis.is_drawn:
         return np.where(confirmed > 0, 1, np.nan), 1 if confirmed.any() else np.nan
-    at_sites = chance_at_sites(survey.sequences, chances)
+    at_sites = chance_at_sites(
+        survey.sequences.site[chances.row], chances.probability, chances.unlisted
+    )
     return at_sites, chance_anywhere(at_sites)
 
 
