@@ -1,10 +1,13 @@
-# Fits occu(~1 ~1) to each detection history given, and prints its occupancy.
-suppressMessages(library(unmarked))
-for (path in commandArgs(trailingOnly = TRUE)) {
-  y <- as.matrix(read.csv(path, row.names = 1))
-  effort <- as.matrix(read.csv(file.path(dirname(path), "effort.csv"), row.names = 1))
-  frame <- unmarkedFrameOccu(y, obsCovs = list(effort = effort))
-  # From the default start the optimiser can stall at an occupancy of 1.
-  fit <- suppressWarnings(occu(~1 ~1, frame, starts = c(0, qlogis(mean(y, na.rm = TRUE))), se = FALSE))
-  cat(plogis(coef(fit, "state")), "\n")
+# Runs the recipe of docs/r.md on each export given, and prints occupancy with its interval.
+arguments <- commandArgs(trailingOnly = TRUE)
+page <- readLines(arguments[1], encoding = "UTF-8")
+fences <- grep("^```", page)
+opens <- grep("^```r$", page)[1]
+recipe <- page[(opens + 1):(fences[fences > opens][1] - 1)]
+for (path in arguments[-1]) {
+  lines <- sub("history/fox_surveys.csv", path, recipe, fixed = TRUE)
+  lines <- sub("history/effort.csv", file.path(dirname(path), "effort.csv"), lines, fixed = TRUE)
+  invisible(capture.output(suppressWarnings(suppressMessages(eval(parse(text = lines))))))
+  # One history has nothing to pool.
+  cat(if (length(fits) > 1) plogis(pooled["psi(Int)", ]) else c(plogis(each[1]), NaN, NaN), "\n")
 }

@@ -1,6 +1,5 @@
-"""Occupancy from the exported detection histories of malawi-large. Needs Rscript with unmarked."""
+"""Occupancy of malawi-large by the recipe of docs/r.md. Needs Rscript with unmarked."""
 
-import logging
 import subprocess
 import tempfile
 from pathlib import Path
@@ -9,95 +8,53 @@ import numpy as np
 import polars as pl
 
 import burstcal
-from benchmarks.replay import arguments, show
+from benchmarks.estimates import Reviewed, options_of
+from benchmarks.replay import show
 
 SPECIES = ("baboon", "bushpig", "elephant", "sable", "kudu", "porcupine")
-LABELS = 1000
+RECIPE = Path(__file__).resolve().parents[1] / "docs/r.md"
+WAYS = {"--surveys 20": {"surveys": 20}, "--likely": {"likely": True}, "accepted": {}}
 
 
-def deployments(scores):
-    """The survey has no field dates, so each camera runs from its first image to its last."""
-    time = pl.col("timestamp").str.to_datetime()
-    sound = scores.filter((time - time.median().over("site")).abs() < pl.duration(days=365))
-    return sound.group_by("site").agg(start=time.min(), end=time.max()).sort("site")
-
-
-def occupancy(result, folder, table):
-    """By species; None where the export is refused."""
-    found = {}
-    for name in SPECIES:
-        try:
-            burstcal.export(
-                result,
-                folder / name,
-                to="detection-history",
-                species=name,
-                deployments=table,
-                occasions_from="site",
+def occupancy(result, table, **way):
+    """Species by estimate, lower and upper end. NaN where a species is left out."""
+    found = np.full((len(SPECIES), 3), np.nan)
+    with tempfile.TemporaryDirectory() as name:
+        options = {"species": SPECIES, "deployments": table, "occasions_from": "site", **way}
+        burstcal.export(result, name, to="detection-history", **options)
+        for path in Path(name).glob("*_history.csv"):
+            as_survey = pl.read_csv(path, infer_schema=False).select(pl.lit(1), pl.all())
+            as_survey.rename({"literal": "survey"}).write_csv(
+                str(path).replace("history", "surveys")
             )
-            found[name] = folder / name / f"{name}_history.csv"
-        except burstcal.InputError as error:
-            if "accept threshold" not in str(error):
-                raise
-    command = ["Rscript", Path(__file__).with_suffix(".R"), *found.values()]
-    values = subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
-    return dict.fromkeys(SPECIES) | dict(zip(found, map(float, values), strict=True))
-
-
-def one_draw(scores, truth, table, folder, seed):
-    answers = truth.group_by("sequence").agg(pl.col("class").str.join("|"))
-    labels = burstcal.sample(scores, LABELS, seed=seed).sheet.update(answers, on="sequence")
-    result = burstcal.run(scores, labels)
-    path = folder / f"queue-{seed}.csv"
-    burstcal.export(
-        result,
-        path,
-        to="occupancy-queue",
-        species=SPECIES,
-        deployments=table,
-        occasions_from="site",
-    )
-    queue = pl.read_csv(path, infer_schema=False).update(answers, on="sequence")
-    settled = burstcal.run(scores, [labels, queue])
-    return occupancy(result, folder, table), occupancy(settled, folder, table), len(queue)
+        paths = [Path(name) / f"{each}_surveys.csv" for each in SPECIES]
+        written = [path for path in paths if path.exists()]
+        command = ["Rscript", Path(__file__).with_suffix(".R"), RECIPE, *written]
+        printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+        found[[path in written for path in paths]] = np.loadtxt(printed.splitlines())
+    return found
 
 
 def main():
-    options = arguments(__doc__, draws=5)
-    logging.disable(logging.WARNING)
-    scores, truth = (
-        pl.read_csv(options.data / f"malawi-large/{n}.csv.gz", infer_schema=False)
-        for n in ("scores", "labels")
-    )
-    table = deployments(scores)
-    over = scores.filter(pl.col("score").cast(float) > 0.5).select("sequence", "class").unique()
-    at_half = (
-        truth.select("sequence").unique().join(over, "sequence", how="left").fill_null("empty")
-    )
-    with tempfile.TemporaryDirectory() as name:
-        true, naive = (
-            occupancy(burstcal.run(scores, each), Path(name), table) for each in (truth, at_half)
+    options = options_of(__doc__, draws=3)
+    survey = Reviewed("malawi-large", options.data)
+    truth = occupancy(survey.full, survey.deployments)[:, 0]
+    found = {"the cut": [occupancy(survey.cut, survey.deployments)]}
+    for draw in range(options.draws):
+        result = survey.campaign(1000, "aimed", options.seed, draw)
+        for title, way in WAYS.items():
+            found.setdefault(title, []).append(occupancy(result, survey.deployments, **way))
+    rows = [{"records": "all labels", **dict(zip(SPECIES, truth, strict=True))}]
+    for title, draws in found.items():
+        estimate, lower, upper = np.moveaxis(draws, 2, 0)
+        means = (
+            pl.DataFrame(estimate, SPECIES, orient="row").fill_nan(None).mean().row(0, named=True)
         )
-        draws = [
-            one_draw(scores, truth, table, Path(name), 100 * options.seed + n)
-            for n in range(options.draws)
-        ]
-    rows = []
-    for name in SPECIES:
-        rows.append({"species": name, "true labels": true[name], "scores over 0.5": naive[name]})
-        for place, title in enumerate(("export", "after its queue")):
-            values = [draw[place][name] for draw in draws if draw[place][name] is not None]
-            rows[-1][title] = (
-                f"{np.mean(values):.2f} ({min(values):.2f} to {max(values):.2f}; {len(values)} "
-                "draws)"
-                if values
-                else "refused"
-            )
-    show(
-        f"Occupancy at {LABELS} labels; the queue had {np.mean([d[2] for d in draws]):.0f} rows",
-        rows,
-        2,
-    )
+        error, left_out = np.nanmean(abs(estimate - truth)), int(np.isnan(estimate).sum())
+        rows.append({"records": title, **means, "mean error": error, "left out": left_out})
+        if not np.isnan(lower).all():
+            rows[-1]["covered"] = np.mean((lower <= truth) & (truth <= upper))
+    show("Occupancy with 1,000 aimed labels", rows)
 
 
 if __name__ == "__main__":

@@ -166,7 +166,7 @@ class _Drawer:
 
 
 def _where_missed(sequences: Sequences, likely: Integers) -> Floats:
-    """Weights by sequence. A missed animal keeps its class's hours, and is often in a known visit."""
+    """Weights by sequence. Missed animals keep their class's hours, often within a visit."""
     hour, shares = sequences.hour, []
     for hours in (hour[likely], hour):
         counts = np.bincount(hours, minlength=24) + 0.5

@@ -1,0 +1,154 @@
+"""The tables of `estimate` against those from all the labels, beside the cut at 0.8."""
+
+import logging
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+import burstcal
+from benchmarks.replay import arguments, show
+from burstcal.estimates.effort import from_images
+
+CAMPAIGNS = {
+    "malawi-large": ((1000, "aimed"), (1000, "random"), (200, "random")),
+    "malawi-census": ((300, "aimed"), (300, "random")),
+    "donana": ((300, "random"),),
+}
+CUT, COMMONEST = 0.8, 10
+_KEYS = ["class", "by", "group"]
+
+
+class Reviewed:
+    """A public survey, as a full review and as the cut would have it."""
+
+    def __init__(self, name, data):
+        self.name, self.data = name, data
+        self.scores, self.labels = (
+            pl.read_csv(next((data / name).glob(f"{kind}.csv*")), infer_schema=False)
+            for kind in ("scores", "labels")
+        )
+
+    @cached_property
+    def full(self):
+        return burstcal.run(self.scores, self.labels, model="none", all_reviewed=True)
+
+    @cached_property
+    def cut(self):
+        kept = self.scores.filter(pl.col("score").cast(float) >= CUT).select("sequence", "class")
+        labels = self.labels.select("sequence").unique().join(kept.unique(), "sequence", how="left")
+        return burstcal.run(self.scores, labels.fill_null("empty"), model="none", all_reviewed=True)
+
+    @cached_property
+    def deployments(self):
+        """There are no field dates, so cameras run from first to last image. Halves go by name."""
+        rows = from_images(self.full.sequences).select("site", "start", "end")
+        rows = rows.filter((pl.col("end") > pl.col("start")) | (pl.len().over("site") == 1))
+        first = pl.col("site").rank("dense") <= pl.col("site").n_unique() // 2
+        return rows.with_columns(
+            half=pl.when(first).then(pl.lit("first")).otherwise(pl.lit("second"))
+        )
+
+    def campaign(self, size, way, seed, draw):
+        ids = self.labels["sequence"].unique().sort()
+        chosen = ids.gather(
+            np.random.default_rng([size, seed, draw]).choice(len(ids), size, replace=False)
+        )
+        return burstcal.run(
+            self.scores, self.labels.filter(pl.col("sequence").is_in(chosen.implode()))
+        )
+
+    def tables(self, result, minutes):
+        return burstcal.estimate(
+            result, deployments=self.deployments, by="half", independence_minutes=minutes
+        )
+
+
+def comparisons(found, truth, scored):
+    """Each kind of figure beside its `truth`. A figure that was withheld counts as a miss."""
+    events = truth.rates.select(*_KEYS, truth="events").filter(pl.col("class").is_in(scored))
+    own = found.rates.select(*_KEYS, value="events", lower="events_lower", upper="events_upper")
+    events = events.join(own, _KEYS, how="left", maintain_order="left")
+    whole, enough = events.filter(by="survey"), pl.max_horizontal("truth", "value") >= 5
+    common = pl.col("class").is_in(whole["class"].head(COMMONEST).implode())
+    ratios = truth.contrasts.filter(common, group="first").select("class", truth="ratio")
+    overlaps = _both_ways(truth.overlap).filter(common, pl.col("class") < pl.col("other"))
+    overlaps = overlaps.filter(pl.col("other").is_in(whole["class"].head(COMMONEST).implode()))
+    lists = [
+        each.site_species.filter(pl.col("class").is_in(scored), pl.col("status") != "doubtful")
+        for each in (truth, found)
+    ]
+    return {
+        "classes": whole.filter(pl.col("truth") >= 20),
+        "rare": whole.filter(pl.col("truth").is_between(1, 19)),
+        "sites": events.filter(enough, by="site"),
+        "months": events.filter(enough, by="month"),
+        "ratios": ratios.join(found.contrasts.filter(group="first"), "class").rename(
+            {"ratio": "value"}
+        ),
+        "overlaps": overlaps.select("class", "other", truth="overlap")
+        .join(_both_ways(found.overlap), ["class", "other"])
+        .rename({"overlap": "value"}),
+        "lists": pl.concat(each.select("site", "class") for each in lists).unique(keep="none"),
+    }
+
+
+def _both_ways(overlap):
+    return pl.concat([overlap, overlap.with_columns(pl.col("other").alias("class"), other="class")])
+
+
+def errors(draws):
+    kinds = {name: pl.concat(each[name] for each in draws) for name in draws[0]}
+    value, truth = pl.col("value"), pl.col("truth")
+    relative = ((value - truth).abs() / truth.clip(1)).fill_null(1).median()
+    return {
+        "events": kinds["classes"].select(relative).item(),
+        "by site": kinds["sites"].select(relative).item(),
+        "log ratio": kinds["ratios"].select((value / truth).log().abs().median()).item(),
+        "overlap": kinds["overlaps"].select((value - truth).abs().mean()).item(),
+        "list errors": len(kinds["lists"]) / len(draws),
+    }
+
+
+def coverage(draws):
+    kinds = {name: pl.concat(each[name] for each in draws) for name in draws[0]}
+    truth, row = pl.col("truth"), {}
+    for name in ("classes", "rare", "sites", "months", "overlaps"):
+        row[name] = (
+            kinds[name].select(truth.is_between("lower", "upper").fill_null(False).mean()).item()
+        )
+        if name in ("classes", "sites"):
+            width = (pl.col("upper") - pl.col("lower")) / truth.clip(1)
+            row[f"{name}: width"] = kinds[name].select(width.median()).item()
+    return row | {
+        "withheld": f"{kinds['classes']['value'].null_count()} of {len(kinds['classes'])}"
+    }
+
+
+def options_of(description, draws):
+    logging.disable(logging.WARNING)
+    return arguments(description, draws)
+
+
+def replay(name, options, campaigns, minutes=30):
+    survey = Reviewed(name, options.data)
+    scored = survey.scores["class"].drop_nulls().unique().to_list()
+    truth, cut = (survey.tables(each, minutes) for each in (survey.full, survey.cut))
+    accuracy, intervals = [{"labels": "the cut", **errors([comparisons(cut, truth, scored)])}], []
+    for size, way in campaigns:
+        results = (survey.campaign(size, way, options.seed, n) for n in range(options.draws))
+        draws = [comparisons(survey.tables(each, minutes), truth, scored) for each in results]
+        accuracy.append({"labels": f"{size} {way}", **errors(draws)})
+        intervals.append({"labels": f"{size} {way}", **coverage(draws)})
+    show(f"{name}: errors", accuracy)
+    show(f"{name}: coverage of the 95% intervals", intervals)
+
+
+def main():
+    options = options_of(__doc__, draws=4)
+    for name, campaigns in CAMPAIGNS.items():
+        replay(name, options, campaigns)
+
+
+if __name__ == "__main__":
+    main()
