@@ -130,24 +130,24 @@ class _Drawer:
 
     def _clear_pairs(self, present: Flags, random: np.random.Generator) -> Integers:
         size, chances = len(present), self._chances
-        shared = random.normal(0, np.sqrt(chances.site_variance), present.shape)
+        sites, site = np.unique(self._site, return_inverse=True)
+        shared = random.normal(0, np.sqrt(chances.site_variance[sites]), (size, len(sites)))
         shared += random.normal(0, np.sqrt(chances.class_variance), (size, 1))
-        shared = np.where(present, shared, np.inf).astype(np.float32)
+        shared = np.where(present[:, sites], shared, np.inf).astype(np.float32)
         n_visits = self._visit.max(initial=-1) + 1
         error = random.standard_normal((size, len(self.rows)), np.float32) * _OWN_SD
         error += (random.standard_normal((size, n_visits), np.float32) * _VISIT_SD)[:, self._visit]
-        survey, pair = np.nonzero(error + shared[:, self._site] < self._threshold)
+        survey, pair = np.nonzero(error + shared[:, site] < self._threshold)
         return np.asarray(survey * len(self._sequences) + self.rows[pair])
 
     def _faint_pairs(self, present: Flags, random: np.random.Generator) -> Integers:
         """They are many and seldom true, so draw how many are, and then which."""
         edges, running = self._faint_mass
-        mass = np.diff(edges)
-        factor = _around_one(random, _FAINT_SITE_SD, present.shape)
-        factor *= _around_one(random, _FAINT_CLASS_SD, (len(present), 1))
-        if_present = np.minimum(mass / self._present, mass + _FAINT_IF_PRESENT)
-        counts = random.poisson(if_present * factor * present)
-        survey, site = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), len(mass))
+        mass, (survey, site) = np.diff(edges), np.nonzero(present)
+        expected = np.minimum(mass / self._present, mass + _FAINT_IF_PRESENT)[site]
+        expected *= _around_one(random, _FAINT_SITE_SD, len(site))
+        expected *= _around_one(random, _FAINT_CLASS_SD, len(present))[survey]
+        survey, site = np.repeat([survey, site], random.poisson(expected), axis=1)
         row = running.searchsorted(edges[site] + mass[site] * random.random(len(site)), "right")
         return np.asarray(survey * len(self._sequences) + row)
 
@@ -176,8 +176,8 @@ def _where_missed(sequences: Sequences, likely: Integers) -> Floats:
     opens, closes = (sequences.clock.searchsorted(clock + k * _VISIT_SECONDS) for k in (-1, 1))
     size = len(sequences) + 1
     visits = (np.bincount(opens, minlength=size) - np.bincount(closes, minlength=size)).cumsum()
-    return np.where(visits[:-1] > 0, _IN_A_VISIT * weight, weight)
+    return np.asarray(np.where(visits[:-1] > 0, _IN_A_VISIT * weight, weight))
 
 
-def _around_one(random: np.random.Generator, log_sd: float, shape: tuple[int, ...]) -> Floats:
-    return random.lognormal(-(log_sd**2) / 2, log_sd, shape)
+def _around_one(random: np.random.Generator, log_sd: float, size: int) -> Floats:
+    return random.lognormal(-(log_sd**2) / 2, log_sd, size)

@@ -4,12 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from burstcal.estimates.activity import BINS, time_of_day
 from burstcal.estimates.events import events_among
 from burstcal.estimates.plausible import Records, Sequences
-from burstcal.stats.arrays import Floats, Integers
+from burstcal.stats.arrays import Floats, Integers, run_starts, sum_by
 
 
 @dataclass(frozen=True)
@@ -18,41 +17,36 @@ class Counting:
 
     sequences: Sequences
     unit: Integers  # of each sequence; -1 where it can be no event
-    n_units: int
     minutes: float
 
 
 @dataclass(frozen=True)
 class Tally:
-    """Each has a row for each survey."""
-
-    sequences: Integers
-    units: Integers  # those that have an event in any survey
-    events: Integers  # by each of `units`
-    times: Integers  # events by time of day
+    sequences: Integers  # by survey
+    times: Integers  # events, survey by time of day
+    # The events of each survey and unit that has any.
+    survey: Integers
+    unit: Integers
+    events: Integers
 
     def by_group(self, group: Integers, n_groups: int) -> Floats:
-        """Events, for the group of each unit; -1 is none."""
-        own = np.flatnonzero(group[self.units] >= 0)
-        shape = len(self.units), n_groups
-        members = sparse.csr_array((np.ones(len(own)), (own, group[self.units[own]])), shape)
-        return np.asarray(self.events @ members)
+        """Events, survey by group. `group` is that of each unit; -1 is none."""
+        cell, width = self.survey * (n_groups + 1) + group[self.unit] + 1, n_groups + 1
+        return sum_by(cell, self.events, len(self.sequences) * width).reshape(-1, width)[:, 1:]
 
 
 def tally(blocks: Iterable[Records], counting: Counting) -> Tally:
-    sequences, totals, by_unit, by_time = counting.sequences, [], [], []
+    sequences, parts, first = counting.sequences, [], 0
     for records in blocks:
-        totals.append(records.counts)
         events = records.take(counting.unit[records.row] >= 0)
         events = events_among(events, sequences, counting.minutes)
-        by_unit.append(_counts(events, counting.unit[events.row], counting.n_units))
+        unit = counting.unit[events.row]
+        # Rows are by site and time, so a unit's events mostly lie together.
+        starts = run_starts(events.survey, unit)
+        runs = first + events.survey[starts], unit[starts], np.diff(starts, append=len(unit))
         events = events.take(sequences.timed[events.row])
-        by_time.append(_counts(events, time_of_day(sequences.seconds[events.row]), BINS))
-    table = np.vstack(by_unit)
-    units = np.flatnonzero(table.any(axis=0))
-    return Tally(np.concatenate(totals), units, table[:, units], np.vstack(by_time))
-
-
-def _counts(records: Records, column: Integers, width: int) -> Integers:
-    cells = np.bincount(records.survey * width + column, minlength=records.n_surveys * width)
-    return cells.reshape(records.n_surveys, width)
+        cell = events.survey * BINS + time_of_day(sequences.seconds[events.row])
+        times = np.bincount(cell, minlength=records.n_surveys * BINS).reshape(-1, BINS)
+        parts.append((records.counts, times, *runs))
+        first += records.n_surveys
+    return Tally(*map(np.concatenate, zip(*parts, strict=True)))

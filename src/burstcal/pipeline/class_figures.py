@@ -44,13 +44,11 @@ def figures_of(name: str, survey: SurveyChances, layout: Layout, seed: int) -> C
     chances, sequences = survey.of(name), survey.sequences
     seen = Records.single(chances.row[chances.confirmed])
     confirmed = np.bincount(sequences.site[seen.row], minlength=sequences.n_sites)
-    basis, counted = survey.basis(name), tally([seen], layout.counting)
-    if basis.is_drawn and chances.expected - len(seen.row) > _NEGLIGIBLE:
-        drawn = tally(survey.surveys(chances, SURVEYS, seed), layout.counting)
-        basis = survey.basis(name, drawn.sequences)
-        counted = drawn if basis.is_drawn else counted
-    else:
-        basis = survey.basis(name, counted.sequences)
+    is_open = survey.basis(name).is_drawn and chances.expected - len(seen.row) > _NEGLIGIBLE
+    counted = tally(survey.surveys(chances, SURVEYS, seed) if is_open else [seen], layout.counting)
+    basis = survey.basis(name, counted.sequences)
+    if basis == Basis.CONTRADICTED:
+        counted = tally([seen], layout.counting)
     events = np.hstack([_events(counted, each) for each in layout.groupings])
     presence, anywhere = _presence(survey, chances, confirmed, basis)
     is_active = basis.is_drawn and layout.has_times and events[0, 0] >= FEWEST_EVENTS
@@ -99,7 +97,7 @@ def _events(counted: Tally, grouping: Grouping) -> Floats:
 def _contrasts(
     counted: Tally, layout: Layout, basis: Basis, random: np.random.Generator
 ) -> list[Contrast]:
-    if not (basis.is_drawn and len(counted.units)):
+    if not (basis.is_drawn and len(counted.unit)):
         return []
     found: list[Contrast] = []
     for grouping in (each for each in layout.groupings if each.contrasted):

@@ -52,10 +52,13 @@ def estimate_survey(
         "contrasts": estimate_tables.contrasts(classes),
     }
     tables["activity"], tables["overlap"] = estimate_tables.activity(classes, seed)
+    signs = species.filter(pl.col("probability") >= estimate_tables.LISTED_FROM)["class"]
     shown = tables | {
         "species": species,
         "sites": estimate_tables.sites(layout, tables["site_species"]),
-        "rates": tables["rates"].filter(pl.col("by") != SITE),
+        "rates": tables["rates"].filter(
+            pl.col("by") != SITE, pl.col("class").is_in(signs.implode())
+        ),
     }
     notices = [*given.doubts, *layout.notices, *_of_classes(classes)]
     contrasted = [each.by for each in layout.groupings if each.contrasted]

@@ -80,7 +80,7 @@ def layout_of(
     )
     dates = rows.select(pl.min("start"), pl.max("end")).cast(pl.Date).cast(pl.String).row(0)
     return Layout(
-        Counting(survey.sequences, numbers.to_numpy(), len(units), minutes),
+        Counting(survey.sequences, numbers.to_numpy(), minutes),
         groupings[1].group,
         units["days"].fill_null(0).to_numpy(),
         groupings,

@@ -37,7 +37,7 @@ class Labelling(Struct):
 class EstimateTables(Struct):
     species: list[Row]  # that of species.csv, with each class's basis and design interval
     sites: list[Row]
-    rates: list[Row]  # but for those of single sites
+    rates: list[Row]  # but for those of single sites, and of classes with no sign of them
     contrasts: list[Row]
     activity: list[Row]
     overlap: list[Row]
