@@ -1,6 +1,7 @@
 """The ecologist's tables. All surveys here are simulated or made up."""
 
 import json
+import shutil
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -178,6 +179,22 @@ def test_a_site_that_lacks_many_times_has_no_events():
     found = burstcal.estimate(foxes(("B", None), ("B", at(1)), *(("A", at(n)) for n in range(40))))
     assert rates(found, "site", columns=["events"]) == {"A": (40,), "B": (None,)}
     assert any("withheld for site B" in text for text in found.warnings)
+
+
+def test_time_lapse_pictures_are_no_events(shared, tmp_path):
+    package = shutil.copytree(
+        shared / "cases/field-files/time-lapse-inside-event/package",
+        tmp_path / "p",
+        copy_function=shutil.copyfile,
+    )
+    ids = [f"{kind}{n}" for kind in ("motion", "noon") for n in (1, 2, 3)]
+    labels = pl.DataFrame({"sequence": ids, "class": ["Capreolus capreolus"] * 5 + ["empty"]})
+    result = burstcal.run(package, labels, model="none")
+    assert result.sequences.sort("sequence")["n_images"].to_list() == [5, 5, 5, 1, 1, 1]
+    found = burstcal.estimate(result, independence_minutes=0)
+    assert rates(found, "survey", "Capreolus capreolus") == {"all": (20, 3)}
+    burstcal.export(result, tmp_path / "r.csv", to="camtrapr")
+    assert len(pl.read_csv(tmp_path / "r.csv")) == 3
 
 
 def test_a_class_that_only_people_named_is_at_least_what_they_saw(survey, tmp_path):

@@ -9,6 +9,7 @@ import polars as pl
 from burstcal.estimates.activity import Curves
 from burstcal.estimates.intervals import SURVEYS, resampled_interval
 from burstcal.estimates.plausible import stream_of
+from burstcal.formats.chances import Basis
 from burstcal.formats.stored.summary import Total
 from burstcal.pipeline.class_figures import ClassFigures, shown
 from burstcal.pipeline.survey_layout import Layout
@@ -33,6 +34,7 @@ def species(classes: Sequence[ClassFigures], totals: Mapping[str, Total]) -> pl.
             else None,
             "probability": float(each.anywhere),
             "basis": each.basis.value,
+            "listed": bool(each.anywhere >= LISTED_FROM) or each.basis == Basis.CONTRADICTED,
             **{f"sequences{end}": value for end, value in zip(_ENDS, each.sequences, strict=True)},
             "design_lower": totals[each.name].lower,
             "design_upper": totals[each.name].upper,

@@ -52,7 +52,7 @@ def estimate_survey(
         "contrasts": estimate_tables.contrasts(classes),
     }
     tables["activity"], tables["overlap"] = estimate_tables.activity(classes, seed)
-    signs = species.filter(pl.col("probability") >= estimate_tables.LISTED_FROM)["class"]
+    signs = species.filter("listed")["class"]
     shown = tables | {
         "species": species,
         "sites": estimate_tables.sites(layout, tables["site_species"]),

@@ -9,27 +9,26 @@ from burstcal.estimates.activity import FEWEST_EVENTS
 from burstcal.estimates.contrasts import FEWEST_SITES
 from burstcal.formats.chances import Basis
 from burstcal.formats.stored.estimate_summary import EstimateSummary
-from burstcal.pipeline.estimate_tables import LISTED_FROM
 from burstcal.report import estimate_charts, pages
 from burstcal.report.estimate_text import figure, of_whole_survey, spelled
 
 # How many classes a list shows, how many get a small chart, and how many are compared in pairs.
 _LISTED, _CHARTED, _PAIRED = 60, 12, 6
-_MOST_GROUPS, _MOST_CONTRASTS, _MOST_SITES = 12, 3, 200
+_MOST_GROUPS, _FEW, _MOST_SITES = 8, 3, 200
 
 
 def estimate_page(summary: EstimateSummary) -> str:
     tables = summary.tables
-    species = [row for row in tables.species if (row["probability"] or 0) >= LISTED_FROM]
-    listed = {row["class"]: row for row in species[:_LISTED]}
+    species = [row for row in tables.species if row["listed"]]
+    listed = {row["class"]: row for row in species}
     rates = [row for row in of_whole_survey(summary) if row["class"] in listed]
-    estimated = [row for row in rates if row["events"] is not None]
+    estimated = [row for row in rates if row["events"] is not None][:_LISTED]
     charted = [row["class"] for row in estimated if row["events"]][:_CHARTED]
     curves = _by(tables.activity, "class")
     paired = list(curves)[:_PAIRED]
     facts = {
         "species": species,
-        "most": {"species": _LISTED, "sites": _MOST_SITES, "groups": _MOST_GROUPS},
+        "most": {"species": _LISTED, "sites": _MOST_SITES},
         "fewest": {"events": FEWEST_EVENTS, "sites": FEWEST_SITES},
         "exact": summary.labels.labelled == summary.survey.sequences,
         "rates": estimated,
@@ -39,8 +38,7 @@ def estimate_page(summary: EstimateSummary) -> str:
             if listed[row["class"]]["basis"] in (Basis.SEEN, Basis.CONTRADICTED)
         ],
         "months": _months(summary, charted[:_PAIRED]),
-        "groups": {by: _by_class(summary, by, charted) for by in summary.settings.by},
-        "contrasts": {by: _contrasts(summary, by, charted) for by in summary.settings.by},
+        "groupings": [_grouping(summary, by, charted) for by in summary.settings.by],
         "curves": {name: curves[name] for name in list(curves)[:_CHARTED]},
         "too_few": [row["class"] for row in estimated if row["class"] not in curves],
         "overlaps": [row for row in tables.overlap if {row["class"], row["other"]} <= {*paired}],
@@ -70,11 +68,19 @@ def _months(summary: EstimateSummary, names: Sequence[str]) -> dict[str, list[Ro
     return {name: [r for r in rows if r["trap_days"] >= most / 10] for name, rows in found.items()}
 
 
-def _contrasts(summary: EstimateSummary, by: str, names: Sequence[str]) -> dict[str, list[Row]]:
-    """Against the group with the most trap-days, unless there are so few that all pairs fit."""
-    rows = [row for row in summary.tables.contrasts if row["by"] == by and row["class"] in names]
+def _grouping(summary: EstimateSummary, by: str, names: Sequence[str]) -> Row:
+    """The groups with the most trap-days, set against the largest unless all their pairs fit."""
     days = {row["group"]: row["trap_days"] or 0 for row in summary.tables.rates if row["by"] == by}
-    if len(days) <= _MOST_CONTRASTS:
-        return _by((row for row in rows if row["group"] < row["against"]), "class")
-    largest = max(days, key=lambda group: days[group])
-    return _by((row for row in rows if row["against"] == largest), "class")
+    shown = sorted(days, key=lambda group: -days[group])[:_MOST_GROUPS]
+    ratios = [
+        row
+        for row in summary.tables.contrasts
+        if row["by"] == by and row["class"] in names and row["group"] in shown
+        if (row["group"] < row["against"] if len(days) <= _FEW else row["against"] == shown[0])
+    ]
+    rates = {
+        name: [row for row in rows if row["group"] in shown]
+        for name, rows in _by_class(summary, by, names).items()
+    }
+    left_out = len(days) - len(shown)
+    return {"by": by, "rates": rates, "ratios": _by(ratios, "class"), "left_out": left_out}

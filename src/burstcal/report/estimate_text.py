@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from burstcal.diagnostics.metrics import OFF, Row
+from burstcal.diagnostics.metrics import OFF, TOO_FEW, Row
 from burstcal.errors import counted, listed
 from burstcal.estimates.activity import FEWEST_EVENTS
 from burstcal.formats.chances import Basis
@@ -14,6 +14,10 @@ from burstcal.report.verdict import in_lines
 _SHOWN = 10
 # A class is known well where its interval is no wider than this share of its events.
 _NARROW = 0.5
+_CARE = {
+    OFF: "The random labels find the model's probabilities off as a whole, so it may mislead here.",
+    TOO_FEW: "There are too few random labels to check the model on which the intervals rely.",
+}
 
 
 def figure(value: float | None) -> str:
@@ -93,8 +97,8 @@ def _trust(summary: EstimateSummary) -> Iterator[str]:
             f"The random labels contradict the model for {listed(contradicted)}. For those, only "
             "what people saw is counted, beside the range that the random labels allow."
         )
-    if labels.calibration == OFF and labels.labelled < summary.survey.sequences:
-        yield "The model's probabilities are off as a whole, so the intervals were widened."
+    if labels.calibration in _CARE and labels.labelled < summary.survey.sequences:
+        yield _CARE[labels.calibration]
     if not any(row["events"] is not None for row in of_whole_survey(summary)):
         yield "There are no events or rates for the survey as a whole. The warnings say why."
     elif summary.effort.source == "images" and summary.effort.has_times:
@@ -109,7 +113,8 @@ def _resting_on(summary: EstimateSummary, *, with_answer: bool) -> str:
         answer = "Only as a first look."
         reason = "No random labels of these images checked the model, so there are no intervals."
     else:
-        answer = "With care." if labels.calibration == OFF else "Yes, with their intervals."
+        is_sound = labels.calibration not in _CARE
+        answer = "Yes, with their intervals." if is_sound else "With care."
         reason = (
             "They estimate what a full review would find, from the classifier's scores and "
             f"{counted(labels.labelled, 'labelled sequence')}, {labels.random:,} of them random."
