@@ -54,7 +54,7 @@ def species_thresholds(
     )
     name = Path(source.name).name if redact else source.name
     again = (
-        "For another sheet, repeat the `burstcal sample` command with a new output and "
+        "For another sheet, repeat the sample command with a new output and "
         f"--labels {name}. It draws where a threshold is most likely, and keeps these answers."
     )
     more = [again] if table["advice"].str.starts_with("Another").any() else []

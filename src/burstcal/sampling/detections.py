@@ -68,7 +68,7 @@ def plan(
         chance = beliefs[likely] @ special.bdtr(allowed, drawn, error) if allowed >= 0 else 0
         plans.append(Plan(reach, float(chance)))
     return max(
-        reversed(plans),
+        plans,
         key=lambda each: (each.chance or 0) * (each.reach**_WORTH - verdict.kept**_WORTH),
     )
 
