@@ -220,6 +220,7 @@ def test_recordings_keep_the_ids_that_earlier_labels_and_sheets_have():
     sheet = written(
         "sheet.csv", "sequence,class,n_images,origin,images", "rec_02,empty,1,sample,rec_02#t=0"
     )
+    marsh["ridge", "rec_02"] = [(0.0, ROBIN, 0.5), (3.0, ROBIN, 0.5)]
     assert answers(loaded(results("csv", marsh)), sheet) == ({"audio/marsh/rec_02.wav": set()}, ())
 
 

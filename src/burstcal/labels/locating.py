@@ -26,7 +26,7 @@ def locate(
     by_id = rows.filter(pl.col("image").is_null())
     if not len(of_images):
         by_id = rows.filter(pl.col("image").is_null() | pl.col("event").is_not_null())
-    by_id = by_id.with_columns(as_recordings(by_id["sequence"], sequences))
+    by_id = by_id.with_columns(as_recordings(by_id, sequences))
     of_sequences = _by_id(by_id, sequences, images, labels.name)
     found = pl.concat([of_images, of_sequences], how="diagonal_relaxed")
     lost = rows.join(found, "key", how="anti").sort("row")

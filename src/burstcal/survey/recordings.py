@@ -18,14 +18,28 @@ def without_ending(path: pl.Expr) -> pl.Expr:
     return path.str.replace(SOUND, "")
 
 
-def as_recordings(ids: pl.Series, sequences: pl.LazyFrame) -> pl.Series:
-    """Spell each id as the one recording that it means, if the survey has no such sequence.
+def as_recordings(rows: pl.DataFrame, sequences: pl.LazyFrame) -> pl.Series:
+    """Spell each label's id as the one recording that it means, if the survey has no such sequence.
 
     People name a recording with fewer or more of its folders, and with or without its ending.
     """
+    ids = _spelled_out(rows["sequence"], sequences)
+    # Early sheets name a silent recording by its bare name, which one with sound may share.
+    is_silent = (rows["first_image"] == ids + "#t=0").fill_null(False)
+    if not is_silent.any():
+        return ids
+    silent = sequences.filter(pl.col("first_image").str.ends_with("#t=0"), n_images=1)
+    return _spelled_out(ids, silent).zip_with(is_silent & ~_known(ids, sequences), ids)
+
+
+def _known(ids: pl.Series, sequences: pl.LazyFrame) -> pl.Series:
+    found = sequences.select("sequence").filter(pl.col("sequence").is_in(ids.implode())).collect()
+    return ids.is_in(found["sequence"].implode())
+
+
+def _spelled_out(ids: pl.Series, sequences: pl.LazyFrame) -> pl.Series:
     given, ours = pl.col("given"), pl.col("sequence")
-    distinct = ids.drop_nulls().unique().to_frame("given").lazy()
-    wanted = distinct.join(sequences.select(given=ours), "given", how="anti").collect()
+    wanted = ids.filter(~_known(ids, sequences)).drop_nulls().unique().to_frame("given")
     if not len(wanted):
         return ids
 

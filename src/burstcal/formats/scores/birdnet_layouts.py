@@ -50,11 +50,13 @@ def detections(table: Table) -> pl.DataFrame:
     if table.find(*_NAME) == table.find("species_name"):
         both = names.str.extract_groups(r"^(.+?)(?:_|, )(.+)$").struct.unnest()
         names, scientific = both["2"].fill_null(names), both["1"]
+    start = _seconds(table, *_START, required=True)
+    table.refuse(~start.is_between(0, 1e9), _START, "is no place in a recording", "Correct it.")
     return pl.DataFrame(
         {
             "path": path,
             "short": short,
-            "start": _seconds(table, *_START, required=True),
+            "start": start,
             "seconds": _lengths(table),
             "class": names.set(names == "nocall", None),
             "scientific": scientific,
