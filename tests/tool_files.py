@@ -20,7 +20,8 @@ def write_tool_files(survey, folder):
     sites = pl.DataFrame(
         {"deploymentID": images["site"].unique(), "latitude": 1, "longitude": 2, **dates}
     )
-    sites.write_csv(folder / "deployments.csv")
+    in_turn = pl.Series(["forest", "grassland"] * len(sites)).head(len(sites))
+    sites.sort("deploymentID").with_columns(habitat=in_turn).write_csv(folder / "deployments.csv")
     _json_scores(survey.scores, folder)
     _table_scores(survey.scores, folder)
     _labels(labels, folder)

@@ -61,7 +61,8 @@ def _of_the_model(headway: Headway) -> Iterator[str]:
     per_batch = fewer * LATEST / (headway.now.answers - headway.before.answers)
     is_level = per_batch < _WORTH_GOING_ON and headway.new_entries < _WORTH_GOING_ON
     advice = (
-        "The species lists have nearly stopped changing, so this is a good place to stop."
+        "The species lists have nearly stopped changing. You can stop, unless the rates need "
+        "narrower intervals."
         if is_level and not headway.new_species
         else "More labels are still improving the species lists."
     )
