@@ -5,15 +5,19 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
+from threading import Event, Thread
 
 import numpy as np
 import polars as pl
+import psutil
 
 from benchmarks.replay import DATA, show
 
 MILLION = 1_000_000
-JSON_LOAD = "import json, sys; json.load(open(sys.argv[1]))"
+FIRST_RELEASE = "7e0650c"
 TYPED_DECODE = """
 import sys, msgspec
 class Box(msgspec.Struct, gc=False):
@@ -29,103 +33,123 @@ class File(msgspec.Struct):
     images: list[Image]
 msgspec.json.decode(open(sys.argv[1], "rb").read(), type=File)
 """
-SMOOTHING = """
-import sys, json, datetime
-from megadetector.data_management.cct_json_utils import create_sequences
-from megadetector.postprocessing import classification_postprocessing as smoothing
-results = json.load(open(sys.argv[1]))
-images = [
-    {"file_name": each["file"], "location": each["file"].split("/")[0],
-     "datetime": datetime.datetime.strptime(each["datetime"], "%Y:%m:%d %H:%M:%S")}
-    for each in results["images"]
-]
-create_sequences(images)
-smoothing.smooth_classification_results_sequence_level(results, images, sys.argv[1] + ".smoothed")
-"""
 DICT_READER = "import csv, sys\nfor row in csv.DictReader(open(sys.argv[1], newline='')): pass"
 
 
-def timed(*arguments, python=sys.executable, repeats=1):
-    """Median seconds, and peak GiB."""
+def timed(*arguments, source=None, repeats=1):
+    """The medians of seconds, CPU seconds and peak GiB. `source` holds another burstcal."""
+    environment = os.environ | ({"PYTHONPATH": str(source)} if source else {})
     found = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start, ended, sizes = time.perf_counter(), Event(), [0]
         process = subprocess.Popen(
-            [python, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            [sys.executable, *map(str, arguments)],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=environment,
         )
+        Thread(target=watch, args=(psutil.Process(process.pid), ended, sizes)).start()
         _, status, usage = os.wait4(process.pid, 0)
+        ended.set()
         if status:
             sys.exit(f"This failed: {arguments}")
-        found.append((time.perf_counter() - start, usage.ru_maxrss / 2**20))
+        peak = max(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024), *sizes)
+        found.append((time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak / 2**30))
     return np.median(found, axis=0)
+
+
+def watch(process, ended, sizes):
+    """Note the resident memory of a process and all that it has started."""
+    while not ended.wait(0.2):
+        with suppress(psutil.Error):
+            sizes.append(sum(p.memory_info().rss for p in (process, *process.children(True))))
 
 
 def row(work, ours, **against):
     ratios = "; ".join(
-        f"{ours[0] / other[0]:.2f} × {name.replace('_', ' ')}" for name, other in against.items()
+        f"{ours[0] / other[0]:.2f} × {name.replace('_', ' ')} ({ours[1] / other[1]:.2f} in CPU)"
+        for name, other in against.items()
     )
-    return {"work": work, "seconds": ours[0], "GiB": ours[1], "time against": ratios}
+    return {"work": work, "seconds": ours[0], "CPU": ours[1], "GiB": ours[2], "against": ratios}
 
 
-def archive(folder, n_classes, n_files):
-    """The arguments of a run on files of a million images each."""
-    paths = [folder / f"md-{n_classes}-{part}.json" for part in range(n_files)]
-    for part, path in enumerate(paths):
-        if not path.with_suffix(".parquet").exists():
-            # In a process of its own, since a child's peak memory starts from its parent's.
-            make = "import sys, pathlib; from benchmarks.large_files import megadetector_file\n"
-            make += "p = pathlib.Path(sys.argv[1])\n"
-            make += (
-                f"megadetector_file(p, {MILLION}, {n_classes}, "
-                f"{part}).write_parquet(p.with_suffix('.parquet'))"
-            )
-            timed("-c", make, path)
-    labels = folder / f"labels-{n_classes}-{n_files}.csv"
-    pl.concat(
-        pl.read_parquet(path.with_suffix(".parquet")).sample(1000 // n_files, seed=1)
-        for path in paths
-    ).write_csv(labels)
-    output = folder / f"out-{n_classes}-{n_files}"
-    return ["-m", "burstcal", "run", *paths, "--labels", labels, "-o", output]
+def against_first_release(folder, arguments, repeats=1):
+    """Nothing outside a clone that has its commit."""
+    source = folder / FIRST_RELEASE / "src"
+    if not source.is_dir():
+        packed = subprocess.run(["git", "archive", FIRST_RELEASE, "src"], capture_output=True)
+        if packed.returncode:
+            return {}
+        source.parent.mkdir(exist_ok=True)
+        subprocess.run(["tar", "-x", "-C", source.parent], input=packed.stdout, check=True)
+    timed("-c", "import burstcal.cli.run", source=source)  # so that it is compiled too
+    elsewhere = [*arguments[:-1], f"{arguments[-1]}-{FIRST_RELEASE}"]
+    return {FIRST_RELEASE: timed(*elsewhere, source=source, repeats=repeats)}
 
 
-def million(folder, peer):
-    arguments = archive(folder, 30, 1)
-    ours, path = timed(*arguments), arguments[3]
-    others = {
-        "json.load": timed("-c", JSON_LOAD, path),
-        "typed_decode": timed("-c", TYPED_DECODE, path),
-    }
-    if peer:
-        others["smoothing"] = timed("-c", SMOOTHING, path, python=peer)
-    yield row(f"1 million images, {path.stat().st_size / 1e6:.0f} MB", ours, **others)
-    yield row("2,500 classes", timed(*archive(folder, 2500, 1)), **{"30_classes": ours})
+def archive(folder, n_classes=30, millions=1):
+    """The arguments of a run on one simulated file."""
+    path = folder / f"md-{n_classes}-{millions}m.json"
+    labels = path.with_suffix(".csv")
+    if not labels.exists():
+        # In a process of its own, since a child's peak memory starts from its parent's.
+        make = "import sys, pathlib; from benchmarks.large_files import megadetector_file\n"
+        make += f"truth = megadetector_file(pathlib.Path(sys.argv[1]), {millions * MILLION}, "
+        make += f"{n_classes})\ntruth.sample(1000, seed=1).write_csv(sys.argv[2])"
+        timed("-c", make, path, labels)
+    return ["-m", "burstcal", "run", path, "--labels", labels, "-o", path.with_suffix("")]
 
 
-def ten_million(folder, peer):
-    one, ten = archive(folder, 30, 1), archive(folder, 30, 10)
-    yield row("10 million images", timed(*ten), **{"1_million": timed(*one)})
+@cache
+def one_million(folder):
+    return timed(*archive(folder))
 
 
-def cluster(folder, peer):
-    """The memory is the client's. Each worker is held to 4 GiB."""
+def million(folder):
+    arguments = archive(folder)
+    ours, path = one_million(folder), arguments[3]
+    yield row(
+        f"1 million images, {path.stat().st_size / 1e6:.0f} MB",
+        ours,
+        typed_decode=timed("-c", TYPED_DECODE, path),
+        **against_first_release(folder, arguments),
+    )
+
+
+def five_million(folder):
+    ours = timed(*archive(folder, millions=5))
+    yield row("5 million images in one file", ours, **{"1_million": one_million(folder)})
+
+
+def many_classes(folder):
+    ours = timed(*archive(folder, 2500))
+    yield row("1 million images, 2,500 classes", ours, **{"30_classes": one_million(folder)})
+
+
+def cluster(folder):
+    """The memory and the CPU time are the client's. Each worker is held to 4 GiB."""
     from distributed import LocalCluster
 
     workers = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "4GiB"}
     with LocalCluster(**workers, host="127.0.0.1", dashboard_address="127.0.0.1:0") as dask:
         flags = ["--scheduler", dask.scheduler_address, "--scratch", folder / "scratch"]
-        yield row("10 million images on Dask", timed(*archive(folder, 30, 10), *flags))
+        yield row("1 million images on Dask", timed(*archive(folder), *flags))
 
 
-def small(folder, peer):
-    yield row("--help", timed("-m", "burstcal", "--help", repeats=9))
+def surveys(folder):
     for name in ("malawi-large", "alberta-birds") if DATA.is_dir() else ():
         scores, labels = (next((DATA / name).glob(f"{kind}.csv*")) for kind in ("scores", "labels"))
         rows = pl.read_csv(labels)
         chosen = rows.select("sequence").unique().sort("sequence").sample(1000, seed=1)
         rows.join(chosen, "sequence").write_csv(folder / "labels.csv")
         flags = ["--labels", folder / "labels.csv", "-o", folder / name]
-        yield row(name, timed("-m", "burstcal", "run", scores, *flags, repeats=3))
+        arguments = ["-m", "burstcal", "run", scores, *flags]
+        before = against_first_release(folder, arguments, repeats=3)
+        yield row(name, timed(*arguments, repeats=3), **before)
+
+
+def tools(folder):
+    yield row("--help", timed("-m", "burstcal", "--help", repeats=9))
     random, table = np.random.default_rng(0), folder / "rows.csv"
     for digits in (3, 6):
         conf = random.random(MILLION).round(digits)
@@ -148,15 +172,16 @@ def small(folder, peer):
 
 
 def main():
-    parts = {"small": small, "million": million, "ten-million": ten_million, "dask": cluster}
+    parts = {"surveys": surveys, "million": million, "five-million": five_million}
+    parts |= {"classes": many_classes, "dask": cluster, "tools": tools}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts), help=f"any of {', '.join(parts)}")
-    parser.add_argument("--folder", type=Path, default=Path("build/speed"), help="takes 20 GB")
-    parser.add_argument("--peer", help="a Python that has megadetector-utils")
+    usual = ["surveys", "million"]
+    parser.add_argument("parts", nargs="*", default=usual, help=f"any of {', '.join(parts)}")
+    parser.add_argument("--folder", type=Path, default=Path("build/speed"), help="up to 10 GB")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     for name in options.parts:
-        show(name, list(parts[name](options.folder, options.peer)), 2)
+        show(name, list(parts[name](options.folder.resolve())), 2)
 
 
 if __name__ == "__main__":

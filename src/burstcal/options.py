@@ -107,7 +107,7 @@ class Reading:
     scheduler: str | None = None
     """Address of a running Dask scheduler that shares the work instead."""
     scratch: Path | None = None
-    """Folder for intermediate Parquet files. Every Dask worker must be able to reach it."""
+    """Folder for intermediate files. Every Dask worker must be able to reach it."""
 
     def __post_init__(self) -> None:
         settle_fields(self)

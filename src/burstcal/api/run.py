@@ -24,6 +24,7 @@ from burstcal.options import (
     checks_options,
 )
 from burstcal.pipeline.calibrating import Plan, calibrate
+from burstcal.report import figures
 from burstcal.tabular.publishing import require_folder
 
 
@@ -87,5 +88,7 @@ def run(
     )
     require_folder(output)
     asked = Reading(**reading)
+    if output is not None:
+        figures.import_early()
     words = command_line(run, [scores], {"labels": labels, **plan.settings}, asked)
     return saved(Result(calibrate(scores, labels, plan, asked, words)), output)

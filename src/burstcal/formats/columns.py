@@ -38,14 +38,8 @@ def image_facts(table: Table) -> pl.DataFrame:
 
 
 def _time_lapse(table: Table) -> pl.Series:
-    if not table.find(*TIME_LAPSE[1:]):
-        return table.flags(TIME_LAPSE[0]) if table.find(TIME_LAPSE[0]) else _nulls(table)
     by_mode = table.text(*TIME_LAPSE[1:]).str.contains(r"(?i)^(t|time[ _-]?lapse)$")
     return table.flags(TIME_LAPSE[0]).fill_null(by_mode)
-
-
-def _nulls(table: Table) -> pl.Series:
-    return pl.repeat(None, len(table), dtype=pl.Boolean, eager=True)
 
 
 def present(table: Table, names: Sequence[str]) -> list[str]:

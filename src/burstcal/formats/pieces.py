@@ -6,13 +6,19 @@ piece begins at a true entry, and one that does can only decode if it also ends 
 
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import BinaryIO
 
+from msgspec import Raw
+
 from burstcal.errors import InputError
+from burstcal.formats.outline import outline
+from burstcal.tabular.documents import Run
+from burstcal.tabular.source import Source
 
 PIECE_BYTES, SPLIT_FROM_BYTES = 16 * 2**20, 96 * 2**20
 # What comes before the entries, or after them, is looked for within this many bytes.
@@ -33,12 +39,35 @@ class Piece:
     tail: int  # where its last one ends
 
     def read(self) -> bytes:
+        """As a file of its own."""
+        head, entries, tail = self._parts()
+        return head + entries[1:-1] + tail
+
+    def quick_source(self) -> Source:
+        """With its entries as one `Run`, which may raise `BrokenRunError`."""
+        head, entries, tail = self._parts()
+        source = Source(head + tail, name=str(self.path))
+        parts = outline(source)
+        setattr(parts, "images" if parts.images == [] else "predictions", Run([Raw(entries)]))
+        return source
+
+    def _parts(self) -> tuple[bytes, bytearray, bytes]:
+        """The entries are in brackets."""
+        entries = bytearray(self.end - self.start + 2)
         try:
             with self.path.open("rb") as file:
-                spans = ((0, self.head), (self.start, self.end - self.start), (self.tail, -1))
-                return b"".join(_bytes_at(file, *span) for span in spans)
+                file.seek(self.start - 1)
+                file.readinto(entries)
+                entries[0], entries[-1] = b"[]"
+                return _bytes_at(file, 0, self.head), entries, _bytes_at(file, self.tail, -1)
         except OSError as error:
             raise InputError(f"{self.path} cannot be read ({error}). Copy it again.") from error
+
+
+def in_pieces(source: Source) -> Iterator[Source]:
+    """The source itself if it is small."""
+    pieces = pieces_of(source.path)
+    return (Source(each.read(), name=source.name) for each in pieces) if pieces else iter([source])
 
 
 def pieces_of(given: object) -> list[Piece]:

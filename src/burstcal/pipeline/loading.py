@@ -35,7 +35,7 @@ from burstcal.survey.names import lookalike_warnings
 from burstcal.tabular.source import Source, expand
 
 # Blocks depend on the survey alone, so the number of workers cannot change a result.
-IMAGES_IN_A_BLOCK = 250_000
+IMAGES_IN_A_BLOCK = 40_000
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,9 @@ def load_survey(
     )
     blocks = plan_blocks(files, names.column, IMAGES_IN_A_BLOCK)
     grouped = workers.map(group, blocks, "Grouping images")
+    for each in files:
+        for table in (each.images, each.rows, each.file.images, each.file.rows):
+            table.discard()
     profile = combined([each.profile for each in grouped])
     classifiers = sorted({each.file.classifier for each in files if each.file.classifier})
     warnings += [*names.notices, *_survey_faults(grouped, profile, gap), *_mixed(classifiers)]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -21,6 +22,7 @@ from burstcal.pipeline.workers import Workers
 from burstcal.survey import grouping
 from burstcal.survey.classes import Catalogue, ClassMap, catalogue_of, with_class_map
 from burstcal.survey.scores import Scores
+from burstcal.tabular.documents import BrokenRunError
 from burstcal.tabular.source import Source
 
 
@@ -100,6 +102,11 @@ def scores_in(given: TableSource, reading: Reading) -> tuple[Scores, list[Input]
 
 
 def _scores_in_piece(piece: Piece, reading: Reading) -> Scores | None:
+    with suppress(BrokenRunError, InputError):
+        source = piece.quick_source()
+        source.date_order = reading.date_order
+        return read_scores(source, reading)
+    # The slower way takes Python's NaN, and can say what is wrong.
     source = open_source(piece.read(), reading, str(piece.path))
     try:
         outline(source)

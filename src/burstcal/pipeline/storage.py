@@ -1,9 +1,11 @@
-"""Tables that stay in memory for a small survey, and go to scratch Parquet for a large one."""
+"""Tables that stay in memory for a small survey, and go to scratch files for a large one."""
 
 import shutil
 import tempfile
 import uuid
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,8 +16,8 @@ from burstcal.options import PathLike
 from burstcal.survey.block import Block
 from burstcal.tabular.publishing import publish_file
 
-# Small enough that a slice for one block reads little else.
-_ROW_GROUP = 65_536
+# Rows. A table in one batch is read without copying, and a slice of a long one reads little else.
+_BATCH = 2**20
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,15 @@ class Stored:
     place: pl.DataFrame | Path
 
     def scan(self) -> pl.LazyFrame:
+        if not isinstance(self.place, Path):
+            return self.place.lazy()
+        scan = pl.scan_parquet if self.place.suffix == ".parquet" else pl.scan_ipc
+        return scan(self.place, glob=False)
+
+    def discard(self) -> None:
         if isinstance(self.place, Path):
-            return pl.scan_parquet(self.place, glob=False)
-        return self.place.lazy()
+            with suppress(OSError):
+                self.place.unlink()
 
     def load(self, start: int = 0, length: int | None = None) -> pl.DataFrame:
         return self.scan().slice(start, length).collect()
@@ -41,18 +49,36 @@ class StoredBlock:
         return Block(self.sequences.load(), self.images.load(), self.scores.load())
 
 
-def store(table: pl.DataFrame, folder: Path | None) -> Stored:
+def store(table: pl.DataFrame, folder: Path | None, *, to_keep: bool = False) -> Stored:
+    """Numbers that need not last go into Arrow's own format, which is several times quicker."""
     if folder is None:
         return Stored(table)
+    packed = to_keep or pl.String in table.dtypes
     # A fresh name, so that a task that is run twice never touches a file that is in use.
-    path = folder / f"{uuid.uuid4().hex}.parquet"
-    with publish_file(path) as draft, draft.open("wb") as file:
-        table.write_parquet(file, compression="lz4", statistics=False, row_group_size=_ROW_GROUP)
+    path = folder / f"{uuid.uuid4().hex}.{'parquet' if packed else 'arrow'}"
+    with (publish_file if to_keep else _scratch_file)(path) as draft, draft.open("wb") as file:
+        if packed:
+            table.write_parquet(file, compression="lz4", statistics=False, row_group_size=_BATCH)
+        else:
+            table.write_ipc(file, compression="uncompressed", record_batch_size=_BATCH)
     return Stored(path)
 
 
-def store_block(block: Block, folder: Path | None) -> StoredBlock:
-    return StoredBlock(*(store(t, folder) for t in (block.sequences, block.images, block.scores)))
+@contextmanager
+def _scratch_file(path: Path) -> Iterator[Path]:
+    """It need not outlast a power cut, so nothing waits for the disk."""
+    try:
+        yield path
+    except (OSError, pl.exceptions.ComputeError) as error:
+        raise InputError(
+            f"Cannot write in the scratch folder {path.parent} ({error}). If its disk is full, "
+            "pass a folder on another as --scratch."
+        ) from error
+
+
+def store_block(block: Block, folder: Path | None, *, to_keep: bool = False) -> StoredBlock:
+    tables = block.sequences, block.images, block.scores
+    return StoredBlock(*(store(table, folder, to_keep=to_keep) for table in tables))
 
 
 class Scratch:

@@ -41,13 +41,13 @@ class Workers:
         *,
         in_python: bool = False,
     ) -> list[Outcome]:
-        """A large survey uses several cores unasked: threads, unless the work is `in_python`."""
+        """Several cores are used unasked: threads, unless the work is `in_python`."""
         outcomes: Iterator[Outcome]
         with ExitStack() as stack:
             if self.client is not None:
                 futures = [self.client.submit(function, item, pure=False) for item in items]
                 outcomes = (future.result() for future in futures)
-            elif len(items) < 2 or (self.jobs == 1 and self.scratch is None):
+            elif len(items) < 2:
                 outcomes = map(function, items)
             elif self.jobs > 1 or in_python:
                 outcomes = self._on_processes(function, items, stack)

@@ -132,7 +132,7 @@ def _made(folder: Path, settings: Settings, reading: Reading, inputs: dict[str, 
     with workers_for(reading, settings.scores) as workers:
         survey = load_survey([*settings.scores], reading, workers)
         shutil.rmtree(folder, ignore_errors=True)
-        blocks = [store_block(block.load(), folder) for block in survey.blocks]
+        blocks = [store_block(block.load(), folder, to_keep=True) for block in survey.blocks]
     names = [[Path(str(table.place)).name for table in vars(block).values()] for block in blocks]
     manifest = _Manifest(
         names,

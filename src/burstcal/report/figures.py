@@ -1,6 +1,7 @@
 """Figures, each drawn from a table that the user can get. None holds a user's text."""
 
 from collections.abc import Mapping
+from threading import Lock, Thread
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,12 +17,23 @@ if TYPE_CHECKING:
 _STYLES = (("#0072B2", "o"), ("#D55E00", "s"), ("#009E73", "^"), ("#CC79A7", "D"), ("#56B4E9", "v"))
 _GUIDE: dict[str, Any] = {"color": "#555555", "linewidth": 0.8, "linestyle": "--"}
 _LOGIT_CLIP = 1e-3
+_IMPORTING = Lock()
+
+
+def import_early() -> None:
+    """Import matplotlib on another core, while polars reads a survey and leaves Python idle."""
+    Thread(target=_figure_class).start()
+
+
+def _figure_class() -> type["Figure"]:
+    with _IMPORTING:
+        from matplotlib.figure import Figure  # slow to import
+
+    return Figure
 
 
 def new_axes(x_label: str, y_label: str, width: float = 3.5) -> tuple["Figure", "Axes"]:
-    from matplotlib.figure import Figure  # slow to import
-
-    figure = Figure(figsize=(width, 3.4))
+    figure = _figure_class()(figsize=(width, 3.4))
     axes = figure.add_axes((0.72 / width, 0.15, 1 - 0.82 / width, 0.82))
     axes.set(xlabel=x_label, ylabel=y_label)
     axes.spines[["top", "right"]].set_visible(False)

@@ -18,7 +18,8 @@ def file_of(image: pl.Expr) -> pl.Expr:
 
 
 def folder_of(image: pl.Expr) -> pl.Expr:
-    return image.str.replace_all("\\", "/", literal=True).str.replace(r"/*[^/]*$", "")
+    path = image.str.replace_all("\\", "/", literal=True)
+    return path.str.strip_suffix(path.str.split("/").list.last()).str.strip_chars_end("/")
 
 
 def without_roll_over(folder: pl.Expr) -> pl.Expr:

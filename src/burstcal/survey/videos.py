@@ -1,5 +1,6 @@
 """Videos: which images are frames of one, and what is said when one has no time."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,20 @@ import polars as pl
 from burstcal.errors import counted
 from burstcal.notices import Notice
 
-_ENDING = r"\.(?:mp4|avi|mov|mkv|wmv|m4v|mpe?g|asf|mts|webm)"
+_ENDINGS = [
+    ".mp4",
+    ".avi",
+    ".mov",
+    ".mkv",
+    ".wmv",
+    ".m4v",
+    ".mpg",
+    ".mpeg",
+    ".asf",
+    ".mts",
+    ".webm",
+]
+_ENDING = f"(?:{'|'.join(map(re.escape, _ENDINGS))})"
 _STILL = r"\.(?:jpe?g|png)$"
 # A frame that we name, or a picture that a tool cut and named after its video: A.MP4/frame01.jpg.
 _NAMED_AFTER = rf"(?i)^(.*{_ENDING})(?:#frame=[\d.]+$|[/\\_.-][^/\\]*{_STILL}|$)"
@@ -35,8 +49,7 @@ def videos_of(images: pl.Series, unplaced: pl.Series | None = None) -> pl.Series
     A picture that is just called a frame counts only where flagged as `unplaced`: one that has a
     time may as well be from a time-lapse.
     """
-    likely = images.str.contains(f"(?i)frame|{_ENDING}")
-    if not likely.any():
+    if not images.str.contains_any(["frame", *_ENDINGS], ascii_case_insensitive=True).any():
         return images.clear(len(images))
     numbered = images.str.extract(_NUMBERED, 2)
     if unplaced is not None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby
 
 import polars as pl
@@ -17,6 +17,7 @@ _TRUE, _FALSE = ["1", "1.0", "true", "t", "yes", "y"], ["0", "0.0", "false", "f"
 _CELLS_IN_A_STACK = 200_000
 
 
+@lru_cache(maxsize=2**15)
 def header_key(name: str) -> str:
     """A header without case, spacing and the punctuation that R and people swap.
 
@@ -89,6 +90,8 @@ class Table:
 
     def text(self, *names: str, required: bool = False) -> pl.Series:
         column = self._column(names)
+        if column.dtype == pl.String and not column.count() and not required:
+            return column
         if column.dtype.is_float():
             # pandas holds whole-number ids as floats once one is missing.
             column = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
@@ -125,6 +128,8 @@ class Table:
         return values
 
     def flags(self, *names: str, strict: bool = True) -> pl.Series:
+        if self._position(names) is None:
+            return pl.repeat(None, len(self), dtype=pl.Boolean, eager=True)
         text = self.text(*names).str.to_lowercase().str.replace(r"^([01])[.,]0+$", "$1")
         meaning = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
         values = text.replace_strict(meaning, default=None, return_dtype=pl.Boolean)

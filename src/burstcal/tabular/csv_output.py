@@ -46,8 +46,15 @@ def write_csv(
 
 
 def _escaped(text: pl.Expr) -> pl.Expr:
-    # Several times faster than a replacement, where few cells match.
-    return pl.when(text.str.contains(f"^{_FORMULA}")).then("'" + text).otherwise(text)
+    return text.map_batches(_with_apostrophes, pl.String, is_elementwise=True)
+
+
+def _with_apostrophes(text: pl.Series) -> pl.Series:
+    # Every such sign sorts before the letters, and that is quick to see.
+    if not (text < "A").any():
+        return text
+    runs = text.str.contains(f"^{_FORMULA}")
+    return ("'" + text).zip_with(runs, text).alias(text.name) if runs.any() else text
 
 
 def unescaped(text: pl.Series) -> pl.Series:

@@ -20,6 +20,14 @@ _BATCH = 20_000
 _NOT_A_NUMBER = re.compile(rb'("\s*[:,]\s*|\d\s*,\s*|\[\s*)(?:NaN|-?Infinity)(?=\s*[,}\]])')
 
 
+class Run(list[Raw]):
+    """Entries as the one array that they form, which saves a pass to tell them apart."""
+
+
+class BrokenRunError(Exception):
+    """A run could not be decoded, and its entries must be taken one by one."""
+
+
 def decode(source: Source, kind: type[Item]) -> Item:
     data = memoryview(source.data)[len(BOM_UTF8) if source.data.startswith(BOM_UTF8) else 0 :]
     try:
@@ -44,6 +52,9 @@ def decode(source: Source, kind: type[Item]) -> Item:
 
 def batches(source: Source, items: list[Raw], kind: type[Item]) -> Iterator[list[Item]]:
     """Decode a long list a part at a time, so that it is never in memory as Python objects."""
+    if isinstance(items, Run):
+        yield from (_whole_run(text, kind) for text in items)
+        return
     decoder = msgspec.json.Decoder(kind, strict=False)
     starts = range(0, len(items), _BATCH)
     for start in track(starts, f"Reading {source.name}", len(starts)):
@@ -56,6 +67,13 @@ def batches(source: Source, items: list[Raw], kind: type[Item]) -> Iterator[list
                 "or export the file again."
             ) from error
         yield batch
+
+
+def _whole_run(text: Raw, kind: type[Item]) -> list[Item]:
+    try:
+        return msgspec.json.decode(text, type=list[kind], strict=False)  # type: ignore[valid-type]
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise BrokenRunError from error
 
 
 def entries(source: Source, items: list[Raw] | None, kind: type[Item]) -> list[Item]:

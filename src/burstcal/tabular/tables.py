@@ -89,8 +89,8 @@ def _lines(source: Source) -> str:
 
 def _split_first_lines(source: Source) -> Iterator[tuple[int, str, list[str]]]:
     """Each early line under each delimiter, the one that splits it most coming first."""
-    lines = _lines(source)[: 2**21].split("\n", _HEADER_WITHIN_ROWS)
-    for index, line in enumerate(lines[:_HEADER_WITHIN_ROWS]):
+    lines = islice(re.compile(r"(?m)^.*").finditer(_lines(source), 0, 2**21), _HEADER_WITHIN_ROWS)
+    for index, line in enumerate(found[0] for found in lines):
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
             try:
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))

@@ -11,7 +11,7 @@ import polars as pl
 from burstcal.errors import InputError
 from burstcal.formats.exports.request import Request
 from burstcal.formats.outline import outline
-from burstcal.formats.pieces import pieces_of
+from burstcal.formats.pieces import in_pieces
 from burstcal.formats.scores.megadetector import detector_class
 from burstcal.formats.stored.summary import Input
 from burstcal.notices import Notice
@@ -147,8 +147,7 @@ def _reread(given: Input) -> Iterator[Entry]:
         raise InputError(
             f"{given.path} has changed since the run, so its boxes may not match. Run again."
         )
-    pieces = pieces_of(source.path)
-    for part in (Source(each.read(), name=source.name) for each in pieces) if pieces else [source]:
+    for part in in_pieces(source):
         yield from _entries_in(part, given)
 
 

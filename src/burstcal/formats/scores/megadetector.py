@@ -126,12 +126,13 @@ class _Reader:
 
     def add(self, images: list[_Image]) -> None:
         boxes = list(chain.from_iterable([image.detections or () for image in images]))
-        if any(map(attrgetter("verified"), boxes)):
+        odd = [boxes[index] for index in _unusual(boxes)]
+        if any(box.verified for box in odd):
             self._mark_verified(images)
         self.seen["checked"] += sum(map(bool, map(attrgetter("manually_checked"), images)))
         self.seen["smoothed"] += any(map(attrgetter("pre_smoothing_description"), images))
         if any(map(attrgetter("frames_processed"), images)) or any(
-            box.frame_number is not None or box.frame for box in boxes
+            box.frame_number is not None or box.frame for box in odd
         ):
             images = [frame for image in images for frame in _frames(image)]
             boxes = list(chain.from_iterable([image.detections or () for image in images]))
@@ -147,7 +148,7 @@ class _Reader:
         owner = _owners([image.detections or () for image in images]) + self.seen["images"]
         self.seen["images"] += len(images)
         if boxes:
-            self._add_boxes(boxes, owner)
+            self._add_boxes(boxes, owner, _unusual(boxes) if odd else [])
 
     def _mark_verified(self, images: list[_Image]) -> None:
         """Confirmed boxes go too: without the corrected ones they would never be wrong."""
@@ -157,15 +158,15 @@ class _Reader:
                 score = next((each.score for each in decoded(box.classifications)), box.conf)
                 self.seen["corrected" if score >= 1 else "confirmed"] += 1
 
-    def _add_boxes(self, boxes: list[_Box], owner: Integers) -> None:
+    def _add_boxes(self, boxes: list[_Box], owner: Integers, odd: list[int]) -> None:
         conf = np.array([box.conf for box in boxes])
         category = self._positions([box.category for box in boxes], self.categories)
         lists = [box.classifications for box in boxes]
-        for index in [i for i, box in enumerate(boxes) if box.raw_classifications is not NO_LIST]:
+        for index in odd:
             if b"," in bytes(boxes[index].raw_classifications):
                 lists[index] = boxes[index].raw_classifications
                 self.seen["raw"] += 1
-        for index in [i for i, box in enumerate(boxes) if box.prev_conf is not None]:
+        for index in [index for index in odd if boxes[index].prev_conf is not None]:
             self.seen["rewritten"] += 1
             if not decoded(lists[index]):
                 self._append(
@@ -204,18 +205,33 @@ class _Reader:
         self.scores.append(frame.with_columns(pl.col("box").fill_nan(None)))
 
     def _positions(self, ids: Any, names: dict[str, str]) -> Integers:
-        column = pl.Series(np.asarray(ids, dtype=np.int64))
-        numbers = column.unique().sort()
+        column = np.asarray(ids, dtype=np.int64)
+        numbers = pl.Series(column).unique().sort().to_numpy()
         for number in numbers:
             if str(number) not in names:
                 raise InputError(
                     f"{self.source.name}: a box has the category {number}, which the file's lists "
                     "of categories do not name. Export the file again."
                 )
-        positions = [self.position[names[str(each)]] for each in numbers]
-        return column.replace_strict(numbers, positions, return_dtype=pl.Int64).to_numpy(
-            writable=True
-        )
+        positions = np.array([self.position[names[str(each)]] for each in numbers], dtype=np.int64)
+        if numbers.max(initial=0) > len(column):
+            return positions[numbers.searchsorted(column)]
+        table = np.zeros(numbers.max(initial=0) + 1, dtype=np.int64)
+        table[numbers] = positions
+        return table[column]
+
+
+def _unusual(boxes: list[_Box]) -> list[int]:
+    """Those with more than a category, a confidence and classes. One pass finds them all."""
+    return [
+        index
+        for index, box in enumerate(boxes)
+        if box.verified
+        or box.frame
+        or box.frame_number is not None
+        or box.prev_conf is not None
+        or box.raw_classifications is not NO_LIST
+    ]
 
 
 def _bad_list(source: Source, images: list[_Image]) -> InputError:

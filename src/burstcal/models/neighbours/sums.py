@@ -66,6 +66,10 @@ class PairsInTime:
     def within(self, at: Integers, positions: Ranges) -> Ranges:
         """Round each of some pairs, where those of its class lie, for a range of the timeline."""
         start, ends = self.column[at] * self.evidence.n_sequences, (at.copy(), at + 1)
+        n_keys = self.evidence.n_classes * self.evidence.n_sequences
+        if n_keys < 4 * len(at):  # counting the keys is then quicker than searching them
+            before = np.append(0, np.cumsum(np.bincount(self._keys, minlength=n_keys)))
+            return before[start + positions[0]], before[start + positions[1]]
         own = self._keys[at] - start
         for end, wanted, alone in zip(ends, positions, (own, own + 1), strict=True):
             wider = np.flatnonzero(wanted != alone)
