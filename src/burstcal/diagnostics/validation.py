@@ -58,10 +58,15 @@ def clusters_of(sequences: pl.DataFrame, holdout: Holdout) -> Integers | None:
     return sequences["site"].rank("dense").to_numpy().astype(np.int64) - 1
 
 
-def folds_of(sequences: pl.DataFrame, holdout: Holdout, seed: int) -> Integers:
+def folds_of(
+    sequences: pl.DataFrame, holdout: Holdout, seed: int, batches: Floats | None = None
+) -> Integers:
+    """With `batches`, a fold is a run of them, so that it can be kept from what came later."""
     if holdout == "sequence":
-        order = np.argsort(uniform_keys(sequences["sequence"], f"fold {seed}"))
-        return np.asarray(np.argsort(order) % FOLDS)
+        keys = uniform_keys(sequences["sequence"], f"fold {seed}")
+        if batches is None:
+            return np.asarray(np.argsort(np.argsort(keys)) % FOLDS)
+        return np.asarray(np.argsort(np.lexsort((keys, batches))) * FOLDS // len(keys))
     sites = sequences.group_by("site").len().sort("site")
     if len(sites) < 2:
         raise InputError("--holdout site needs labels from at least two sites. Leave it out.")

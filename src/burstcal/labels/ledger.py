@@ -124,6 +124,12 @@ class Ledger:
         """The sequences that only a model asked for: aimed at, or in a review queue."""
         return self.provenance.filter(pl.col("origin").is_in(TEACHING))["sequence"]
 
+    def batches_of(self, sequences: pl.Series) -> Floats:
+        """When each was asked. Without a batch, an aimed one comes last and any other first."""
+        unknown = pl.when(origin=Origin.AIMED.value).then(np.inf).otherwise(-np.inf)
+        rows = self.provenance.select("sequence", pl.coalesce("batch", unknown))
+        return sequences.replace_strict(*rows, default=-np.inf).to_numpy()
+
     def with_queues_split(self, earlier: set[str], number: int) -> "Ledger":
         """Those of `queued` other than the `earlier` ones become part of round `number`."""
         known = pl.col("sequence").is_in(pl.Series(list(earlier), dtype=pl.String).implode())

@@ -21,7 +21,7 @@ from burstcal.options import Holdout, Update
 from burstcal.pipeline.loading import Survey
 from burstcal.pipeline.training import Training, fingerprint_of, fixed_for, train
 from burstcal.pipeline.workers import Workers
-from burstcal.stats.arrays import Flags, expit, uniform_keys
+from burstcal.stats.arrays import Flags, Floats, expit, uniform_keys
 
 AS_FITTED = "as fitted"
 
@@ -35,6 +35,7 @@ class CheckedSample:
     held: HeldOut
     for_totals: HeldOut
     assessment: Assessment
+    excess: Floats | float = 0.0  # see `Trained`
 
 
 def fit_model(
@@ -48,7 +49,7 @@ def fit_model(
     sample, recipe = training.sample, training.recipe
     # The totals correct a model that knows each site's labels, so their residuals must too.
     for_totals: Holdout = "sequence" if training.uses_neighbours else holdout
-    by_way = {way: folds_of(sample.block.sequences, way, seed) for way in (holdout, for_totals)}
+    by_way = {way: training.folds(way, seed) for way in (holdout, for_totals)}
     trained, folds = train(survey, training, by_way, workers), by_way[holdout]
     evidence, held = trained.evidence, trained.held[holdout]
     assessor = Assessor(sample, evidence, survey.classes, holdout)
@@ -66,7 +67,9 @@ def fit_model(
         fitted_on=[name for part in training.parts for name in _names_in(part)],
         fingerprint=fingerprint_of(training, survey),
     )
-    return model, CheckedSample(sample, evidence, held, trained.held[for_totals], found)
+    return model, CheckedSample(
+        sample, evidence, held, trained.held[for_totals], found, trained.excess
+    )
 
 
 def move_model(

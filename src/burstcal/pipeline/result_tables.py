@@ -29,7 +29,7 @@ def counts(
     possible = (
         confirmed - partly + survey.profile.n_sequences - int(ledger.answers["complete"].sum())
     )
-    elsewhere, unlabelled = (np.pad(sums[name], extra) for name in ("elsewhere", "unlabelled"))
+    unlabelled = np.pad(sums["unlabelled"], extra)
     blank = np.full(size, np.nan)
     estimate, lower, upper = (confirmed + unlabelled).clip(confirmed, possible), blank, blank
     bases = "the model's expectation", "confirmed only"
@@ -40,6 +40,7 @@ def counts(
         truth[sampled["held_row"].to_numpy(), sampled["column"].to_numpy()] = True
         probability = np.pad(expit(checked.for_totals.logits), ((0, 0), extra))
         expected = np.where(np.arange(size) < len(ledger.classes), estimate, np.nan)
+        elsewhere = np.pad(sums["elsewhere"] + checked.excess, extra)
         total = totals(elsewhere, probability, truth, weights, confidence, expected)
         fall, rise = (sums[name] + ledger.unsampled for name in ("fall", "rise"))
         total = total.widened(fall, rise).within(confirmed, possible)

@@ -25,6 +25,24 @@ class FirstFits:
     answers: Answers
     visible: Flags  # fit by answer
     n_sequences: int  # in the survey
+    with_miniature: bool = False
+
+
+@dataclass(frozen=True)
+class Miniature:
+    """The answers and the probes, on which a fit's sums over the survey can be estimated."""
+
+    neighbours: Neighbours
+    answer: Integers  # of each sequence, or -1
+    stands_for: Floats
+
+    @classmethod
+    def joined(cls, parts: Sequence["Miniature"]) -> "Miniature":
+        return cls(
+            Neighbours.joined([part.neighbours for part in parts]),
+            np.concatenate([part.answer for part in parts]),
+            np.concatenate([part.stands_for for part in parts]),
+        )
 
 
 @dataclass(frozen=True)
@@ -35,14 +53,17 @@ class FitInputs:
     neighbours: Neighbours
     probes: Pairs  # scored pairs of evenly spaced sequences, whose numbers mean nothing
     sums: SurveySums
+    miniature: Miniature | None
 
     @classmethod
     def joined(cls, parts: Sequence["FitInputs"]) -> "FitInputs":
+        miniatures = [part.miniature for part in parts if part.miniature]
         return cls(
             np.concatenate([part.answer for part in parts]),
             Neighbours.joined([part.neighbours for part in parts]),
             Pairs.joined([part.probes for part in parts], [0] * len(parts)),
             SurveySums.combined([part.sums for part in parts]),
+            Miniature.joined(miniatures) if miniatures else None,
         )
 
 
@@ -51,13 +72,20 @@ def inputs_from(evidence: Evidence, fits: FirstFits) -> list[FitInputs]:
     pairs = PairsInTime(evidence, fits.answers)
     labelled, stride = pairs.answer >= 0, max(1, fits.n_sequences // _PROBES)
     of_answers, totals = NeighbourSums(pairs, labelled), _SurveyTotals(pairs)
-    of_probes, shares = ScoredSums(pairs, np.arange(len(labelled)) % stride == 0), []
+    probed = np.arange(len(labelled)) % stride == 0
+    of_probes, both, shares = ScoredSums(pairs, probed), labelled | probed, []
+    of_both = NeighbourSums(pairs, both) if fits.with_miniature else None
+    stands_for = (np.where(labelled, 1.0, stride) * pairs.timeline.readable)[both]
     for logits, visible in zip(predictions_of(fits.models, evidence), fits.visible, strict=True):
         first = FirstStage.of(logits, evidence)
         probability = expit(first.scored)
         presence = pairs.presence(probability, visible)
         neighbours, probes = of_answers.of(first, presence, visible), of_probes.of(first, presence)
-        shares.append(FitInputs(pairs.answer[labelled], neighbours, probes, totals.of(probability)))
+        small = of_both and Miniature(
+            of_both.of(first, presence, visible), pairs.answer[both], stands_for
+        )
+        sums = totals.of(probability)
+        shares.append(FitInputs(pairs.answer[labelled], neighbours, probes, sums, small))
     return shares
 
 
