@@ -19,7 +19,7 @@ from burstcal.models.protocols import Predictor
 _HOURS = 24
 _CENTRED = {"site", "hour", "week", "crowd", "hours", "visit"}
 _SCORED = {*_CENTRED, "together", "rivals", "logit", "intercept"}
-_UNSCORED = {"site", "missed", "beside", "rarity", "doubt"}
+_UNSCORED = {"site", "missed", "beside", "rarity", "doubt", "period", "claimed", "vacant", "blank"}
 
 
 class _SurveySums(Struct):
@@ -38,15 +38,25 @@ class _Shifts(Struct):
     by_site: dict[str, list[tuple[int, float, float]]]
 
 
-class _SecondStage(Struct):
-    survey: _SurveySums
+class _ScoredStage(Struct):
     centres: dict[str, float]
     first_guess: dict[str, float]
-    scored: dict[str, float]
+    coefficients: dict[str, float]
     class_slopes: list[float]
-    unscored: dict[str, float]
-    unscored_level: float
     shifts: _Shifts
+
+
+class _UnscoredStage(Struct):
+    coefficients: dict[str, float]
+    level: float
+    level_variance: float
+    by_class: list[tuple[float, float]]
+
+
+class _SecondStage(Struct):
+    survey: _SurveySums
+    scored: _ScoredStage
+    unscored: _UnscoredStage
 
 
 class _Answers(Struct):
@@ -61,16 +71,17 @@ class _WithNeighbours(Struct, tag="neighbours", tag_field="kind"):
     answers: _Answers
 
     def __post_init__(self) -> None:
-        second, sums, answers = self.second, self.second.survey, self.answers
-        size, n_answers, shifts = len(self.first.abundance), len(answers.sequences), second.shifts
+        sums, scored, unscored = msgspec.structs.astuple(self.second)
+        answers = self.answers
+        size, n_answers, shifts = len(self.first.abundance), len(answers.sequences), scored.shifts
         by_class: list[Sized] = [sums.n_scored, sums.total, sums.variance, *sums.total_by_hour]
-        by_class += [second.class_slopes, shifts.by_class]
+        by_class += [scored.class_slopes, shifts.by_class, unscored.by_class]
         cells = [cell for site in shifts.by_site.values() for cell in site]
         sound = [
             all(len(each) == size for each in by_class),
             len(sums.n_by_hour) == len(sums.total_by_hour) == _HOURS,
-            set(second.centres) == set(second.first_guess) == _CENTRED,
-            set(second.scored) == _SCORED and set(second.unscored) == _UNSCORED,
+            set(scored.centres) == set(scored.first_guess) == _CENTRED,
+            set(scored.coefficients) == _SCORED and set(unscored.coefficients) == _UNSCORED,
             all(0 <= column < size and variance >= 0 for column, _, variance in cells),
             len(answers.first_images) == len(set(answers.sequences)) == n_answers,
             all(0 <= row < n_answers and 0 <= column < size for row, column in answers.found),

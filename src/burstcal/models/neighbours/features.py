@@ -1,4 +1,4 @@
-"""The evidence that the second stage weighs, and what it believes of each before any label."""
+"""The second stage's evidence for a scored pair, and what it believes of each before any label."""
 
 from collections.abc import Sequence
 
@@ -6,8 +6,8 @@ import msgspec
 import numpy as np
 
 from burstcal.models.features import Features, weighed
-from burstcal.models.neighbours.records import Neighbours, Pairs
-from burstcal.stats.arrays import Floats, Integers, expit, logit, sum_by
+from burstcal.models.neighbours.records import Pairs
+from burstcal.stats.arrays import Floats, expit, logit, sum_by
 
 # Mean and standard deviation of each coefficient's normal prior, in a survey that shows the
 # pattern plainly. The first stage's logit is an offset, so the slopes are changes from 1.
@@ -26,18 +26,8 @@ SCORED_PRIORS = {
     "class_slope": (0.0, 0.3),
     "intercept": (0.0, 0.5),
 }
-UNSCORED_PRIORS = {
-    "site": (0.9, 0.3),
-    "missed": (0.8, 0.3),
-    "beside": (5.0, 1.0),
-    "rarity": (-1.0, 0.15),
-    "doubt": (0.6, 0.2),
-}
 # Pseudo-counts, which pull a small sum toward that of the wider neighbourhood.
 _SITE_PAIRS, _WEEK_PAIRS, _SITE_SEQUENCES = 8.0, 2.5, 5.0
-_PRESENT, _MISSED = 0.5, 0.2
-# A class counts as rare below about this share of all that is scored.
-_COMMON_SHARE = 0.03
 
 
 class SurveySums(msgspec.Struct, frozen=True):
@@ -65,11 +55,10 @@ class Rates:
         self.doubt = (np.pad(sums.variance, new) + 0.5) / (self.total + 2)
         self.per_sequence = (self.total + 0.5) / (sums.n_sequences + 1)
         self.per_scored = (self.total + 0.5) / (np.pad(sums.n_scored, new) + 1)
-        by_hour, counts = np.pad(sums.total_by_hour, ((0, 0), new)), np.array(sums.n_by_hour)
-        self.at_hour = _with_adjacent_hours(by_hour)
-        self.even_at_hour = np.outer(
-            _with_adjacent_hours(counts) / max(1, counts.sum()), by_hour.sum(axis=0)
-        )
+        self.by_hour, counts = np.pad(sums.total_by_hour, ((0, 0), new)), np.array(sums.n_by_hour)
+        self.even_by_hour = np.outer(counts / max(1, counts.sum()), self.by_hour.sum(axis=0))
+        self.at_hour = _with_adjacent_hours(self.by_hour)
+        self.even_at_hour = _with_adjacent_hours(self.even_by_hour)
 
 
 def share_right_at_site(pairs: Pairs, rates: Rates) -> Floats:
@@ -117,53 +106,6 @@ def scored_design(
     rivals = sum_by(pairs.sequence, gain)[pairs.sequence] - gain
     values |= {"together": guess - pairs.values["logit"], "rivals": rivals}
     return values | {"logit": guess, "intercept": np.ones(len(guess))}
-
-
-def of_unscored_pairs(neighbours: Neighbours, rates: Rates) -> tuple[Features, Features]:
-    """Site by class, and for each of `neighbours.unscored`.
-
-    "site" compares what the site holds with an even spread over the survey. "missed" compares the
-    animals that its answers found without a score with those that were then to be expected.
-    """
-    pairs, cells = neighbours.unscored, neighbours.by_site
-    at = neighbours.site[pairs.sequence], pairs.column
-    even = neighbours.site_size[:, None] * rates.per_sequence
-    presence, missed, own = np.zeros_like(even), np.zeros_like(even), pairs.values["own"]
-    presence[cells.sequence, cells.column] = cells.values["presence"]
-    np.add.at(missed, at, own)
-    expected = _expected_misses(neighbours)
-    by_class = {
-        # The first stage spreads too much over rare classes. Among common ones this levels off.
-        "rarity": np.log1p(_COMMON_SHARE * rates.total.sum() / (rates.total + 1)),
-        # A class that is seldom in doubt where it is scored is seldom missed outright.
-        "doubt": np.log(rates.doubt),
-    }
-    table = _of_site(presence, even, missed, expected) | {"beside": np.zeros(even.shape)}
-    table |= {name: np.broadcast_to(each, even.shape) for name, each in by_class.items()}
-    listed = _of_site((presence[at] - own).clip(0), even[at], missed[at] - own, expected[at])
-    listed["beside"] = pairs.values["beside"]
-    return table, listed | {name: each[pairs.column] for name, each in by_class.items()}
-
-
-def _of_site(presence: Floats, even: Floats, missed: Floats, expected: Floats) -> Features:
-    ratio = (presence + _PRESENT) / (even + _PRESENT)
-    surprise = (missed + _MISSED) / (expected * ratio + _MISSED)
-    return {"site": np.log(ratio), "missed": np.log(surprise)}
-
-
-def _expected_misses(neighbours: Neighbours) -> Floats:
-    """Site by class: the first stage's sum over the unscored pairs of the labelled sequences."""
-    rows = np.flatnonzero(neighbours.labelled)
-    chances = expit(neighbours.by_sequence[rows, None] + neighbours.by_class)
-    scored = neighbours.scored
-    asked = neighbours.labelled[scored.sequence]
-    chances[rows.searchsorted(scored.sequence[asked]), scored.column[asked]] = 0
-    return _sum_rows(chances, neighbours.site[rows], len(neighbours.sites))
-
-
-def _sum_rows(table: Floats, group: Integers, n_groups: int) -> Floats:
-    cells = group[:, None] * table.shape[1] + np.arange(table.shape[1])
-    return sum_by(cells.ravel(), table.ravel(), n_groups * table.shape[1]).reshape(n_groups, -1)
 
 
 def _with_adjacent_hours(by_hour: Floats) -> Floats:

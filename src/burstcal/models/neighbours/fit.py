@@ -5,16 +5,16 @@ where they do, the first stage's probabilities follow them too. So each prior is
 plainly its pattern shows there, and with no pattern the second stage stays close to the first.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from burstcal.models.features import Features, weighed
+from burstcal.models.features import Features
 from burstcal.models.neighbours import features
-from burstcal.models.neighbours.features import SCORED_PRIORS, UNSCORED_PRIORS, Rates
-from burstcal.models.neighbours.model import SecondStage, Shifts
-from burstcal.models.neighbours.records import Neighbours, Pairs
+from burstcal.models.neighbours.features import SCORED_PRIORS, Rates
+from burstcal.models.neighbours.model import ScoredStage, SecondStage, Shifts
+from burstcal.models.neighbours.priors import Training, scaled_priors
+from burstcal.models.neighbours.records import Pairs
 from burstcal.models.neighbours.shifts_fit import (
     ShiftProblem,
     ShiftSolution,
@@ -23,31 +23,16 @@ from burstcal.models.neighbours.shifts_fit import (
     solve_shifts,
 )
 from burstcal.models.neighbours.survey_pass import FitInputs
-from burstcal.stats.arrays import Flags, Floats, Integers, expit
-from burstcal.stats.logistic import fit_logistic
+from burstcal.models.neighbours.unscored_fit import fit_unscored
+from burstcal.stats.arrays import Flags, Floats, expit
 
 # The correlation from which a pattern counts in full.
 _PLAIN = {"site": 0.3, "hour": 0.15, "week": 0.15, "hours": 0.15, "visit": 0.15, "crowd": 0.1}
-# The share of a prior's standard deviation that stays where its pattern does not show.
-_BENEFIT_OF_DOUBT = 0.3
-_CLASS_SD = 0.25
+_CLASS_SD = 0.5
 _SITE_SD = (0.15, 1.1)  # first guesses, with no pattern by site and with a plain one
-_LEVEL_SD = 2.0
 _PINNED = 1e-4  # of a prior's standard deviation: its coefficient then stays at the mean
 # Only the commonest classes get labels enough for a slope of their own.
 _MOST_SLOPES = 10
-_MOST_NEGATIVES = 10_000
-
-
-@dataclass(frozen=True)
-class _Training:
-    """Arrays follow the sequences of `neighbours`."""
-
-    neighbours: Neighbours
-    truth: Flags
-    weights: Floats
-    random: Flags
-    rates: Rates
 
 
 def fit_second_stage(
@@ -55,14 +40,24 @@ def fit_second_stage(
 ) -> SecondStage:
     """The arrays are by answer. A weight of 0 holds one out."""
     rows, rates = inputs.answer, Rates(inputs.sums, truth.shape[1])
-    training = _Training(inputs.neighbours, truth[rows], weights[rows], random[rows], rates)
+    training = Training(inputs.neighbours, truth[rows], weights[rows], random[rows], rates)
     centres, strength = _patterns(inputs.probes, rates)
     first_guess = {name: SCORED_PRIORS[name][0] * strength[name] for name in centres}
     values = features.scored_design(inputs.neighbours.scored, rates, centres, first_guess)
     scored, slopes, shifts = _fit_scored(training, values, strength)
-    alike = {"site": strength["site"], "missed": strength["site"], "beside": strength["visit"]}
-    unscored, level = _fit_unscored(training, alike)
-    return SecondStage(inputs.sums, centres, first_guess, scored, slopes, unscored, level, shifts)
+    of_scored = ScoredStage(centres, first_guess, scored, slopes, shifts)
+    unscored = fit_unscored(training, _left_out(of_scored, training), strength)
+    return SecondStage(inputs.sums, of_scored, unscored)
+
+
+def _left_out(stage: ScoredStage, training: Training) -> Floats:
+    """The scored pairs' logits, less about what each one's own label did to its site's shift."""
+    neighbours = training.neighbours
+    pairs, logits = neighbours.scored, stage.logits(neighbours, training.rates)
+    variances = stage.shifts.tables(neighbours.sites, len(neighbours.by_class))[1]
+    residual = training.truth[pairs.sequence, pairs.column] - expit(logits)
+    pull = variances[neighbours.site[pairs.sequence], pairs.column] * residual
+    return np.asarray(logits - pull * training.weights[pairs.sequence])
 
 
 def _patterns(probes: Pairs, rates: Rates) -> tuple[dict[str, float], dict[str, float]]:
@@ -88,16 +83,8 @@ def _sure_correlation(evidence: Floats, excess: Floats) -> float:
     return max(0.0, float(np.corrcoef(evidence, excess)[0, 1] - 2 / np.sqrt(len(evidence))))
 
 
-def _scaled_priors(
-    priors: dict[str, tuple[float, float]], names: Sequence[str], strength: dict[str, float]
-) -> tuple[Floats, Floats]:
-    mean, sd = np.array([priors[name] for name in names]).T
-    scale = np.array([strength.get(name, 1.0) for name in names])
-    return mean * scale, sd * (_BENEFIT_OF_DOUBT + (1 - _BENEFIT_OF_DOUBT) * scale)
-
-
 def _fit_scored(
-    training: _Training, values: Features, strength: dict[str, float]
+    training: Training, values: Features, strength: dict[str, float]
 ) -> tuple[dict[str, float], list[float], Shifts]:
     """The shared coefficients, each class's own slope, and the shifts."""
     neighbours, n_classes = training.neighbours, training.truth.shape[1]
@@ -110,7 +97,7 @@ def _fit_scored(
     sloped = values["logit"][used, None] * (pairs.column[:, None] == commonest)
     names = [*values, *["class_slope"] * len(commonest)]
     of_any = dict.fromkeys(("logit", "class_slope"), max(strength.values()))
-    prior_mean, prior_sd = _scaled_priors(SCORED_PRIORS, names, strength | of_any)
+    prior_mean, prior_sd = scaled_priors(SCORED_PRIORS, names, strength | of_any)
     problem = ShiftProblem(
         design=np.column_stack([*(each[used] for each in values.values()), sloped]),
         offset=pairs.values["logit"],
@@ -143,54 +130,3 @@ def _stored(problem: ShiftProblem, at: ShiftSolution, site_sd: float, sites: lis
         by_site.setdefault(site, []).append(cell)
     by_class = list(zip(at.by_class.tolist(), class_variance.tolist(), strict=True))
     return Shifts(problem.class_sd**2, site_sd**2, by_class, by_site)
-
-
-def _fit_unscored(
-    training: _Training, strength: dict[str, float]
-) -> tuple[dict[str, float], float]:
-    """The coefficients, and the level. Answers that are not random get a level of their own."""
-    neighbours = training.neighbours
-    table, listed = features.of_unscored_pairs(neighbours, training.rates)
-    prior_mean, prior_sd = _scaled_priors(UNSCORED_PRIORS, list(table), strength)
-    lift = weighed(dict(zip(table, prior_mean, strict=True)), table)
-    sequence, column, stands_for = _some_unlisted(training, lift)
-    at, pairs = (neighbours.site[sequence], column), neighbours.unscored
-    design = np.column_stack([np.append(table[name][at], listed[name]) for name in table])
-    sequence, column = np.append(sequence, pairs.sequence), np.append(column, pairs.column)
-    weights = training.weights[sequence] * np.append(stands_for, np.ones(len(pairs.column)))
-    offset = neighbours.by_sequence[sequence] + neighbours.by_class[column]
-    mass = weights * expit(offset)
-    if not mass.any():
-        return dict(zip(table, prior_mean.tolist(), strict=True)), 0.0
-    # Centred so that the priors share the first stage's mass out anew, and do not add to it.
-    shares = mass * np.exp(design @ prior_mean)
-    centre = shares @ design / shares.sum()
-    level = np.log(mass.sum() / shares.sum()) + centre @ prior_mean
-    random = training.random[sequence]
-    fitted = fit_logistic(
-        np.column_stack([design - centre, random, ~random]),
-        training.truth[sequence, column].astype(np.float64),
-        weights,
-        offset=offset + level,
-        prior_mean=np.append(prior_mean, [0, 0]),
-        prior_sd=np.append(prior_sd, [_LEVEL_SD, _LEVEL_SD]),
-    )
-    coefficients = dict(zip(table, fitted[:-2].tolist(), strict=True))
-    return coefficients, float(level + fitted[-2] - centre @ fitted[:-2])
-
-
-def _some_unlisted(training: _Training, lift: Floats) -> tuple[Integers, Integers, Floats]:
-    """A sample of the unlisted pairs, the likelier ones first, and how many each stands for.
-
-    All are absent, since the unscored pairs that an answer holds are listed.
-    """
-    neighbours = training.neighbours
-    size = expit((lift + neighbours.by_class)[neighbours.site] + neighbours.by_sequence[:, None])
-    size[training.weights == 0] = 0
-    for pairs in (neighbours.scored, neighbours.unscored):
-        size[pairs.sequence, pairs.column] = 0
-    chance = np.minimum(1, size * (_MOST_NEGATIVES / max(size.sum(), 1e-300)))
-    # Systematic sampling needs no seed: take a pair where the running chance passes a whole number.
-    taken = np.diff(np.floor(chance.cumsum() + 0.5), prepend=0) > 0
-    sequence, column = np.nonzero(taken.reshape(size.shape))
-    return sequence, column, 1 / chance[sequence, column]

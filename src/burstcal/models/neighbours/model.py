@@ -10,13 +10,14 @@ from burstcal.models.neighbours.answers import Answers
 from burstcal.models.neighbours.features import Rates, SurveySums
 from burstcal.models.neighbours.records import FirstStage, Neighbours
 from burstcal.models.neighbours.sums import NeighbourSums, PairsInTime
+from burstcal.models.neighbours.unscored import UnscoredEvidence
 from burstcal.models.predictions import Predictions
 from burstcal.models.protocols import Predictor
-from burstcal.stats.arrays import Floats, expit, run_starts
+from burstcal.stats.arrays import Floats, expit
 
 # A scored pair's logit is divided by √(1 + this · the variance of its site's shift). The mean over
 # that shift would take π/8, which overshoots: the first stage has averaged over sites already.
-TEMPERING = 0.2
+TEMPERING = 0.1
 
 
 class Shifts(msgspec.Struct, frozen=True):
@@ -42,46 +43,56 @@ class Shifts(msgspec.Struct, frozen=True):
         return means, variances
 
 
-class SecondStage(msgspec.Struct, frozen=True):
-    survey: SurveySums
-    centres: dict[str, float]  # of the neighbours' evidence for scored pairs
+class ScoredStage(msgspec.Struct, frozen=True):
+    centres: dict[str, float]  # of the neighbours' evidence
     first_guess: dict[str, float]  # its coefficients before any label
-    scored: dict[str, float]  # coefficients
+    coefficients: dict[str, float]
     class_slopes: list[float]  # added to the coefficient of "logit"
-    unscored: dict[str, float]
-    unscored_level: float
     shifts: Shifts
 
-    def weigh(self, neighbours: Neighbours) -> Predictions:
-        n_classes, site, part = len(neighbours.by_class), neighbours.site, neighbours.by_sequence
-        scored, unscored = neighbours.scored, neighbours.unscored
-        rates = Rates(self.survey, n_classes)
-        table, listed = features.of_unscored_pairs(neighbours, rates)
-        by_class = neighbours.by_class + self.unscored_level
-        order = np.lexsort((part, site))
-        starts = run_starts(site[order], part[order])
-        level = np.empty_like(order)
-        level[order] = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(order)))
-        unlisted = (weighed(self.unscored, table) + by_class)[site[order[starts]]]
-        unlisted += part[order[starts], None]
-        logits = np.append(
-            self._of_scored(neighbours, rates),
-            part[unscored.sequence] + by_class[unscored.column] + weighed(self.unscored, listed),
-        )
-        sequence = np.append(scored.sequence, unscored.sequence)
-        column = np.append(scored.column, unscored.column)
-        order = np.argsort(sequence * n_classes + column, kind="stable")
-        return Predictions(sequence[order], column[order], logits[order], level, unlisted)
-
-    def _of_scored(self, neighbours: Neighbours, rates: Rates) -> Floats:
+    def logits(self, neighbours: Neighbours, rates: Rates) -> Floats:
         pairs, n_classes = neighbours.scored, len(neighbours.by_class)
         values = features.scored_design(pairs, rates, self.centres, self.first_guess)
         slopes = np.pad(self.class_slopes, (0, n_classes - len(self.class_slopes)))
         shift, variance = self.shifts.tables(neighbours.sites, n_classes)
         at = neighbours.site[pairs.sequence], pairs.column
-        logits = pairs.values["logit"] + weighed(self.scored, values) + shift[at]
+        logits = pairs.values["logit"] + weighed(self.coefficients, values) + shift[at]
         logits += slopes[pairs.column] * values["logit"]
         return np.asarray(logits / np.sqrt(1 + TEMPERING * variance)[at])
+
+
+class UnscoredStage(msgspec.Struct, frozen=True):
+    coefficients: dict[str, float]
+    level: float
+    level_variance: float
+    by_class: list[tuple[float, float]]  # mean and variance of what each adds to the level
+
+
+class SecondStage(msgspec.Struct, frozen=True):
+    survey: SurveySums
+    scored: ScoredStage
+    unscored: UnscoredStage
+
+    @property
+    def shifts(self) -> Shifts:
+        return self.scored.shifts
+
+    def weigh(self, neighbours: Neighbours) -> Predictions:
+        n_classes, scored, listed = len(neighbours.by_class), neighbours.scored, neighbours.unscored
+        rates, coefficients = Rates(self.survey, n_classes), self.unscored.coefficients
+        of_scored = self.scored.logits(neighbours, rates)
+        evidence = UnscoredEvidence(neighbours, rates, of_scored)
+        levels = np.full(n_classes, self.unscored.level)
+        levels[: len(self.unscored.by_class)] += [mean for mean, _ in self.unscored.by_class]
+        row, unlisted = evidence.table(coefficients)
+        unlisted += levels
+        of_listed = weighed(coefficients, evidence.of_listed())
+        of_listed += neighbours.by_sequence[listed.sequence]
+        of_listed += (neighbours.by_class + levels)[listed.column]
+        sequence = np.append(scored.sequence, listed.sequence)
+        column, logits = np.append(scored.column, listed.column), np.append(of_scored, of_listed)
+        order = np.argsort(sequence * n_classes + column, kind="stable")
+        return Predictions(sequence[order], column[order], logits[order], row, unlisted)
 
 
 class WithNeighbours(msgspec.Struct, frozen=True, tag="neighbours", tag_field="kind"):

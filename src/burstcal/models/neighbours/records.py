@@ -57,8 +57,9 @@ class Neighbours:
     site_size: Integers
     # `presence`, which leaves nothing out. Sites take the place of sequences.
     by_site: Pairs
-    site: Integers  # by sequence, as are the next two
+    site: Integers  # by sequence, as are the next three
     labelled: Flags
+    hour: Integers  # of the day, or -1
     by_sequence: Floats  # the first stage's parts of an unscored pair's logit
     by_class: Floats
     scored: Pairs  # see `ScoredSums`
@@ -76,6 +77,7 @@ class Neighbours:
             by_site=Pairs.joined([part.by_site for part in parts], n_sites),
             site=np.concatenate([part.site + at for part, at in zip(parts, firsts, strict=True)]),
             labelled=np.concatenate([part.labelled for part in parts]),
+            hour=np.concatenate([part.hour for part in parts]),
             by_sequence=np.concatenate([part.by_sequence for part in parts]),
             by_class=parts[0].by_class,
             scored=Pairs.joined([part.scored for part in parts], sizes),

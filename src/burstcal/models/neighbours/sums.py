@@ -145,7 +145,8 @@ class NeighbourSums:
             by_site=self._by_site(presence.values),
             site=self._site,
             labelled=np.append(visible, False)[self._pairs.answer[self._rows]],
-            by_sequence=_in_bands(first, timeline.site)[self._rows],
+            hour=timeline.hour[self._rows],
+            by_sequence=first.by_sequence[self._rows],
             by_class=first.by_class,
             scored=self._scored.of(first, presence),
             unscored=self._unscored(presence.values, visible),
@@ -192,14 +193,3 @@ def _running(values: Floats | Flags) -> Floats:
 
 def _among(keys: Integers, ordered: Integers) -> Flags:
     return np.asarray(np.append(ordered, -1)[ordered.searchsorted(keys)] == keys)
-
-
-def _in_bands(first: FirstStage, site: Integers) -> Floats:
-    """The sequences' parts, averaged within a site's bands.
-
-    Each distinct value at a site costs a row of classes, so more classes get wider bands.
-    """
-    width = max(0.1, np.sqrt(len(first.by_class)) / 30)
-    band = np.floor(first.by_sequence / width).astype(np.int64)
-    group = site * (np.ptp(band) + 1) + band - band.min()
-    return np.asarray(sum_by(group, first.by_sequence)[group] / np.bincount(group)[group])
