@@ -1,12 +1,14 @@
-"""What to aim the labels at, and how a batch is shared among the purposes that serve it."""
+"""What to aim the labels at, and how the purposes that serve it are weighed against each other."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, get_args
 
+import numpy as np
 import polars as pl
 
 from burstcal.errors import InputError
+from burstcal.stats.arrays import Floats
 
 # A project begins with this many random labels. After them, this share of each batch is random.
 FIRST_RANDOM = 100
@@ -19,39 +21,23 @@ class Purpose(StrEnum):
     SPECIES = "species"  # to see a class that nobody has seen
     LISTS = "lists"  # to see it at a site where nobody has
     OCCASIONS = "occasions"  # to see it at a site in an occasion
-    RARE = "rare"  # to settle the doubtful records of a rare class
+    RECORDS = "records"  # to settle a doubtful record, which counts most in a rare class
     COUNTS = "counts"  # to learn how far a site's scores of a class can be trusted
     FOLLOW_UP = "follow-up"  # to find more of what the classifier missed
 
 
-_P = Purpose
-# A purpose with nothing left to ask leaves its share to the others.
-SHARES: dict[Table, dict[Purpose, float]] = {
-    "all": {
-        _P.SPECIES: 20,
-        _P.LISTS: 35,
-        _P.OCCASIONS: 10,
-        _P.RARE: 25,
-        _P.COUNTS: 25,
-        _P.FOLLOW_UP: 5,
-    },
-    "species": {_P.SPECIES: 80, _P.LISTS: 10, _P.RARE: 5, _P.FOLLOW_UP: 5},
-    "site-species": {_P.SPECIES: 20, _P.LISTS: 95, _P.FOLLOW_UP: 1},
-    "rates": {_P.RARE: 25, _P.COUNTS: 65, _P.FOLLOW_UP: 10},
-    "detection-history": {_P.LISTS: 20, _P.OCCASIONS: 70, _P.COUNTS: 5, _P.FOLLOW_UP: 5},
+# How much each purpose counts, in the order of `Purpose`.
+WEIGHTS: dict[Table, tuple[float, ...]] = {
+    "all": (1, 1, 6, 1, 0.3, 0.1),
+    "species": (10, 0.3, 0, 0.3, 0, 0.02),
+    "site-species": (1, 3, 0, 0, 0.1, 0.02),
+    "rates": (0, 0, 0, 1, 2, 0.1),
+    "detection-history": (0.3, 0.3, 5, 0, 0.3, 0.1),
 }
-# A look is worth its gain divided by this power of its class's total.
-RARITY = {
-    _P.SPECIES: 0,
-    _P.LISTS: 0.25,
-    _P.OCCASIONS: 0.25,
-    _P.RARE: 1,
-    _P.COUNTS: 1,
-    _P.FOLLOW_UP: 0.5,
-}
+# Added to a class's total, so that the very rarest do not take every label.
 _SMALLEST_TOTAL = 3.0
 # Each further look at one class within a batch counts this much of the last.
-AGAIN = {_P.SPECIES: 0.5, _P.FOLLOW_UP: 0.8}
+AGAIN = {Purpose.SPECIES: 0.5, Purpose.FOLLOW_UP: 0.7}
 
 
 @dataclass(frozen=True)
@@ -61,7 +47,7 @@ class Aim:
     occasion_days: int = 7
 
     def __post_init__(self) -> None:
-        if self.table not in SHARES:
+        if self.table not in WEIGHTS:
             raise InputError(
                 f"Cannot aim at {self.table!r}. Choose one of {', '.join(get_args(Table))}."
             )
@@ -70,30 +56,49 @@ class Aim:
                 f"--occasion-days is {self.occasion_days}. Give a number of days, such as 7."
             )
 
+    @property
+    def weights(self) -> dict[Purpose, float]:
+        return {
+            each: weight
+            for each, weight in zip(Purpose, WEIGHTS[self.table], strict=True)
+            if weight
+        }
 
-def batch_of(prospects: pl.DataFrame, aim: Aim, n: int) -> pl.DataFrame:
-    """The best `n` rows of `sequence`, `column`, `purpose`, `gain` and the class's `total`.
 
-    The purposes take turns in proportion to their shares, so any first part is shared alike.
+@dataclass(frozen=True)
+class Sizes:
+    """Of the survey's tables as they now stand, for the classes that are aimed at."""
+
+    records: Floats  # by class
+    entries: int  # of the sites' species lists
+    detections: int  # cells of the detection histories
+
+
+def batch_of(prospects: dict[Purpose, pl.DataFrame], sizes: Sizes, aim: Aim, n: int) -> pl.Series:
+    """The best `n` sequences. Each table has `sequence`, `column` and `gain`.
+
+    A gain counts as a share of the table that it corrects. So labels go where the tables are
+    still worst, and one look may serve several purposes.
     """
-    purpose, worth = pl.col("purpose"), pl.col("worth")
+    worths = []
+    for purpose, weight in aim.weights.items():
+        rows = prospects[purpose].sort(-pl.col("gain"), "sequence")
+        again = AGAIN.get(purpose, 1.0) ** pl.int_range(pl.len()).over("column")
+        size = pl.Series(_size_for(purpose, sizes)).gather(rows["column"])
+        worths.append(rows.select("sequence", worth=weight * pl.col("gain") * again / size))
+    # Rounded, so that the order of a sum cannot decide.
+    sums = pl.concat(worths).group_by("sequence").agg(pl.sum("worth").round_sig_figs(9))
+    return sums.sort(-pl.col("worth"), "sequence").head(n)["sequence"]
 
-    def of(values: dict[Purpose, float], default: float = 1.0) -> pl.Expr:
-        by_name = {each.value: float(value) for each, value in values.items()}
-        return purpose.replace_strict(by_name, default=default)
 
-    def place(*group: str) -> pl.Expr:
-        return pl.int_range(pl.len()).over(group)
-
-    best_first = -worth, "sequence", "column", "purpose"
-    rarity = (pl.col("total") + _SMALLEST_TOTAL) ** of(RARITY)
-    return (
-        prospects.with_columns(worth=pl.col("gain") / rarity)
-        .sort(best_first)
-        .with_columns(worth * of(AGAIN) ** place("purpose", "column"))
-        .sort(best_first)
-        .unique(["purpose", "sequence"], keep="first", maintain_order=True)
-        .sort((place("purpose") + 0.5) / of(SHARES[aim.table]), "purpose")
-        .unique("sequence", keep="first", maintain_order=True)
-        .head(n)
-    )
+def _size_for(purpose: Purpose, sizes: Sizes) -> Floats:
+    """By class: the gain that would amount to a whole table. Each class counts alike."""
+    totals, n_classes = sizes.records + _SMALLEST_TOTAL, max(1, int((sizes.records >= 1).sum()))
+    of_whole = {
+        Purpose.SPECIES: n_classes,
+        Purpose.LISTS: sizes.entries + 1,
+        Purpose.OCCASIONS: sizes.detections + 1,
+    }
+    if purpose in of_whole:
+        return np.full(len(totals), float(of_whole[purpose]))
+    return np.asarray(n_classes * (np.sqrt(totals) if purpose == Purpose.FOLLOW_UP else totals))

@@ -3,66 +3,97 @@
 A cell is a class at a site. Its pairs share the site's shift, and so tend to be wrong together.
 """
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 import polars as pl
 
 from burstcal.sampling.aiming import Purpose
-from burstcal.stats.arrays import Floats, Integers, logit
+from burstcal.stats.arrays import Flags, Floats, Integers, logit, sum_by
 from burstcal.stats.logistic import softplus
 
-CELL, OCCASION = ("site", "column"), ("site", "column", "occasion")
 # The model can be sure and wrong, and an entry that a person saw is worth more than a likely one.
 UNSEEN = {Purpose.LISTS: 0.1, Purpose.OCCASIONS: 0.03}
-# Each further look at one cell within a batch counts this much of the last.
+# Each further look at one cell, or at one occasion of it, counts this much of the last.
 AGAIN = {
     Purpose.SPECIES: 0.3,
     Purpose.LISTS: 0.2,
     Purpose.OCCASIONS: 0.2,
-    Purpose.RARE: 0.6,
+    Purpose.RECORDS: 0.6,
     Purpose.COUNTS: 0.3,
 }
-LEAST_GAIN = 0.02
-_NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
+_LEAST_GAIN = 0.02
+_NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 
 
-def chance_of_none(pairs: pl.DataFrame, group: tuple[str, ...]) -> Floats:
-    """For each pair, the chance that no pair of its group is true, averaged over the shift."""
-    number: Integers = pairs.with_row_index().select(pl.first("index").over(group)).to_numpy()[:, 0]
-    variance = pairs["variance"].to_numpy()
-    # Steeper by as much as the shift flattens, so that each pair keeps its probability.
-    logits = logit(pairs["probability"].to_numpy(), 1e-9) * np.sqrt(1 + np.pi / 8 * variance)
-    chance, spread = np.zeros(len(pairs)), np.sqrt(variance)
-    for node, weight in zip(_NODES, _NODE_WEIGHTS / _NODE_WEIGHTS.sum(), strict=True):
-        surprise = np.bincount(number, softplus(logits + node * spread), len(pairs))
-        chance += weight * np.exp(-surprise)
-    return chance[number]
+@dataclass(frozen=True)
+class Groups:
+    """Cells, or their occasions. Arrays follow the groups."""
+
+    column: Integers
+    confirmed: Flags
+    absent: Floats  # the chance that no pair is true
+    likely: Flags  # one pair is more likely true than not
 
 
-def gains(pairs: pl.DataFrame, found: pl.DataFrame, purpose: Purpose) -> pl.DataFrame:
-    """The rows of `pairs` that are `open` and worth a look, with their `gain`.
+@dataclass(frozen=True)
+class Pairs:
+    """Those that people found, and those with no answer that are not hopeless."""
 
-    Both tables have the columns of `OCCASION`. `pairs` are those that nobody has answered, with
-    their `probability` and the `variance` of their shift. `found` are those that people saw.
-    """
-    p, variance = pl.col("probability"), pl.col("variance")
-    doubt, group = p * (1 - p), OCCASION if purpose == Purpose.OCCASIONS else CELL
-    if purpose == Purpose.SPECIES:
-        pairs, gain = pairs.filter(~pl.col("seen")), p
-    elif purpose in UNSEEN:
-        pairs = pairs.drop_nulls(group).join(found, group, how="anti", maintain_order="left")
-        gain = p * (UNSEEN[purpose] + pl.lit(pl.Series(chance_of_none(pairs, group))))
-    elif purpose == Purpose.RARE:
-        gain = doubt
-    else:  # the fall in the variance of the cell's count
-        gain = doubt * (1 + variance * doubt.sum().over(CELL)) ** 2 / (1 + doubt * variance)
-    rows = pairs.with_columns(gain=gain).filter("open", pl.col("gain") >= LEAST_GAIN)
-    again = AGAIN[purpose] ** pl.int_range(pl.len()).over(group)
-    rows = rows.sort("gain", descending=True, maintain_order=True)
-    return rows.select("row", "column", gain=pl.col("gain") * again)
+    row: Integers  # of the block's sequences
+    column: Integers
+    found: Flags
+    probability: Floats  # 1 where found
+    variance: Floats  # of the site's shift
+    askable: Flags
+    cell: Integers  # numbered from 0, as is the next
+    occasion: Integers  # of a cell
+    timed: Flags  # the others of a cell make one occasion, which is no part of a history
 
+    @cached_property
+    def cells(self) -> Groups:
+        return self._groups(self.cell)
 
-def site_lists(pairs: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
-    """For each cell that nobody has confirmed, the chance that the class is `present` there."""
-    pairs = pairs.join(found, CELL, how="anti", maintain_order="left")
-    pairs = pairs.with_columns(present=1 - chance_of_none(pairs, CELL))
-    return pairs.group_by(CELL, maintain_order=True).agg(pl.first("present"))
+    @cached_property
+    def occasions(self) -> Groups:
+        return self._groups(self.occasion)
+
+    def gains(self, purpose: Purpose, seen: Flags) -> pl.DataFrame:
+        """`row`, `column` and `gain`, of the pairs worth a look. `seen` is by class."""
+        gain = self._gain(purpose, seen)
+        at = np.flatnonzero(self.askable & (gain >= _LEAST_GAIN))
+        group = self.occasion if purpose == Purpose.OCCASIONS else self.cell
+        at = at[np.argsort(group[at] - gain[at] / (1 + gain[at]), kind="stable")]
+        place = np.arange(len(at)) - group[at].searchsorted(group[at])
+        gain = gain[at] * AGAIN[purpose] ** place.clip(0, 100)
+        return pl.DataFrame({"row": self.row[at], "column": self.column[at], "gain": gain})
+
+    def _gain(self, purpose: Purpose, seen: Flags) -> Floats:
+        p, variance = self.probability, self.variance
+        doubt = p * (1 - p)
+        if purpose == Purpose.SPECIES:
+            return np.asarray(p * ~seen[self.column])
+        if purpose == Purpose.RECORDS:
+            return doubt
+        if purpose == Purpose.COUNTS:  # the fall in the variance of the cell's count
+            shared = variance * sum_by(self.cell, doubt)[self.cell]
+            return np.asarray(doubt * (1 + shared) ** 2 / (1 + doubt * variance))
+        groups, group = self.cells, self.cell
+        if purpose == Purpose.OCCASIONS:
+            groups, group, p = self.occasions, self.occasion, p * self.timed
+        return np.asarray(p * ((UNSEEN[purpose] + groups.absent) * ~groups.confirmed)[group])
+
+    @cached_property
+    def _surprises(self) -> list[Floats]:
+        """-log(1 - p) at some values of the shift, which leave each pair's mean as it is."""
+        logits = logit(self.probability, 1e-9) * np.sqrt(1 + np.pi / 8 * self.variance)
+        return [softplus(logits + node * np.sqrt(self.variance)) for node in _NODES]
+
+    def _groups(self, group: Integers) -> Groups:
+        confirmed = sum_by(group, self.found) > 0
+        column = np.zeros(len(confirmed), dtype=np.int64)
+        column[group] = self.column
+        chances = np.exp([-sum_by(group, each) for each in self._surprises])
+        absent = _NODE_WEIGHTS @ chances / _NODE_WEIGHTS.sum()
+        return Groups(column, confirmed, absent, sum_by(group, self.probability > 0.5) > 0)

@@ -49,10 +49,15 @@ class Timeline:
         return csr_array(parts, shape=(len(rows), len(self.clock)))
 
 
-def timeline_of(sequences: pl.DataFrame) -> Timeline:
+def sites_of(sequences: pl.DataFrame) -> tuple[pl.Series, Integers]:
+    """The names in order, and each sequence's place among them."""
     names = sequences["site"].fill_null("")
     sites = names.unique().sort()
-    site = names.cast(pl.Enum(sites)).to_physical().to_numpy().astype(np.int64)
+    return sites, names.cast(pl.Enum(sites)).to_physical().to_numpy().astype(np.int64)
+
+
+def timeline_of(sequences: pl.DataFrame) -> Timeline:
+    sites, site = sites_of(sequences)
     readable = (sequences["n_failed"] < sequences["n_images"]).to_numpy()
     timed = sequences["start"].is_not_null().to_numpy() & readable
     second = sequences["start"].dt.epoch("s").fill_null(0).to_numpy()
