@@ -17,9 +17,20 @@ from burstcal.models.neighbours.model import SecondStage, WithNeighbours
 from burstcal.models.protocols import Predictor
 
 _HOURS = 24
-_CENTRED = {"site", "hour", "week", "crowd", "hours", "visit"}
+_CENTRED = {"site", "sure", "company", "hour", "week", "crowd", "hours", "visit"}
 _SCORED = {*_CENTRED, "together", "rivals", "logit", "intercept"}
-_UNSCORED = {"site", "missed", "beside", "rarity", "doubt", "period", "claimed", "vacant", "blank"}
+_UNSCORED = {
+    "site",
+    "sure",
+    "missed",
+    "beside",
+    "rarity",
+    "doubt",
+    "period",
+    "claimed",
+    "vacant",
+    "blank",
+}
 
 
 class _SurveySums(Struct):

@@ -12,22 +12,25 @@ from burstcal.stats.arrays import Floats, expit, logit, sum_by
 # Mean and standard deviation of each coefficient's normal prior, in a survey that shows the
 # pattern plainly. The first stage's logit is an offset, so the slopes are changes from 1.
 SCORED_PRIORS = {
-    "site": (0.9, 0.25),
+    "site": (0.68, 0.25),
+    "sure": (0.5, 0.3),
     "hour": (0.2, 0.2),
     "week": (0.65, 0.25),
-    "hours": (1.5, 1.0),
-    "visit": (3.2, 1.0),
+    "hours": (1.2, 0.9),
+    "company": (0.6, 0.4),
+    "visit": (1.3, 0.5),
     "crowd": (-0.75, 0.2),
     # All of the above as first guessed, so that a few labels can shrink them as a whole. A
     # classifier that errs alike within a site makes a pattern that the animals do not have.
-    "together": (0.0, 0.6),
+    "together": (0.0, 0.5),
     "rivals": (-2.0, 1.0),
-    "logit": (-0.04, 0.1),
+    "logit": (-0.08, 0.1),
     "class_slope": (0.0, 0.3),
     "intercept": (0.0, 0.5),
 }
 # Pseudo-counts, which pull a small sum toward that of the wider neighbourhood.
 _SITE_PAIRS, _WEEK_PAIRS, _SITE_SEQUENCES = 8.0, 2.5, 5.0
+_SURE_SHARE = 0.3
 
 
 class SurveySums(msgspec.Struct, frozen=True):
@@ -76,19 +79,21 @@ def of_scored_pairs(pairs: Pairs, rates: Rates) -> Features:
     site_rate = sums["site_presence"] + _SITE_SEQUENCES * rates.per_sequence[column]
     site_rate /= sums["site_size"] + _SITE_SEQUENCES
     at_hour = (rates.at_hour[hour, column] - expit(sums["logit"])).clip(0)
-    site_logit = logit(at_site, 1e-6)
+    site_logit, size = logit(at_site, 1e-6), sums["hours_size"]
     timed = {
         "hour": np.log((at_hour + 1) / (rates.even_at_hour[hour, column] + 1)),
         "week": logit(in_week, 1e-6) - site_logit,
         # Grass in the wind sets a camera off again and again, and is now and then taken for game.
-        "crowd": np.log1p((sums["hours_size"] - sums["hours_presence"]).clip(0)),
+        "crowd": np.log1p((size - sums["hours_presence"]).clip(0)),
+        "hours": (sums["hours_presence"] - size * site_rate) / (size + 1),
+        "company": np.minimum(sums["hours_sure"], 1),
+        "visit": np.minimum(sums["visit_sure"], 1),
     }
-    for name in ("hours", "visit"):
-        size = sums[f"{name}_size"]
-        timed[name] = (sums[f"{name}_presence"] - size * site_rate) / (size + 1)
     for values in timed.values():
         values[hour < 0] = np.nan
-    return {"site": site_logit - logit(rates.per_scored, 1e-6)[column], **timed}
+    # Many weak pairs and no sure one are the sign of a mistake that recurs.
+    sure = np.log((sums["site_sure"] + _SURE_SHARE) / (sums["site_presence"] + 1))
+    return {"site": site_logit - logit(rates.per_scored, 1e-6)[column], "sure": sure, **timed}
 
 
 def scored_design(

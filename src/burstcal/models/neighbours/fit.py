@@ -28,6 +28,7 @@ from burstcal.stats.arrays import Flags, Floats, expit
 
 # The correlation from which a pattern counts in full.
 _PLAIN = {"site": 0.3, "hour": 0.15, "week": 0.15, "hours": 0.15, "visit": 0.15, "crowd": 0.1}
+_PLAIN |= {"sure": 0.2, "company": 0.15}
 _CLASS_SD = 0.5
 _SITE_SD = (0.15, 1.1)  # first guesses, with no pattern by site and with a plain one
 _PINNED = 1e-4  # of a prior's standard deviation: its coefficient then stays at the mean
@@ -70,7 +71,7 @@ def _patterns(probes: Pairs, rates: Rates) -> tuple[dict[str, float], dict[str, 
     for name, values in features.of_scored_pairs(probes, rates).items():
         known = ~np.isnan(values)
         centres[name] = float(np.average(values[known], weights=doubt[known])) if known.any() else 0
-        excess = beyond_class if name == "site" else beyond_site
+        excess = beyond_class if name in ("site", "sure") else beyond_site
         expected_way = values[known] * np.sign(SCORED_PRIORS[name][0])
         strength[name] = min(1.0, _sure_correlation(expected_way, excess[known]) / _PLAIN[name])
     return centres, strength

@@ -17,7 +17,7 @@ from burstcal.stats.arrays import Floats, expit
 
 # A scored pair's logit is divided by √(1 + this · the variance of its site's shift). The mean over
 # that shift would take π/8, which overshoots: the first stage has averaged over sites already.
-TEMPERING = 0.1
+TEMPERING = 0.2
 
 
 class Shifts(msgspec.Struct, frozen=True):

@@ -55,7 +55,7 @@ class Neighbours:
 
     sites: list[str]
     site_size: Integers
-    # `presence`, which leaves nothing out. Sites take the place of sequences.
+    # `presence` and `sure`, which leave nothing out. Sites take the place of sequences.
     by_site: Pairs
     site: Integers  # by sequence, as are the next three
     labelled: Flags

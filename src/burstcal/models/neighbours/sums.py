@@ -26,6 +26,8 @@ class Presence:
     values: Floats
     running: Floats
     running_scored: Floats  # over the scored pairs alone
+    sure: Floats  # the cube, to which one likely pair adds more than many doubtful ones
+    running_sure: Floats
 
 
 class PairsInTime:
@@ -61,7 +63,8 @@ class PairsInTime:
         values[self._answered[visible[self._answer]]] = self._label[visible[self._answer]]
         running = _running(values)
         of_scored = _running(values * self.is_scored) if len(self.missed.column) else running
-        return Presence(values, running, of_scored)
+        sure = values * values * values
+        return Presence(values, running, of_scored, sure, _running(sure))
 
     def within(self, at: Integers, positions: Ranges) -> Ranges:
         """Round each of some pairs, where those of its class lie, for a range of the timeline."""
@@ -98,14 +101,15 @@ class ScoredSums:
         for name, seconds in {"visit": VISIT, "hours": HOURS, "week": WEEK}.items():
             first, after = timeline.within(seconds, rows)
             self._ranges[name] = pairs.within(at, (first[row], after[row]))
-            if name != "week":
+            if name == "hours":
                 self._fixed[f"{name}_size"] = (after - first - 1.0)[row]
         self._fixed |= self._sums("scored", pairs.running_count, 1.0, "week", "site")
 
     def of(self, first: FirstStage, presence: Presence) -> Pairs:
         """`_size` counts sequences, `_scored` scored pairs, and `_right` sums their presence."""
         values, own = self._fixed | {"logit": first.scored[self._pair]}, presence.values[self._at]
-        values |= self._sums("presence", presence.running, own, "visit", "hours", "site")
+        values |= self._sums("presence", presence.running, own, "hours", "site")
+        values |= self._sums("sure", presence.running_sure, own**3, "visit", "hours", "site")
         values |= self._sums("right", presence.running_scored, own, "week", "site")
         return Pairs(self._row, self._column, values)
 
@@ -142,7 +146,7 @@ class NeighbourSums:
         return Neighbours(
             sites=timeline.sites.gather(self._sites).to_list(),
             site_size=timeline.site_sizes()[self._sites],
-            by_site=self._by_site(presence.values),
+            by_site=self._by_site(presence),
             site=self._site,
             labelled=np.append(visible, False)[self._pairs.answer[self._rows]],
             hour=timeline.hour[self._rows],
@@ -155,10 +159,11 @@ class NeighbourSums:
     def _keys(self, sequence: Integers, column: Integers) -> Integers:
         return self._renumbered[sequence] * self._pairs.evidence.n_classes + column
 
-    def _by_site(self, presence: Floats) -> Pairs:
+    def _by_site(self, presence: Presence) -> Pairs:
         pairs, starts = self._pairs, self._pairs.site_starts
         site = pairs.timeline.site[pairs.sequence[starts]]
-        sums = {"presence": np.add.reduceat(presence, starts)}
+        kinds = {"presence": presence.values, "sure": presence.sure}
+        sums = {name: np.add.reduceat(values, starts) for name, values in kinds.items()}
         cells = Pairs(self._sites.searchsorted(site), pairs.column[starts], sums)
         return cells.take(np.isin(site, self._sites))
 

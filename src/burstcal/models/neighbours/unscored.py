@@ -14,19 +14,20 @@ from burstcal.stats.logistic import softplus
 
 # As in `features.py`. The first stage's logit is an offset.
 UNSCORED_PRIORS = {
-    "site": (1.0, 0.25),
+    "site": (0.85, 0.25),
+    "sure": (0.3, 0.25),
     "missed": (0.55, 0.25),
-    "beside": (6.5, 1.0),
-    "rarity": (-1.0, 0.15),
+    "beside": (5.2, 0.8),
+    "rarity": (-0.9, 0.15),
     "doubt": (0.4, 0.25),
-    "period": (1.0, 0.25),
+    "period": (0.9, 0.25),
     # A missed animal is mostly one that was taken for another. So it is likeliest where something
     # was claimed, and yet no claim may be right.
     "claimed": (0.9, 0.25),
-    "vacant": (1.1, 0.25),
-    "blank": (0.0, 1.5),
+    "vacant": (1.2, 0.25),
+    "blank": (-0.3, 1.5),
 }
-_PRESENT, _MISSED, _LEAST_CHANCE = 0.5, 0.2, 0.02
+_PRESENT, _MISSED, _NONE_SURE, _LEAST_CHANCE = 0.5, 0.2, 0.1, 0.02
 # A class counts as rare below about this share of all that is scored.
 _COMMON_SHARE = 0.03
 _PERIODS = 6  # of the day
@@ -92,9 +93,9 @@ def _of_sites(neighbours: Neighbours, rates: Rates) -> tuple[Features, Features]
     pairs, cells = neighbours.unscored, neighbours.by_site
     at = neighbours.site[pairs.sequence], pairs.column
     even = neighbours.site_size[:, None] * rates.per_sequence
-    presence, missed, own = np.zeros_like(even), np.zeros_like(even), pairs.values["own"]
-    presence[cells.sequence, cells.column] = cells.values["presence"]
-    np.add.at(missed, at, own)
+    sums, own = np.zeros((3, *even.shape)), pairs.values["own"]
+    sums[:2, cells.sequence, cells.column] = cells.values["presence"], cells.values["sure"]
+    np.add.at(sums[2], at, own)
     expected = _expected_misses(neighbours)
     by_class = {
         # The first stage spreads too much over rare classes. Among common ones this levels off.
@@ -102,16 +103,18 @@ def _of_sites(neighbours: Neighbours, rates: Rates) -> tuple[Features, Features]
         # A class that is seldom in doubt where it is scored is seldom missed outright.
         "doubt": np.log(rates.doubt),
     }
-    table = _of_site(presence, even, missed, expected) | {"beside": np.zeros(even.shape)}
+    table = _of_site(sums, even, expected) | {"beside": np.zeros(even.shape)}
     table |= {name: np.broadcast_to(each, even.shape) for name, each in by_class.items()}
-    listed = _of_site((presence[at] - own).clip(0), even[at], missed[at] - own, expected[at])
-    return table, listed | {"beside": pairs.values["beside"]}
+    listed = _of_site((sums[:, *at] - own).clip(0), even[at], expected[at])
+    return table, listed | {"beside": np.sqrt(pairs.values["beside"])}
 
 
-def _of_site(presence: Floats, even: Floats, missed: Floats, expected: Floats) -> Features:
+def _of_site(sums: Floats, even: Floats, expected: Floats) -> Features:
+    presence, sure, missed = sums
     ratio = (presence + _PRESENT) / (even + _PRESENT)
     surprise = (missed + _MISSED) / (expected * ratio + _MISSED)
-    return {"site": np.log(ratio), "missed": np.log(surprise)}
+    any_sure = np.log(np.minimum(sure, 1) + _NONE_SURE)
+    return {"site": np.log(ratio), "sure": any_sure, "missed": np.log(surprise)}
 
 
 def _expected_misses(neighbours: Neighbours) -> Floats:

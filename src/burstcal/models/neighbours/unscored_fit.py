@@ -70,7 +70,7 @@ def _strengths(training: Training, strength: dict[str, float]) -> dict[str, floa
     counts, rates = truth.sum(axis=1), truth.mean(axis=0)
     by_chance = len(truth) * (rates.sum() ** 2 - rates @ rates)
     exclusion = max(0.0, 1 - (counts @ (counts - 1) + 1) / (by_chance + 2))
-    alike = {"site": "site", "missed": "site", "beside": "visit", "period": "hour"}
+    alike = {"site": "site", "sure": "sure", "missed": "site", "beside": "visit", "period": "hour"}
     strengths = {name: strength[like] for name, like in alike.items()}
     return strengths | {"claimed": exclusion, "vacant": exclusion}
 
