@@ -30,6 +30,7 @@ PLAIN = Generator(
 CLUSTERED = replace(PLAIN, site_spread=1.0, visits=0.6, activity=1.0, decoys=0.1)
 NUMBER = np.arange(PLAIN.sequences)
 SAMPLED, QUEUED = NUMBER % 7 == 0, NUMBER % 35 == 3
+BAND = 0.4  # unscored pairs whose logits are this close share their mean
 
 
 def simulated(generator=CLUSTERED, **columns):
@@ -80,6 +81,7 @@ def test_the_sums_are_those_of_a_plain_loop():
             windows[name] = windows["site"] & (np.abs(second - second[own]) <= seconds)
         what = {"size": NUMBER >= 0, "presence": presence[:, column], "scored": scored[:, column]}
         what["right"] = what["presence"] * what["scored"]
+        what["sure"] = what["presence"] ** 3
         for name in found.scored.values.keys() - {"hour", "logit"}:
             window, kind = name.split("_")
             expected = what[kind][windows[window]].sum()
@@ -141,15 +143,38 @@ def test_a_fold_is_rated_as_if_its_labels_had_never_been_made(known):
     own = folds_of(known.everything.block.sequences.filter(SAMPLED), "sequence", 0) == 0
     rest = SAMPLED & ~np.isin(NUMBER, NUMBER[SAMPLED][own])
     logits = known.logits(known.labelled(rest), queue=known.labelled(QUEUED))[SAMPLED][own]
-    np.testing.assert_allclose(trained(known).held["sequence"].logits[own], logits, atol=0.05)
+    change = np.abs(trained(known).held["sequence"].logits[own] - logits)
+    assert change[scored_pairs(known.evidence)[SAMPLED][own]].max() < 0.05
+    assert change.max() < BAND
+
+
+def test_a_fold_knows_no_answer_of_a_later_batch_and_says_what_that_costs(known):
+    batches = np.append(np.arange(SAMPLED.sum()) % 3, np.arange(QUEUED.sum()) % 3 + 1.0)
+    training = replace(
+        known.training(known.labelled(SAMPLED), queue=known.labelled(QUEUED)), batches=batches
+    )
+    folds, sums = training.folds("sequence", 0), []
+    found = train(known.survey, training, {"sequence": folds}, Workers())
+    for fold in range(5):
+        own = folds == fold
+        earlier = NUMBER[QUEUED][batches[len(own) :] <= batches[: len(own)][own].min()]
+        queue = known.labelled(np.isin(NUMBER, earlier)) if len(earlier) else None
+        logits = known.logits(known.labelled(np.isin(NUMBER, NUMBER[SAMPLED][~own])), queue=queue)
+        change = np.abs(found.held["sequence"].logits - logits[SAMPLED])
+        assert change[own[:, None] & scored_pairs(known.evidence)[SAMPLED]].max() < 0.05
+        sums.append(expit(logits[~SAMPLED]).sum(axis=0))
+    final = expit(found.calibrator.pairs.predict(known.evidence).dense(~SAMPLED)).sum(axis=0)
+    assert np.abs(found.excess).max() > 3
+    assert found.excess == pytest.approx(np.mean(sums, axis=0) - final, abs=0.5)
 
 
 def test_an_answer_reaches_its_neighbours_but_not_itself(known):
     model = trained(known).calibrator.pairs
     before, row = model.predict(known.evidence).dense(), NUMBER[SAMPLED][20]
     model.answers.found[:] = set(model.answers.found) ^ {(20, column) for column in range(4)}
-    change = np.abs(model.predict(known.evidence).dense() - before).max(axis=1)
-    assert change[row] < 1e-9 < 0.1 < change[row + 1]
+    change = np.abs(model.predict(known.evidence).dense() - before)
+    assert change[row, scored_pairs(known.evidence)[row]].max() < 1e-9
+    assert change[row].max() < BAND < change[row + 1].max()
 
 
 def test_blocks_change_nothing():

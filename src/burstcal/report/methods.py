@@ -61,6 +61,8 @@ def _fit(summary: Summary) -> Iterator[str]:
             f"Labels of {counted(asked, 'sequence')} that the model had asked for trained it, and "
             "served in no check."
         )
+    if labels.aimed and settings.context:
+        yield "Each fold of a check was also kept from the aimed labels that were chosen after it."
 
 
 def _checks(summary: Summary) -> Iterator[str]:
