@@ -116,12 +116,15 @@ def public_survey(name, *, labels_of=None, data=DATA):
     return known_survey(scores, next(labels.glob("labels.csv*")))
 
 
-def arguments(description, draws):
+def arguments(description, draws, more=None):
+    """`more` has the settings of any further flags."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--draws", type=int, default=draws)
     # The defaults of the model were chosen on seed 0.
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--data", type=Path, default=DATA, help="folder of the public surveys")
+    for flag, settings in (more or {}).items():
+        parser.add_argument(flag, **settings)
     return parser.parse_args()
 
 

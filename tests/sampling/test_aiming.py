@@ -35,6 +35,7 @@ SURVEY = Generator(
     site_spread=1.5,
 )
 SITE, HOUR = pl.col("site"), pl.col("start").dt.hour()
+WEEK = (pl.col("start") - datetime(2024, 5, 1)).dt.total_days() // 7
 
 
 class Campaign:
@@ -80,24 +81,24 @@ def first(campaign):
     return campaign.ask(100)
 
 
-def wrong_entries(campaign, labels):
+def wrong_cells(campaign, labels):
     result = burstcal.run(campaign.scores, labels)
     likely = result.probabilities.filter(pl.coalesce("label", "probability") > 0.5)
     ours, true = (
-        set(each.join(campaign.rows, "sequence").select("site", "class").rows())
+        set(each.join(campaign.rows, "sequence").select("site", WEEK, "class").rows())
         for each in (likely, campaign.truth.filter(pl.col("class") != "empty"))
     )
     return len(ours ^ true)
 
 
-def test_aimed_labels_mend_the_site_lists_sooner_than_random_ones(campaign, first):
+def test_aimed_labels_mend_a_history_sooner_than_random_ones(campaign, first):
     aimed = campaign.answers(first.sequences, "aimed", 2)
     random = campaign.answers(campaign.rows["sequence"].gather_every(24, 1), "sample", 2)
-    ours, theirs = (wrong_entries(campaign, [campaign.random, each]) for each in (aimed, random))
-    assert ours < theirs
+    ours, theirs = (wrong_cells(campaign, [campaign.random, each]) for each in (aimed, random))
+    assert ours < 0.85 * theirs
     before, after = first.state, campaign.ask(10, aimed).state
     assert after.entries_confirmed > before.entries_confirmed
-    assert after.entries_wrong < before.entries_wrong
+    assert after.records_wrong < before.records_wrong
     assert after.species_confirmed == 8
 
 
@@ -111,13 +112,13 @@ def test_nothing_answered_or_out_is_asked(campaign, first):
 def test_a_surprise_is_followed_up_at_its_site_and_hour(campaign, first, name, site):
     """Each is in a quarter of its site's sequences, and in 3% of the survey's."""
     assert campaign.found(first.sequences, name) >= 3
-    asked = set(campaign.ask(20, aim=Aim((name,))).sequences)
+    asked = set(campaign.ask(50, aim=Aim((name,))).sequences)
     there = asked & set(campaign.rows.filter(site=site)["sequence"])
     assert campaign.found(there, name) >= max(4, 0.75 * len(there))
 
 
 def test_follow_ups_do_not_give_a_held_out_surprise_away(campaign):
-    asked = campaign.ask(40, aim=Aim(("lynx",))).sequences
+    asked = campaign.ask(100, aim=Aim(("lynx",), "rates")).sequences
     aimed = campaign.answers(asked, "aimed", 2)
     denied = aimed.with_columns(pl.lit("empty").alias("class"))
     surprises = campaign.random.filter(pl.col("class") == "lynx").select("sequence", "class")
@@ -146,8 +147,7 @@ def test_named_species_get_the_labels(campaign, table):
 
 
 def test_a_detection_history_is_asked_about_occasions_that_nobody_has_confirmed(campaign):
-    week = (pl.col("start") - datetime(2024, 5, 1)).dt.total_days() // 7
-    cells = campaign.rows.select("sequence", cell=pl.struct("site", week))
+    cells = campaign.rows.select("sequence", cell=pl.struct("site", WEEK))
     seen = cells.join(campaign.random.filter(pl.col("class") == "boar"), "sequence")["cell"]
     sequences = campaign.ask(20, aim=Aim(("boar",), "detection-history")).sequences
     asked = cells.filter(pl.col("sequence").is_in(sequences))["cell"]

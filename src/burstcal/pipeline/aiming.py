@@ -71,7 +71,8 @@ def next_batch(
         sum(part.sizes.detections for part in parts),
     )
     prospects = {each: pl.concat(part.prospects[each] for part in parts) for each in aim.weights}
-    return Aimed(batch_of(prospects, sizes, aim, n).to_list(), _state(parts, seen & wanted))
+    batch = batch_of(prospects, pl.concat(part.follow_ups for part in parts), sizes, aim, n)
+    return Aimed(batch.to_list(), _state(parts, seen & wanted))
 
 
 def columns_of(aim: Aim, survey: Survey, ledger: Ledger) -> list[int]:

@@ -1,6 +1,7 @@
 """One block's share of aiming: the sequences that are worth a look, and the size of its tables."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -37,6 +38,7 @@ class Request:
 @dataclass(frozen=True)
 class Outlook:
     prospects: dict[Purpose, pl.DataFrame]  # sequence, column, gain
+    follow_ups: pl.DataFrame  # the same
     sizes: Sizes
     cells: Groups
     records_wrong: float
@@ -48,21 +50,19 @@ def outlook_of(stored: StoredBlock, *, request: Request) -> Outlook:
     sites, site = sites_of(evidence.sequences)
     sequences = _sequences(evidence, site, request)
     pairs = _pairs(evidence, sequences, _variances(calibrator, sites, n_names), request)
-    prospects, ids = {}, evidence.sequences["sequence"]
-    for purpose in request.aim.weights:
-        if purpose == Purpose.FOLLOW_UP:
-            gains = follow_ups(sequences, *_missed(pairs, evidence))
-        else:
-            gains = pairs.gains(purpose, request.seen)
-        # No class can take more than the whole batch.
-        gains = gains.filter(
-            pl.col("gain").rank("ordinal", descending=True).over("column") <= 2 * request.n
-        )
-        prospects[purpose] = gains.select(ids.gather(gains["row"]), "column", "gain")
+    best = partial(_best, ids=evidence.sequences["sequence"], n=request.n)
+    prospects = {each: best(pairs.gains(each, request.seen)) for each in request.aim.weights}
+    leads = best(follow_ups(sequences, *_missed(pairs, evidence)))
     records = sum_by(pairs.column, pairs.probability, n_names)
     sizes = Sizes(records, int(pairs.cells.likely.sum()), int(pairs.occasions.likely.sum()))
     wrong = np.minimum(pairs.probability, 1 - pairs.probability).sum()
-    return Outlook(prospects, sizes, pairs.cells, float(wrong))
+    return Outlook(prospects, leads, sizes, pairs.cells, float(wrong))
+
+
+def _best(gains: pl.DataFrame, ids: pl.Series, n: int) -> pl.DataFrame:
+    """No class can take more than the batch. Twice that allows for gains that add up."""
+    gains = gains.filter(pl.col("gain").rank("ordinal", descending=True).over("column") <= 2 * n)
+    return gains.select(ids.gather(gains["row"]), "column", "gain")
 
 
 def _sequences(evidence: Evidence, site: Integers, request: Request) -> Sequences:

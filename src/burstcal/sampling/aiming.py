@@ -1,5 +1,7 @@
 """What to aim the labels at, and how the purposes that serve it are weighed against each other."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, get_args
@@ -23,21 +25,22 @@ class Purpose(StrEnum):
     OCCASIONS = "occasions"  # to see it at a site in an occasion
     RECORDS = "records"  # to settle a doubtful record, which counts most in a rare class
     COUNTS = "counts"  # to learn how far a site's scores of a class can be trusted
-    FOLLOW_UP = "follow-up"  # to find more of what the classifier missed
 
 
 # How much each purpose counts, in the order of `Purpose`.
 WEIGHTS: dict[Table, tuple[float, ...]] = {
-    "all": (1, 1, 6, 1, 0.3, 0.1),
-    "species": (10, 0.3, 0, 0.3, 0, 0.02),
-    "site-species": (1, 3, 0, 0, 0.1, 0.02),
-    "rates": (0, 0, 0, 1, 2, 0.1),
-    "detection-history": (0.3, 0.3, 5, 0, 0.3, 0.1),
+    "all": (1, 1, 6, 1, 0.3),
+    "species": (10, 0.3, 0, 0.3, 0),
+    "site-species": (1, 3, 0, 0, 0.1),
+    "rates": (0, 0, 2, 1, 1),
+    "detection-history": (0.3, 0.3, 6, 0, 0.1),
 }
+# Of the aimed labels, for as long as a surprise is worth following up.
+_FOLLOW_UP_SHARE = 0.08
 # Added to a class's total, so that the very rarest do not take every label.
 _SMALLEST_TOTAL = 3.0
-# Each further look at one class within a batch counts this much of the last.
-AGAIN = {Purpose.SPECIES: 0.5, Purpose.FOLLOW_UP: 0.7}
+# Each further look for one class within a batch counts this much of the last.
+_SPECIES_AGAIN, _FOLLOW_UP_AGAIN = 0.5, 0.8
 
 
 @dataclass(frozen=True)
@@ -74,31 +77,44 @@ class Sizes:
     detections: int  # cells of the detection histories
 
 
-def batch_of(prospects: dict[Purpose, pl.DataFrame], sizes: Sizes, aim: Aim, n: int) -> pl.Series:
+def batch_of(
+    prospects: dict[Purpose, pl.DataFrame], follow_ups: pl.DataFrame, sizes: Sizes, aim: Aim, n: int
+) -> pl.Series:
     """The best `n` sequences. Each table has `sequence`, `column` and `gain`.
 
     A gain counts as a share of the table that it corrects. So labels go where the tables are
     still worst, and one look may serve several purposes.
     """
-    worths = []
-    for purpose, weight in aim.weights.items():
-        rows = prospects[purpose].sort(-pl.col("gain"), "sequence")
-        again = AGAIN.get(purpose, 1.0) ** pl.int_range(pl.len()).over("column")
-        size = pl.Series(_size_for(purpose, sizes)).gather(rows["column"])
-        worths.append(rows.select("sequence", worth=weight * pl.col("gain") * again / size))
+    again = {Purpose.SPECIES: _SPECIES_AGAIN}
+    best = _ranked(
+        _worths(prospects[each], weight / _size_for(each, sizes), again.get(each, 1.0))
+        for each, weight in aim.weights.items()
+    )
+    leads = _ranked([_worths(follow_ups, np.ones(len(sizes.records)), _FOLLOW_UP_AGAIN)])
+    in_order = [leads.head(math.ceil(_FOLLOW_UP_SHARE * n)), best, leads]
+    return pl.concat(in_order).unique(maintain_order=True).head(n)
+
+
+def _worths(rows: pl.DataFrame, by_class: Floats, again: float) -> pl.DataFrame:
+    rows = rows.sort(-pl.col("gain"), "sequence")
+    worth = pl.col("gain") * again ** pl.int_range(pl.len()).over("column")
+    return rows.select("sequence", worth=worth * pl.Series(by_class).gather(rows["column"]))
+
+
+def _ranked(worths: Iterable[pl.DataFrame]) -> pl.Series:
     # Rounded, so that the order of a sum cannot decide.
     sums = pl.concat(worths).group_by("sequence").agg(pl.sum("worth").round_sig_figs(9))
-    return sums.sort(-pl.col("worth"), "sequence").head(n)["sequence"]
+    return sums.sort(-pl.col("worth"), "sequence")["sequence"]
 
 
 def _size_for(purpose: Purpose, sizes: Sizes) -> Floats:
     """By class: the gain that would amount to a whole table. Each class counts alike."""
-    totals, n_classes = sizes.records + _SMALLEST_TOTAL, max(1, int((sizes.records >= 1).sum()))
+    n_classes = max(1, int((sizes.records >= 1).sum()))
     of_whole = {
         Purpose.SPECIES: n_classes,
         Purpose.LISTS: sizes.entries + 1,
         Purpose.OCCASIONS: sizes.detections + 1,
     }
     if purpose in of_whole:
-        return np.full(len(totals), float(of_whole[purpose]))
-    return np.asarray(n_classes * (np.sqrt(totals) if purpose == Purpose.FOLLOW_UP else totals))
+        return np.full(len(sizes.records), float(of_whole[purpose]))
+    return n_classes * (sizes.records + _SMALLEST_TOTAL)

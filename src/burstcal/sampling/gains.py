@@ -14,9 +14,11 @@ from burstcal.stats.arrays import Flags, Floats, Integers, logit, sum_by
 from burstcal.stats.logistic import softplus
 
 # The model can be sure and wrong, and an entry that a person saw is worth more than a likely one.
-UNSEEN = {Purpose.LISTS: 0.1, Purpose.OCCASIONS: 0.03}
+_UNSEEN = {Purpose.LISTS: 0.1, Purpose.OCCASIONS: 0.03}
+# Many weak pairs make no record, however sure their sum. So at least this much stays in doubt.
+_UNLISTED = 0.7
 # Each further look at one cell, or at one occasion of it, counts this much of the last.
-AGAIN = {
+_AGAIN = {
     Purpose.SPECIES: 0.3,
     Purpose.LISTS: 0.2,
     Purpose.OCCASIONS: 0.2,
@@ -66,7 +68,7 @@ class Pairs:
         group = self.occasion if purpose == Purpose.OCCASIONS else self.cell
         at = at[np.argsort(group[at] - gain[at] / (1 + gain[at]), kind="stable")]
         place = np.arange(len(at)) - group[at].searchsorted(group[at])
-        gain = gain[at] * AGAIN[purpose] ** place.clip(0, 100)
+        gain = gain[at] * _AGAIN[purpose] ** place.clip(0, 100)
         return pl.DataFrame({"row": self.row[at], "column": self.column[at], "gain": gain})
 
     def _gain(self, purpose: Purpose, seen: Flags) -> Floats:
@@ -82,7 +84,8 @@ class Pairs:
         groups, group = self.cells, self.cell
         if purpose == Purpose.OCCASIONS:
             groups, group, p = self.occasions, self.occasion, p * self.timed
-        return np.asarray(p * ((UNSEEN[purpose] + groups.absent) * ~groups.confirmed)[group])
+        open_ = _UNSEEN[purpose] + np.maximum(groups.absent, _UNLISTED * ~groups.likely)
+        return np.asarray(p * (open_ * ~groups.confirmed)[group])
 
     @cached_property
     def _surprises(self) -> list[Floats]:

@@ -81,9 +81,9 @@ def inputs_from(evidence: Evidence, fits: FirstFits) -> list[FitInputs]:
         probability = expit(first.scored)
         presence = pairs.presence(probability, visible)
         neighbours, probes = of_answers.of(first, presence, visible), of_probes.of(first, presence)
-        small = of_both and Miniature(
-            of_both.of(first, presence, visible), pairs.answer[both], stands_for
-        )
+        small = None
+        if of_both is not None:
+            small = Miniature(of_both.of(first, presence, visible), pairs.answer[both], stands_for)
         sums = totals.of(probability)
         shares.append(FitInputs(pairs.answer[labelled], neighbours, probes, sums, small))
     return shares

@@ -35,7 +35,7 @@ def fit_unscored(
     sequence, column = np.append(sequence, pairs.sequence), np.append(column, pairs.column)
     weights = training.weights[sequence] * np.append(stands_for, np.ones(len(pairs.column)))
     offset = neighbours.by_sequence[sequence] + neighbours.by_class[column]
-    random, truth = training.random[sequence], 1.0 * training.truth[sequence, column]
+    random, truth = training.random[sequence], training.truth[sequence, column].astype(float)
     if not (mass := weights * random * expit(offset)).any():
         return UnscoredStage(prior, 0.0, _LEVEL_SD**2, [(0.0, 1 / _CLASS_MISSES)] * n_classes)
     # Centred so that the priors share the mass out anew, and do not add to it.
