@@ -57,6 +57,14 @@ def _table_scores(scores, folder):
         predictionbase=name.fill_null("empty"),
         scorebase=score.fill_null(1),
     ).write_csv(folder / "deepfaune.csv")
+    best.select(
+        filepath="image",
+        datetime="timestamp",
+        conf=0.99,
+        prediction=name.fill_null("empty"),
+        confidence=score.fill_null(1),
+    ).write_csv(folder / "Results.csv")
+    (folder / "names.csv").write_text("class,scientificName\nfox,Vulpes vulpes\n")
     start = 3 * pl.col("image").rank("dense").over("sequence")
     scores.select(
         start.alias("Start (s)"),

@@ -141,7 +141,7 @@ def test_a_huge_or_damaged_picture_does_not_stop_the_survey(tmp_path):
     picture(tmp_path / "A/1.jpg", START)
     data = (tmp_path / "A/1.jpg").read_bytes()
     (tmp_path / "A/2.jpg").write_bytes(data.replace(b"\x08\0\x08\0\x08", b"\x08\xff\xff\xff\xff"))
-    (tmp_path / "A/3.jpg").write_bytes(data[:30])
+    (tmp_path / "A/3.jpg").write_bytes(data[:20] + bytes(2**20) + data[20:])
     (tmp_path / "A/4.jpg").touch()
     rows, notices = grouped(scores_of(tmp_path), images=tmp_path)
     assert rows == [(None, 1), (None, 1), (START, 2)]

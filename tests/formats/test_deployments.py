@@ -21,7 +21,7 @@ def read(*lines):
         ("deploymentID,locationID", "d1,ford", "d2,ford", ["d1", "d2"]),
         ("deploymentID,habitat", "ford,wood", "ford,wood", ["ford_1", "ford_2"]),
         ("Station,Camera", "ford,a", "ford,b", ["ford_1", "ford_2"]),
-        ("deployment_id,placename", "d1,ford", "d2,ford", ["d1", "d2"]),
+        ("deployment_id,placename", "d1,ford", "d2,FORD", ["d1", "d2"]),
     ],
 )
 def test_a_site_has_several_deployments(header, first, second, ids):
@@ -90,7 +90,9 @@ TABLE = pl.DataFrame(
 )
 def test_a_corrected_camera_shares_its_partners_sequence_and_no_other_id_changes(correction):
     table = TABLE.hstack(pl.DataFrame({name: [None, text] for name, text in correction.items()}))
-    found = loaded(PAIR, deployments=table).sequences.collect()
+    survey = loaded(PAIR, deployments=table)
+    found = survey.sequences.collect()
+    assert "no row for 1 site of the scores: ridge." in survey.warnings[0].text
     assert found.select("sequence", "site", "n_images").rows() == [
         ("left_20240502T100001", "ford", 2),
         ("left_20240502T150009", "ford", 1),

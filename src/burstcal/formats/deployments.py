@@ -9,9 +9,11 @@ from datetime import timedelta
 
 import polars as pl
 
-from burstcal.errors import InputError, counted
+from burstcal.errors import InputError, counted, listed
 from burstcal.formats import data_package
 from burstcal.formats.clock_corrections import corrections_in
+from burstcal.notices import Notice
+from burstcal.survey.names import folded
 from burstcal.survey.paths import match_folders
 from burstcal.tabular.cells import Table, header_key
 from burstcal.tabular.source import Source
@@ -44,7 +46,8 @@ class Deployments:
         left, found = names.drop_nulls().unique().sort().alias("name"), []
         ids, camera = self.table.text(*_ID), self.table.text(*_CAMERA)
         # camtrapR keeps a station's cameras in folders of their own.
-        for known in (ids, self.rows["site"] + "/" + camera, *map(self.table.text, _SITE)):
+        site = self.rows["site"]
+        for known in (ids, site + "/" + camera, site, *map(self.table.text, _SITE)):
             if known.count() and len(left):
                 matched = match_folders(left, known.drop_nulls(), where=self.table.source.name)
                 rows = self.rows.select("deployment", known=known)
@@ -75,6 +78,16 @@ class Deployments:
             site=site.fill_null(images["site"]),
             camera=site.zip_with(site.is_not_null() & (images["camera"] != ""), images["camera"]),
         )
+
+    def unlisted_warnings(self, sites: pl.Series) -> list[Notice]:
+        lost = sorted(set(sites) - set(self.candidates(sites)["name"]) - {""})
+        warning = Notice(
+            "unlisted-sites",
+            f"{self.table.source.name} has no row for {counted(len(lost), 'site')} of the scores: "
+            f"{listed(lost, 3)}. It has sites like {self.rows['site'][0]!r}. Add the rows, or "
+            "spell the names as the scores do.",
+        )
+        return [warning] if lost else []
 
     def sites_of(self, sites: pl.Series) -> pl.Series:
         """The table's name for each of a result's sites."""
@@ -146,6 +159,8 @@ def _names(table: Table) -> pl.DataFrame:
     given = table.text(*_ID)
     site = pl.select(pl.coalesce(*map(table.text, _SITE), given)).to_series()
     table.refuse(site.is_null(), (*_ID, *_SITE), "is empty", "Fill it in, or delete the row.")
+    spellings: dict[str, str] = {}
+    site = pl.Series([spellings.setdefault(folded(name), name) for name in site])
     names = pl.DataFrame({"id": given.fill_null(site), "site": site})
     name = pl.col("id")
     while names["id"].is_duplicated().any():

@@ -1,5 +1,7 @@
 """What one picture or video says of itself: when it was taken, and why. No frame is decoded."""
 
+import io
+import math
 import re
 import struct
 from pathlib import Path
@@ -27,7 +29,7 @@ _VIDEO_OPTIONS = {
     "codec_whitelist": "none",
     "probesize": "4096",
 }
-_SECONDS_TO_OPEN = 2.0
+_SECONDS_TO_OPEN, _JPEG_HEADER_BYTES = 2.0, 2**19
 
 
 class Header(NamedTuple):
@@ -37,13 +39,24 @@ class Header(NamedTuple):
     damaged: bool = False
 
 
+class _Beginning(io.BufferedReader):
+    """Pillow would search a damaged JPEG to its end, a byte at a time."""
+
+    limit = math.inf
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if self.tell() > self.limit:
+            raise OSError("the header does not end")
+        return super().read(size)
+
+
 def picture_header(path: Path) -> Header:
     from PIL import Image, JpegImagePlugin
 
     try:
-        with path.open("rb") as file:
-            is_jpeg = file.read(2) == b"\xff\xd8"
-            file.seek(0)
+        with _Beginning(io.FileIO(path)) as file:
+            is_jpeg = file.peek(2).startswith(b"\xff\xd8")
+            file.limit = _JPEG_HEADER_BYTES if is_jpeg else math.inf
             # `Image.open` refuses a huge picture, whose header does no harm.
             image = JpegImagePlugin.JpegImageFile(file) if is_jpeg else Image.open(file)
             # A PNG's own method would decode the picture in search of more.

@@ -83,7 +83,7 @@ def load_survey(
     pieces = read_score_files(birdnet.gathered(sources, reading), reading, sides, workers)
     files = place(pieces, reading, sides, workers)
     gap = GAP if reading.gap is None else reading.gap
-    warnings = [*_file_warnings(pieces), *_placing_warnings(files, gap)]
+    warnings = [*_file_warnings(pieces), *_placing_warnings(files, sides, gap)]
     names = naming.settle(
         [Catalogue.merged(piece.catalogue for piece in own) for own in pieces],
         (name for each in files for name in each.file.scored),
@@ -145,7 +145,7 @@ def _file_warnings(sources: Sequence[Sequence[ScoreFile]]) -> Iterator[Notice]:
         yield from (warning for piece in pieces for warning in piece.warnings)
 
 
-def _placing_warnings(files: Sequence[Placed], gap: float) -> Iterator[Notice]:
+def _placing_warnings(files: Sequence[Placed], sides: SideTables, gap: float) -> Iterator[Notice]:
     yield from (warning for file in files for warning in file.warnings)
     yield from grouping.untimed_warnings(
         sum(file.n_untimed for file in files),
@@ -153,7 +153,10 @@ def _placing_warnings(files: Sequence[Placed], gap: float) -> Iterator[Notice]:
         max(file.untimed_example for file in files),
         each_alone=gap == 0,
     )
-    yield from lookalike_warnings((name for f in files for name in f.cameras["camera"]), "sites")
+    sites = pl.concat(file.cameras["camera"] for file in files)
+    yield from lookalike_warnings(sites, "sites")
+    if sides.deployments is not None:
+        yield from sides.deployments.unlisted_warnings(sites)
 
 
 def _survey_faults(grouped: Sequence[Grouped], profile: Profile, gap: float) -> list[Notice]:

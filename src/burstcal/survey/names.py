@@ -37,7 +37,7 @@ def name_key(name: str) -> str:
     >>> name_key(" Red_Deer"), name_key("Blank")
     ('red deer', 'empty')
     """
-    key = _folded(name)
+    key = folded(name)
     return _SYNONYMS.get(key, key)
 
 
@@ -62,7 +62,7 @@ def lookalike_warnings(names: Iterable[str], kind: str) -> list[Notice]:
     """For names that count as distinct, though only letter case or spacing tells them apart."""
     seen: dict[str, str] = {}
     for name in sorted(set(names)):
-        if (first := seen.setdefault(_folded(name), name)) != name:
+        if (first := seen.setdefault(folded(name), name)) != name:
             return [
                 Notice(
                     "two-spellings",
@@ -73,5 +73,6 @@ def lookalike_warnings(names: Iterable[str], kind: str) -> list[Notice]:
     return []
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
+    """Without letter case and odd spacing."""
     return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
