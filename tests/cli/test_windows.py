@@ -17,7 +17,7 @@ WORDS = [r"D:\R&D\md.json", "my photos\\", "a^b", "(2024);x,y=z", "50%OS%", "a$b
         (r"D:\R&D\md.json", r'"D:\R&D\md.json"', r'"D:\R&D\md.json"'),
         ("@ridge,2", '"@ridge,2"', '"@ridge,2"'),
         ("my photos\\", r'"my photos\\"', r'"my photos\\"'),
-        ("a%OS%", '"a"^%"OS"^%', '"a%OS%"'),
+        ("a%OS%", '"a"%"OS"%', '"a%OS%"'),
         (r"\\nas\d$\O'Hare", r'''"\\nas\d$\O'Hare"''', r"'\\nas\d$\O''Hare'"),
     ],
 )

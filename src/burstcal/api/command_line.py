@@ -70,7 +70,8 @@ def quoted_for_windows(word: str, *, cmd: bool) -> str:
     parts = (
         re.sub(r'(\\*)("|$)', r"\1\1\2\2", part) for part in (word.split("%") if cmd else [word])
     )
-    return "^%".join(f'"{part}"' if part else "" for part in parts) or '""'
+    # cmd takes %"OS"% for a variable with quotes in its name, finds none, and leaves it.
+    return "%".join(f'"{part}"' if part else "" for part in parts) or '""'
 
 
 def images_in(words: list[str]) -> str | None:
