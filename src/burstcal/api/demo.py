@@ -45,11 +45,11 @@ def demo(output: PathLike | None = None, *, seed: int = SEED) -> Result:
 @checks_options
 def saved_demo(output: Path, *, seed: int) -> tuple[Result, EstimateResult]:
     result = saved(_run(seed), output)
-    sites = _deployments(result.sequences, seed)
+    sites = simulated_deployments(result.sequences, seed)
     return result, estimate(result, output / _TABLES, deployments=sites, by="habitat", seed=seed)
 
 
-def _deployments(sequences: pl.DataFrame, seed: int) -> pl.DataFrame:
+def simulated_deployments(sequences: pl.DataFrame, seed: int) -> pl.DataFrame:
     """A loose grid of cameras, in two habitats."""
     days = pl.min("start").dt.date(), pl.max("end").dt.date()
     sites = sequences.group_by("site").agg(*days).sort("site")

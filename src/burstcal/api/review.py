@@ -1,19 +1,27 @@
-"""Labelling a sheet in a browser."""
+"""Labelling in a browser: a whole project, or one sheet."""
 
 import threading
 import webbrowser
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from burstcal.api.command_line import images_in
-from burstcal.api.next_command import next_command
-from burstcal.errors import counted
+from burstcal.api.command_line import as_typed, images_in
+from burstcal.api.next_command import next_command, project_of
+from burstcal.api.projects import opened
+from burstcal.api.review_jobs import JOBS
+from burstcal.errors import InputError, counted
+from burstcal.formats.stored.project_files import LEDGER, project_folder
 from burstcal.formats.stored.review_store import store_path
-from burstcal.formats.stored.sheet import read_sheet
+from burstcal.formats.stored.sheet import Sheet, read_sheet
 from burstcal.labelling.hosting import hosted, wait_for_ctrl_c
 from burstcal.labelling.media_folder import MediaFolder
+from burstcal.labelling.open_project import OpenProject
 from burstcal.labelling.open_sheet import OpenSheet
+from burstcal.labelling.project_routes import PROJECT_ROUTES
 from burstcal.notices import Notice, announce
 from burstcal.options import ENCODING, PathLike
+from burstcal.project.settings import settings_from, text_of
 from burstcal.tabular.source import Source
 
 
@@ -25,46 +33,70 @@ def review(
     browser: bool = True,
     encoding: str = ENCODING,
 ) -> None:
-    """Label sequences in a browser, until Ctrl-C.
+    """Label in a browser, until Ctrl-C. A project's page also gives its tables and its report.
 
-    Answers go into a store beside the sheet, which `run` reads when the sheet is given as labels.
+    A sheet's answers go into a store beside it, which is read when the sheet is given as labels.
 
     Args:
-        sheet: A sheet from `sample`, or a review queue.
-        images: The folder that holds the images.
+        sheet: A project; or a sheet from `sample`, or a review queue.
+        images: The folder that holds the images, unless the project or the sheet knows it.
         port: The default is any free one.
         browser: Open the page in the browser.
         encoding: Text encoding of the sheet, if Excel saved it again, such as cp1252.
     """
-    path = Path(sheet)
-    rows = read_sheet(Source(path, encoding=encoding))
-    images = images or images_in(rows.about.command)
-    folder = None if images is None else Path(images)
-    command = next_command(path, rows)
-    open_sheet = OpenSheet(rows, path, folder, command)
-    announce(_missing(open_sheet.media, folder))
-
-    with hosted(open_sheet, port) as address:
-        saved = f"Answers are saved in {store_path(path)}. Ctrl-C stops."
-        print(f"Labelling page: {address}\n{saved}", flush=True)
+    if folder := project_folder(sheet):
+        page, store = project_page(folder, images, port), folder / LEDGER
+    else:
+        page, store = sheet_page(Path(sheet), images, port, encoding), store_path(Path(sheet))
+    with page as address:
+        print(f"Labelling page: {address}\nAnswers are saved in {store}. Ctrl-C stops.", flush=True)
         if browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         wait_for_ctrl_c()
-    answered = sum(open_sheet.overview()["answered"])
-    print(f"{answered:,} of {len(open_sheet):,} are answered. Next:\n{command}")
+
+
+@contextmanager
+def project_page(folder: Path, images: PathLike | None = None, port: int = 0) -> Iterator[str]:
+    project = opened(folder, None, {"images": images})
+    announce(project.notices)
+    with closing(OpenProject(project, JOBS)) as page:
+        if not page.media.seems_whole():
+            announce(_missing(page.media, project.reading.images))
+        with hosted(page, port, PROJECT_ROUTES) as address:
+            yield address
+    again = as_typed(["burstcal", "review", str(folder)])
+    print(f"{counted(len(page.book.all()), 'sequence')} answered. To go on: {again}")
+
+
+@contextmanager
+def sheet_page(path: Path, images: PathLike | None, port: int, encoding: str) -> Iterator[str]:
+    if path.is_dir():
+        raise InputError(
+            f"{path} is a folder, but no project. Give one from `burstcal start`, or a sheet."
+        )
+    sheet = read_sheet(Source(path, encoding=encoding))
+    images, command = images or _images_of(path, sheet), next_command(path, sheet)
+    folder = None if images is None else Path(images)
+    page = OpenSheet(sheet, path, folder, command)
+    announce(_missing(page.media, folder))
+    with hosted(page, port) as address:
+        yield address
+    answered = page.overview()["answered"]
+    print(f"{sum(answered):,} of {len(answered):,} are answered. Next:\n{command}")
+
+
+def _images_of(path: Path, sheet: Sheet) -> PathLike | None:
+    with suppress(InputError):
+        if folder := project_of(path, sheet):
+            return settings_from(folder, text_of(folder)).to_read().images
+    return images_in(sheet.about.command)
 
 
 def _missing(media: MediaFolder, folder: Path | None) -> list[Notice]:
-    if media.n_found == media.n_files:
+    listed, found = media.counts()
+    if found == listed:
         return []
-    what = (
-        f"{counted(media.n_files - media.n_found, 'image')} of {media.n_files:,} not"
-        if media.n_found
-        else "No image was"
-    )
+    what = f"{counted(listed - found, 'image')} of {listed:,} not" if found else "No image was"
     where = f" under {folder}" if folder else ""
-    return [
-        Notice(
-            "missing-images", f"{what} found{where}. Pass the folder that holds them as --images."
-        )
-    ]
+    advice = "Pass the folder that holds them as --images."
+    return [Notice("missing-images", f"{what} found{where}. {advice}")]

@@ -16,14 +16,14 @@ def demo(
 
     Args:
         output: Folder for the result.
-        review: Try the labelling page instead, on drawn images.
+        review: Try the page of a project instead, on drawn pictures.
         browser: With --review, open the browser.
         seed: Another seed gives another survey.
     """
     if review:
-        from burstcal.api.demo_review import demo_sheet
+        from burstcal.api.demo_review import demo_project
 
-        burstcal.review(*demo_sheet(output, seed), browser=browser)
+        burstcal.review(demo_project(output, seed), browser=browser)
     else:
         from burstcal.api.demo import saved_demo
 

@@ -34,6 +34,7 @@ _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF")
 # Left, top, width and height, as shares of the upright picture.
 Box = tuple[float, float, float, float]
 WHOLE: Box = (0, 0, 1, 1)
+_MARGIN, _SMALLEST_CROP, _LARGEST_FOR_A_CROP = 1.3, 0.12, 2400
 
 
 class UnreadableError(Exception):
@@ -48,19 +49,16 @@ def plays_in_a_browser(name: str) -> bool:
     return Path(name).suffix.lower() in _BROWSER_VIDEO
 
 
-def rendered(path: Path, size: str, *, still: int = 0, part: Box = WHOLE) -> bytes:
+def rendered(path: Path, size: str, *, still: int = 0, box: Box = WHOLE) -> bytes:
     """A JPEG. Nothing is passed on as it is, so no file can act as a page."""
     side, jpeg, is_video = SIDES[size], io.BytesIO(), kind_of(path.name) == "video"
     try:
         if is_video:
             image = video.still(path, still, MOST_PIXELS)
         else:
-            image = _upright(path, side / max(part[2:]))
-        if part != WHOLE:
-            left, top, width, height = part
-            x, y = int(left * image.width), int(top * image.height)
-            right, foot = x + int(width * image.width), y + int(height * image.height)
-            image = image.crop((x, y, max(right, x + 1), max(foot, y + 1)))
+            image = _upright(path, side if box == WHOLE else _side_for(box, side))
+        if box != WHOLE:
+            image = image.crop(_around(box, *image.size))
         image.thumbnail((side, side), Image.Resampling.BILINEAR)
         image.save(jpeg, "JPEG", quality=88)
     except (
@@ -72,6 +70,21 @@ def rendered(path: Path, size: str, *, still: int = 0, part: Box = WHOLE) -> byt
     ) as error:
         raise UnreadableError(f"damaged, or not {'a video' if is_video else 'an image'}") from error
     return jpeg.getvalue()
+
+
+def _side_for(box: Box, side: int) -> float:
+    """A larger picture would cost a grid more time than its smallest crops gain in detail."""
+    return min(side / max(_MARGIN * max(box[2:]), _SMALLEST_CROP), _LARGEST_FOR_A_CROP)
+
+
+def _around(box: Box, across: int, down: int) -> tuple[int, int, int, int]:
+    """The box with a margin, in a tile's shape as far as the picture allows."""
+    left, top, width, height = box
+    wide = max(_MARGIN * width * across, _MARGIN * height * down * 4 / 3, _SMALLEST_CROP * across)
+    wide, high = max(1, min(across, round(wide))), max(1, min(down, round(wide * 3 / 4)))
+    x = min(max(0, round((left + width / 2) * across - wide / 2)), across - wide)
+    y = min(max(0, round((top + height / 2) * down - high / 2)), down - high)
+    return x, y, x + wide, y + high
 
 
 def _upright(path: Path, side: float) -> Image.Image:

@@ -1,5 +1,7 @@
 """The files that a sheet or a survey lists, as they lie in the user's folder."""
 
+import os
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -12,22 +14,29 @@ from burstcal.survey.paths import file_of
 
 
 class MediaFolder:
+    """It is searched only once a file is not where its name says, since a million take a while."""
+
     def __init__(self, images: pl.Series, folder: Path | None) -> None:
         self._folder = folder.resolve() if folder and folder.is_dir() else None
-        self._listed = _files(images.drop_nulls()).sort()
-        self._found = self._listed.clear(len(self._listed))
-        if self._folder:
-            self._found = find_files(self._listed, self._folder)
-        self.n_files, self.n_found = len(self._listed), self._found.count()
+        self._images, self._lock = images.drop_nulls(), threading.Lock()
+        self._matches: pl.DataFrame | None = None
+
+    def counts(self) -> tuple[int, int]:
+        """Of the files that are listed, and of those that are found."""
+        matches = self._searched()
+        return len(matches), matches["found"].count()
+
+    def seems_whole(self) -> bool:
+        some = self._images.gather_every(1 + len(self._images) // 50)
+        return all(map(self.path, files_of(some)))
 
     def path(self, file: str) -> Path | None:
         """Of a listed file, if it really lies inside the folder."""
-        at = self._listed.search_sorted(file)
-        listed = at < len(self._listed) and self._listed[at] == file
-        if not listed or self._folder is None or (found := self._found[at]) is None:
-            return None
-        path: Path = (self._folder / found).resolve()
-        return path if path.is_relative_to(self._folder) and path.is_file() else None
+        if path := self._inside(file):
+            return path
+        listed, found = self._searched()
+        at = listed.search_sorted(file)
+        return self._inside(found[at]) if at < len(listed) and listed[at] == file else None
 
     def frames(self, files: list[str]) -> list[dict[str, Any]]:
         """What the page needs to know of each file."""
@@ -42,6 +51,25 @@ class MediaFolder:
     def visible(self, files: list[str]) -> list[str]:
         return [name for name in files if kind_of(name) == "image" and self.path(name)]
 
+    def _inside(self, name: str | None) -> Path | None:
+        if name is None or self._folder is None:
+            return None
+        # By its spelling first, so that no other drive or network share is ever touched.
+        path = Path(os.path.normpath(self._folder / name))
+        if not (path.is_relative_to(self._folder) and os.path.isfile(path)):  # noqa: PTH113
+            return None
+        return path.resolve() if path.resolve().is_relative_to(self._folder) else None
+
+    def _searched(self) -> pl.DataFrame:
+        with self._lock:
+            if self._matches is None:
+                listed = _files(self._images).sort()
+                found = listed.clear(len(listed))
+                if self._folder:
+                    found = find_files(listed, self._folder)
+                self._matches = pl.DataFrame({"listed": listed, "found": found})
+            return self._matches
+
 
 def files_of(images: pl.Series) -> list[str]:
     """The frames of a video, and the windows of a recording, are one file."""
@@ -49,9 +77,5 @@ def files_of(images: pl.Series) -> list[str]:
 
 
 def _files(images: pl.Series) -> pl.Series:
-    return (
-        images.to_frame("image")
-        .select(file_of(pl.col("image")))
-        .to_series()
-        .unique(maintain_order=True)
-    )
+    files = images.to_frame("image").select(file_of(pl.col("image")))
+    return files.to_series().unique(maintain_order=True)

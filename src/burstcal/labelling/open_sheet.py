@@ -23,8 +23,8 @@ class OpenSheet:
         self.media = MediaFolder(sheet.rows["images"].explode(empty_as_null=False), folder)
         self.overview()  # a store that cannot be used should stop the command, not the page
 
-    def __len__(self) -> int:
-        return len(self._rows)
+    def __contains__(self, index: int) -> bool:
+        return index < len(self._rows)
 
     def overview(self) -> dict[str, Any]:
         answers = review_store.read_answers(self._store)
@@ -32,16 +32,17 @@ class OpenSheet:
         given = [self._standing(row, answers).classes for row in rows]
         # To a question, `no` is an answer and no class.
         named = [] if self._rows["question"].count() else given
+        files, found = self.media.counts()
         return {
             "name": self._name,
             "answered": [bool(classes) for classes in given],
             **self._preferences.choices(chain(self._classes, *named)),
-            "files": self.media.n_files,
-            "found": self.media.n_found,
+            "files": files,
+            "found": found,
             "command": self._command,
         }
 
-    def row(self, index: int) -> dict[str, Any]:
+    def row(self, index: int, *, hinted: bool = False) -> dict[str, Any]:
         """A sample or an audit is labelled blind, so its rows carry no hint."""
         row, files = self._rows.row(index, named=True), self.files(index)
         answer = self._standing(row, review_store.read_answers(self._store, row["sequence"]))
@@ -57,7 +58,7 @@ class OpenSheet:
             **hint,
         }
 
-    def save(self, index: int, reply: Reply) -> bool:
+    def save(self, index: int, reply: Reply, *, hinted: bool = False) -> bool:
         """False where another tab has answered in the meantime."""
         files = self.files(index)
         marks = frame_marks(reply, files, self.media.visible(files))

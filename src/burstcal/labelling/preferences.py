@@ -39,7 +39,7 @@ class Preferences:
             classes = [name for name in known.values() if is_firm(name)]
             return {"classes": classes, "keys": self._settings.keys}
 
-    def rename(self, old: str, new: str) -> None:
+    def rename(self, old: str, new: str | None) -> None:
         with self._lock:
             keys = self._settings.keys
             heir = None if new in keys else new

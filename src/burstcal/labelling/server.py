@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Annotated, Any, Literal, Protocol, TypeVar
 
 import msgspec
 from starlette.applications import Starlette
@@ -35,16 +35,16 @@ _TYPES = {
 
 
 class Rows(Protocol):
-    """Sequences to label, each known to the page by its position."""
+    """Sequences to label, each known to the page by a number."""
 
-    media: MediaFolder
-
-    def __len__(self) -> int: ...
+    @property
+    def media(self) -> MediaFolder: ...
+    def __contains__(self, index: int, /) -> bool: ...
     def overview(self) -> dict[str, Any]: ...
-    def row(self, index: int) -> dict[str, Any]: ...
-    def save(self, index: int, reply: Reply) -> bool: ...
-    def files(self, index: int) -> list[str]: ...
-    def window(self, index: int) -> sound.Window | None: ...
+    def row(self, index: int, /, *, hinted: bool) -> dict[str, Any]: ...
+    def save(self, index: int, reply: Reply, /, *, hinted: bool) -> bool: ...
+    def files(self, index: int, /) -> list[str]: ...
+    def window(self, index: int, /) -> sound.Window | None: ...
 
 
 def create_app(rows: Rows, port: int, more: Sequence[Route] = ()) -> Starlette:
@@ -96,19 +96,36 @@ def _sheet(request: Request) -> Response:
 
 
 def _row(request: Request) -> Response:
-    return JSONResponse(request.app.state.rows.row(_index(request)))
+    return JSONResponse(request.app.state.rows.row(_index(request), hinted=_hinted(request)))
 
 
 async def _answer(request: Request) -> Response:
     rows, index, reply = request.app.state.rows, _index(request), await body_of(request, Reply)
-    saved, row = await run_in_threadpool(lambda: (rows.save(index, reply), rows.row(index)))
-    return JSONResponse(row, 200 if saved else 409)
+
+    def save() -> Response:
+        saved = rows.save(index, reply, hinted=_hinted(request))
+        return JSONResponse(rows.row(index, hinted=_hinted(request)), 200 if saved else 409)
+
+    return await run_in_threadpool(save)
+
+
+def _hinted(request: Request) -> bool:
+    """The row was opened from a view that shows what it may hold."""
+    return "how" in request.query_params
+
+
+_Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
 class _Picture(msgspec.Struct):
     still: Count | None = None  # of a video
     sound: Literal["clip", "picture"] | None = None  # of a window of a recording
     wider: bool = False
+    # A box to crop around
+    left: _Share = 0
+    top: _Share = 0
+    width: _Share = 1
+    height: _Share = 1
 
 
 def _media(request: Request) -> Response:
@@ -128,7 +145,12 @@ def _media(request: Request) -> Response:
     try:
         # The address names this launch, so a cached image is never one of another sheet.
         return Response(
-            media.rendered(path, size, still=asked.still or 0),
+            media.rendered(
+                path,
+                size,
+                still=asked.still or 0,
+                box=(asked.left, asked.top, asked.width, asked.height),
+            ),
             headers={"Cache-Control": "private, max-age=3600"},
             media_type="image/jpeg",
         )
@@ -137,7 +159,7 @@ def _media(request: Request) -> Response:
 
 
 def _index(request: Request) -> int:
-    if request.path_params["row"] >= len(request.app.state.rows):
+    if request.path_params["row"] not in request.app.state.rows:
         raise HTTPException(404)
     return int(request.path_params["row"])
 

@@ -37,17 +37,25 @@ class Reply:
     frames: Mapping[str, bool] = field(default_factory=dict)  # whether each image shows the class
 
 
-def record(project: Project, replies: Sequence[Reply], origin: Origin, who: str) -> None:
+def record(
+    project: Project,
+    replies: Sequence[Reply],
+    origin: Origin,
+    who: str,
+    known: pl.DataFrame | None = None,
+) -> None:
     """`origin` is AIMED for a blind answer to a batch, and CHOSEN for any other.
 
-    Which of a batch's answers are random follows from the ledger.
+    Which of a batch's answers are random follows from the ledger. `known` has the `number` and
+    `images` of each reply, and saves a search of the survey.
     """
     rows = pl.DataFrame(
         [(each.sequence, list(each.classes), _details(each)) for each in replies],
         {name: ANSWERS[name] for name in ("sequence", "classes", "details")},
         orient="row",
     )
-    rows = project.with_images(rows).with_columns(whole=True, origin=pl.lit(origin.value))
+    rows = project.with_images(rows) if known is None else rows.hstack(known)
+    rows = rows.with_columns(whole=True, origin=pl.lit(origin.value))
     words = {word for each in replies for word in each.classes}
     project.ledger.add_answers([("", rows, Wording(original_names(project, words)))], who)
 

@@ -12,7 +12,8 @@ try {
   byId("title").textContent = overview.name;
   document.title = `${overview.name} · burstcal`;
   byId("label").hidden = false;
-  await label.follow(sheetCourse(overview));
+  if (overview.project) await (await import("./project.js")).openProject(overview);
+  else await label.follow(sheetCourse(overview));
   const missing = overview.files - overview.found;
   if (missing) say(`${overview.found ? `${whole(missing)} of ${whole(overview.files)} images were not` : "No image was"} found. Check --images.`);
 } catch (error) {

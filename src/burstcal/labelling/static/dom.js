@@ -28,6 +28,28 @@ export const icon = (name) => drawing("svg", { "aria-hidden": true }, drawing("u
 export const whole = (number) => Math.round(number).toLocaleString("en");
 export const counted = (number, noun, plural = `${noun}s`) => `${whole(number)} ${number === 1 ? noun : plural}`;
 
+export const link = (href, ...children) => element("a", { href }, ...children);
+export const waiting = (words) => element("div", { className: "row waiting", role: "status" }, box("spinner"), words);
+
+// `options` are pairs of a value and its words.
+export function select(label, options, value, onchange) {
+  const node = element("select", { ariaLabel: label, onchange: () => onchange?.(node.value) }, options.map(([each, words]) => new Option(words, each)));
+  node.value = value ?? options[0][0];
+  return node;
+}
+
+export const field = (words, control) => element("label", { className: "field" }, text("span", words), control);
+
+// For a handler whose failure the user should read.
+export const telling = (action) => async (...values) => {
+  try {
+    say("");
+    await action(...values);
+  } catch (error) {
+    say(error.message);
+  }
+};
+
 export function say(words) {
   byId("message").textContent = words;
 }

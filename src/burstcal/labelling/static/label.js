@@ -21,7 +21,6 @@ let busy = false;
 let shownAt;
 let settling;
 let running = Promise.resolve();
-const undoable = [];
 
 const clearSearch = attachSearch(byId("typed"), byId("matches"), classes.all, (names) => actions.choose(names, true));
 
@@ -52,6 +51,7 @@ export const mayLeave = () => !hasUnsaved() || !objects("Your frame marks or cho
 
 export async function follow(next) {
   await running;
+  clearSearch();
   course = next;
   rows.forget();
   await (running = run(async () => go(await course.first())));
@@ -59,6 +59,8 @@ export async function follow(next) {
 
 export function leave() {
   [row, several] = [null, null];
+  clearTimeout(settling);
+  delete document.body.dataset.row;
   viewer.close();
 }
 
@@ -74,8 +76,10 @@ async function go(index, how = course.how) {
   draw();
   shownAt = performance.now();
   settling = setTimeout(() => (document.body.dataset.row = index ?? "done"), SETTLE_MILLISECONDS + 5);
-  afterPaint(() => rows.prefetch(course.coming(index, rows.AHEAD)).catch(() => {}));
+  afterPaint(prefetch);
 }
+
+export const prefetch = () => rows.prefetch(course.coming(row?.index, rows.AHEAD)).catch(() => {});
 
 function draw() {
   if (row) drawPanel(row, several, actions);
@@ -84,7 +88,7 @@ function draw() {
   byId("place").textContent = row?.place ?? "";
   byId("back").disabled = !course.hasBack(row?.index);
   byId("forward").disabled = !row || !course.hasForward(row);
-  drawLast(undoable.at(-1));
+  drawLast(course.undoable.at(-1));
   course.drawProgress();
 }
 
@@ -108,8 +112,8 @@ async function commit(names) {
     await go(before.index, before.how);
     return say("Not saved: another tab changed this answer. Answer again to replace it.");
   }
-  undoable.push({ row: before, saved: saved.classes, revision: saved.revision });
-  course.note(before.index, true, took);
+  course.undoable.push({ row: before, saved: saved.classes, revision: saved.revision });
+  course.note(before.index, saved, took);
   if (saved.classes.some((name) => name !== classes.NO && !classes.all().includes(name))) await course.refresh();
   await go(await course.after(before.index));
 }
@@ -144,15 +148,15 @@ async function move(step) {
 }
 
 async function undo() {
-  const last = undoable.at(-1);
+  const last = course.undoable.at(-1);
   if (!last) return say("Nothing to undo.");
   if (!mayLeave()) return;
   const { index, how, classes: given, marked } = last.row;
   const saved = await rows.save(last.row, { classes: given, marked, revision: last.revision, undo: true });
-  undoable.pop();
-  const earlier = undoable.findLast((entry) => entry.row.index === index);
+  course.undoable.pop();
+  const earlier = course.undoable.findLast((entry) => entry.row.index === index);
   if (earlier && !saved.conflict) earlier.revision = saved.revision;
-  course.note(index, saved.classes.length > 0);
+  course.note(index, saved);
   clearSearch();
   await go(index, how);
   say(saved.conflict ? "Not undone: another tab changed this answer." : `Undone: ${last.saved.join(", ")}.`);

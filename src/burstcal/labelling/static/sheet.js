@@ -19,16 +19,17 @@ export function sheetCourse({ answered, command }) {
   const after = (index) => unanswered(index + 1, 1)[0] ?? null;
 
   return {
+    undoable: [],
     first: () => after(-1),
     after,
-    coming: (index, most) => unanswered(index + 1, most).filter((each) => each !== index),
+    coming: (index = -1, most) => unanswered(index + 1, most).filter((each) => each !== index),
     hasBack: (index = size) => index > 0,
     back: (index = size) => index - 1,
     hasForward: () => true,
     forward: (index) => (index + 1 < size ? index + 1 : after(-1)),
 
-    note(index, isAnswered, took) {
-      answered[index] = isAnswered;
+    note(index, saved, took) {
+      answered[index] = saved.classes.length > 0;
       if (took) durations.push(Math.min(LONGEST_PAUSE, took));
     },
 

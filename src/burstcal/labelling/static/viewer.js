@@ -1,7 +1,8 @@
 // One burst's frames: flipping in place, the strip, marks, zoom and brightness.
-import { afterPaint, button, byId, drawing, element, fill, icon, say } from "./dom.js";
+import { afterPaint, button, byId, element, fill, icon, say } from "./dom.js";
 import { soundWindow } from "./sound.js";
 import { addressOf, EAGER_SHOTS, picture, stillsOf } from "./rows.js";
+import { outlines } from "./tiles.js";
 
 const FLIP_MILLISECONDS = 350;
 const STRIP_SHOTS = 40;
@@ -71,10 +72,8 @@ const fault = (words) => element("p", { className: "fault" }, words);
 const holds = (shot, found) => found.frame === shot.position && (found.still ?? shot.still) === shot.still;
 
 function boxesOn(shot) {
-  const [across, down] = [shot.image.naturalWidth, shot.image.naturalHeight];
-  const boxes = (row.boxes ?? []).filter((found) => holds(shot, found));
-  const outline = ({ box: [x, y, width, height] }) => drawing("rect", { x: x * across, y: y * down, width: width * across, height: height * down });
-  return boxes.length && drawing("svg", { class: "boxes", viewBox: `0 0 ${across} ${down}` }, boxes.map(outline));
+  const boxes = (row.boxes ?? []).filter((found) => holds(shot, found)).map((found) => found.box);
+  return boxes.length && outlines(boxes, shot.image.naturalWidth, shot.image.naturalHeight);
 }
 
 function player(shot) {

@@ -1,0 +1,124 @@
+"""The long work behind a project's page: its batches, its results and its exports."""
+
+import re
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from burstcal.api.estimate import estimate
+from burstcal.api.export import export
+from burstcal.api.projects import current_result
+from burstcal.errors import InputError
+from burstcal.formats.deployments import read_deployments
+from burstcal.formats.result_deployments import deployments_source
+from burstcal.formats.stored.result_folder import read_summary
+from burstcal.formats.stored.summary import Summary
+from burstcal.labelling.jobs import Drawn, Estimating, Exporting, Jobs, Published
+from burstcal.notices import Notice
+from burstcal.project.batches import next_for_the_page
+from burstcal.project.folder import Project, open_project
+from burstcal.project.headway import headway_of
+from burstcal.project.standing import standing_of
+from burstcal.report.project_text import of_headway
+from burstcal.survey.names import EMPTY
+from burstcal.tabular.publishing import publish_file
+
+ESTIMATE = "estimate"
+_PLAUSIBLE_SURVEYS, _MOST_GROUPS = 20, 12
+_SUFFIXES = {"megadetector": ".json", "camtrap-dp": "", "detection-history": "", "parquet": ""}
+
+
+def draw(folder: Path, n: int, random_only: bool) -> Drawn:
+    project = open_project(folder)
+    batch = next_for_the_page(project, n, None if random_only else project.settings.own.aim)
+    headway = headway_of(standing_of(project))
+    state = headway.now.state if headway.now else None
+    advice = " ".join(of_headway(headway))
+    return Drawn(batch["number"].to_list(), state.entries_unsettled if state else None, advice)
+
+
+def publish(folder: Path, options: Estimating) -> Published:
+    """Where `estimate` refuses, the result's own verdict and tables are still given."""
+    project = open_project(folder)
+    result = current_result(project)
+    summary = read_summary(result)
+    files = {f"result/{name}": result / name for name in summary.files}
+    facts: dict[str, Any] = {"verdict": summary.verdict, "warnings": summary.warnings}
+    try:
+        minutes, by = options.independence_minutes, options.by or ()
+        tables = estimate(result, result / ESTIMATE, by=by, independence_minutes=minutes)
+        facts = {"verdict": tables.summary["verdict"], "warnings": tables.warnings}
+        ours = sorted((result / ESTIMATE).glob("[!.]*"))
+        files |= {f"{ESTIMATE}/{path.name}": path for path in ours}
+    except InputError as error:
+        facts["no_estimate"] = str(error)
+    doubted = [each.text for each in summary.doubts]
+    return Published(
+        facts
+        | {
+            "warnings": [text for text in facts["warnings"] if text not in doubted],
+            "doubts": [_doubt(each) for each in summary.doubts],
+            "so_far": list(of_headway(headway_of(standing_of(project)))),
+            "groups": _groups(project, summary),
+            "files": list(files),
+            "folder": str(result.resolve()),
+        },
+        files,
+    )
+
+
+def write_export(folder: Path, options: Exporting) -> Published:
+    """Into the cache, as one file: a folder is zipped."""
+    project, name = open_project(folder), options.to + _SUFFIXES.get(options.to, ".csv")
+    with tempfile.TemporaryDirectory(dir=project.cache) as scratch:
+        made = Path(scratch, name)
+        done = export(folder, made, to=options.to, **_flags(options))
+        advice, written = done.advice.replace(str(made), name), list(Path(scratch).glob("[!.]*"))
+        if written != [made] or made.is_dir():
+            root, name = made if made.is_dir() else scratch, f"{options.to}.zip"
+            archive = project.cache / f"{Path(scratch).name}-zip"
+            made = Path(shutil.make_archive(str(archive), "zip", root))
+        with publish_file(kept := project.cache / "exports" / name) as draft:
+            made.replace(draft)
+    facts = {"file": f"exports/{name}", "advice": advice, "warnings": done.warnings}
+    return Published(facts, {f"exports/{name}": kept})
+
+
+def _flags(options: Exporting) -> dict[str, Any]:
+    return {
+        "surveys": _PLAUSIBLE_SURVEYS if options.records == "surveys" else 0,
+        "likely": options.records == "likely",
+        "occasion_days": options.occasion_days,
+        "independence_minutes": options.independence_minutes,
+        "utc_offset": options.utc_offset,
+        "sampling_design": options.sampling_design,
+        "title": options.title,
+        "contributor": (options.contributor,) if options.contributor else (),
+    }
+
+
+def _doubt(notice: Notice) -> dict[str, Any]:
+    """With the class that it questions, and those that this may stand for."""
+    doubt: dict[str, Any] = {"kind": notice.kind, "text": notice.text, "classes": notice.classes}
+    if notice.kind == "other-name":
+        return doubt | {"name": notice.classes[-1], "meanings": notice.classes[:-1]}
+    if notice.kind == "word-for-empty" and (named := re.search("`(.+?)`", notice.text)):
+        return doubt | {"name": named[1], "meanings": [EMPTY]}
+    return doubt
+
+
+def _groups(project: Project, summary: Summary) -> list[str]:
+    """The columns of the deployments that part the sites into a few groups."""
+    reading = project.reading
+    with suppress(InputError):
+        if source := deployments_source(summary, None, reading.encoding, reading.date_order):
+            table = read_deployments(source, None).table
+            sizes = {name: table.text(name).n_unique() for name in table.header if name}
+            most = min(_MOST_GROUPS, len(table.rows) // 2)
+            return [name for name, size in sizes.items() if 1 < size <= most]
+    return []
+
+
+JOBS = Jobs(draw, publish, write_export)

@@ -1,0 +1,62 @@
+"""The sequences that wait for the labeller. The next batch is fitted before they run out."""
+
+import threading
+import time
+from concurrent.futures import Future
+from functools import partial
+from typing import Any
+
+from burstcal.labelling.answer_book import AnswerBook
+from burstcal.labelling.background import Background
+from burstcal.labelling.jobs import Drawn, Jobs
+from burstcal.project.folder import Project
+from burstcal.project.standing import Standing
+
+# Small batches learn sooner from each answer. They grow where a refit takes long.
+_SMALLEST_BATCH, _LARGEST_BATCH, _LEAST_RESERVE = 30, 300, 15
+_MOST_ANSWERS_A_SECOND, _IMAGES_FITTED_A_SECOND = 2, 50_000
+
+
+class Supply:
+    def __init__(self, project: Project, jobs: Jobs, background: Background) -> None:
+        self._folder, self._jobs, self._background = project.folder, jobs, background
+        self._seconds = project.survey.profile.n_images / _IMAGES_FITTED_A_SECOND
+        self._asked: dict[int, None] = {}
+        self._lock, self._drawing = threading.RLock(), False
+        self._ended: str | None = None  # why no more could be drawn
+        self._last: Drawn | None = None
+        self.random_only = False
+
+    def __contains__(self, number: int) -> bool:
+        return number in self._asked
+
+    def resume(self, standing: Standing) -> None:
+        """With what an earlier launch left unanswered, and another try at drawing more."""
+        with self._lock:
+            self._asked |= dict.fromkeys(standing.asked.filter("waiting", kind="page")["number"])
+            self._ended = None
+
+    def state(self, book: AnswerBook) -> dict[str, Any]:
+        """It never says which sequences are the random ones."""
+        with self._lock:
+            waiting = [number for number in self._asked if not book.given(number).blind]
+            reserve = min(_LARGEST_BATCH, round(_MOST_ANSWERS_A_SECOND * self._seconds))
+            if len(waiting) <= max(_LEAST_RESERVE, reserve) and not (self._drawing or self._ended):
+                self._drawing, size = True, max(_SMALLEST_BATCH, reserve)
+                job = self._background.submit(self._jobs.draw, self._folder, size, self.random_only)
+                job.add_done_callback(partial(self._take, time.monotonic()))
+            return {
+                "waiting": waiting,
+                "ended": self._ended,
+                "in_doubt": self._last and self._last.entries_in_doubt,
+                "advice": self._last and self._last.advice,
+            }
+
+    def _take(self, begun: float, job: Future[Drawn]) -> None:
+        with self._lock:
+            self._drawing = False
+            if job.cancelled() or job.exception():
+                self._ended = "burstcal is stopping." if job.cancelled() else str(job.exception())
+                return
+            self._last, self._seconds = job.result(), time.monotonic() - begun
+            self._asked |= dict.fromkeys(self._last.numbers)
