@@ -23,10 +23,11 @@ def watched(page, address):
     return page
 
 
-def press(page, *keys, then):
+def press(page, *keys, then=None):
     for key in keys:
         page.keyboard.press(key)
-    page.wait_for_selector(f"body[data-row='{then}']")
+    if then is not None:
+        page.wait_for_selector(f"body[data-row='{then}']")
 
 
 def ask(address, path, body=None, **headers):

@@ -17,19 +17,19 @@ def answers(sheet):
     return {key[0]: answer.classes for key, answer in read_answers(store_path(sheet)).items()}
 
 
-def test_a_vague_answer_by_keyboard(browser, tmp_path):
-    sheet = tmp_path / "simulated/sample.csv"
-    with serving("demo", "--review", "-o", tmp_path) as address:
-        page, ids = opened(browser, address), pl.read_csv(sheet)["sequence"]
-        press(page, "/", then=1)
-        press(page, ",", "1", *"fo", "Enter", "?", then=2)
-        press(page, ",", "1", "?", then=3)
-    assert [answers(sheet)[name] for name in ids[:3]] == [["animal"], ["deer or fox"], ["deer?"]]
+@pytest.fixture
+def sheet(survey, tmp_path):
+    """Of twelve sequences, with their pictures in `images` beside it."""
+    drawn = burstcal.sample(survey.scores_path, 12, tmp_path / "sample.csv").sheet
+    for name in drawn["images"].str.split("|").explode(empty_as_null=False):
+        (tmp_path / "images" / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (64, 48), "green").save(tmp_path / "images" / name)
+    return tmp_path / "sample.csv"
 
 
-def test_label_by_keyboard_kill_resume_and_run(browser, cli, tmp_path):
-    sheet = tmp_path / "simulated/sample.csv"
-    with serving("demo", "--review", "-o", tmp_path) as address:
+def test_label_by_keyboard_kill_resume_and_run(browser, cli, survey, sheet, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with serving("review", sheet, "--images", "images") as address:
         page, ids = opened(browser, address), pl.read_csv(sheet)["sequence"]
         assert page.locator("#stage img").evaluate("image => image.naturalWidth") > 0
         assert "suggestion" not in page.request.get(f"{address}api/rows/0").json()
@@ -51,17 +51,22 @@ def test_label_by_keyboard_kill_resume_and_run(browser, cli, tmp_path):
         [],
     ]
     assert sum(read_answers(store_path(sheet), ids[1]).popitem()[1].frames.values()) == 1
-    partly = burstcal.run(tmp_path / "simulated/scores.csv", sheet).summary["labels"]
+    partly = burstcal.run(survey.scores_path, sheet).summary["labels"]
     assert (partly["sample"], partly["cannot_tell"]) == (3, 1)
-    with serving("review", sheet, "--images", tmp_path / "simulated/images") as address:
+    with serving("review", sheet, "--images", "images") as address:
         page = opened(browser, address)
-        expect(page.locator("#progress")).to_have_text("4 of 40 answered")
-        for row in range(4, 40):
-            press(page, "01"[row % 2], then=row + 1 if row < 39 else "done")
+        expect(page.locator("#progress")).to_have_text("4 of 12 answered")
+        press(page, "/", then=5)
+        press(page, ",", "1", *"fo", "Enter", "?", then=6)
+        press(page, ",", "1", "?", then=7)
+        for row in range(7, 12):
+            press(page, "01"[row % 2], then=row + 1 if row < 11 else "done")
         command = shlex.split(page.inner_text("#command"))
     assert page.faults == []
-    assert cli(*command[1:-1], tmp_path / "result").status == 0
-    assert json.loads((tmp_path / "result/summary.json").read_text())["labels"]["sample"] == 39
+    assert [answers(sheet)[name] for name in ids[4:7]] == [["animal"], ["deer or fox"], ["deer?"]]
+    assert cli(*command[1:]).status == 0
+    used = pl.read_csv(tmp_path / "result/labels_used.csv")
+    assert set(used["sequence"]) == set(ids)
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,6 @@ import polars as pl
 from msgspec import Struct
 
 from burstcal.labelling.answer_book import AnswerBook
-from burstcal.labelling.media import kind_of
 from burstcal.labelling.replies import Count
 from burstcal.labelling.survey_index import SurveyIndex
 from burstcal.project.labels import as_used
@@ -63,5 +62,5 @@ def _entry(index: SurveyIndex, row: dict[str, Any]) -> dict[str, Any]:
     entry["at"] = row["at"].isoformat()
     if (number := row["number"]) not in index:
         return entry
-    kind = kind_of(index.files(number)[0])
+    kind = index.media.kind(index.files(number)[0])
     return entry | {"row": number, "place": index.place(number), "kind": kind}

@@ -1,5 +1,6 @@
 """Drawings that stand in for the photographs of a simulated survey."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -46,18 +47,22 @@ _ANIMALS = {
 def drawing(animals: list[str], site: int, progress: float, *, night: bool) -> Image.Image:
     """`progress` runs from 0 to 1 as the animals cross the picture."""
     image = _scene(site).copy()
+    if night:
+        image = _in_infrared(image, lambda value: 0.45 * value)
     pen, font = ImageDraw.Draw(image), ImageFont.load_default(18)
     for name in animals:
         figure, box = _figure(name, progress), box_of(name, progress)
         x, y = round(box[0] * _WIDTH), round(box[1] * _HEIGHT)
-        image.paste(figure, (x, y), figure)
+        coat = _in_infrared(figure, lambda value: 90 + 0.6 * value) if night else figure
+        image.paste(coat, (x, y), figure)
         pen.text((x + figure.width / 2, y + figure.height + 12), name, "white", font, anchor="mm")
-    if night:  # to try the brightness on
-        image = image.convert("L").point(lambda value: value * 0.55).convert("RGB")
-    pen = ImageDraw.Draw(image)
     pen.rectangle((0, _HEIGHT - 28, _WIDTH, _HEIGHT), "black")
     pen.text((12, _HEIGHT - 25), "SIMULATED: a drawing, not a photograph", "white", font)
     return image
+
+
+def _in_infrared(image: Image.Image, shade: Callable[[int], float]) -> Image.Image:
+    return image.convert("L").point(shade).convert("RGB")
 
 
 def box_of(name: str, progress: float) -> Box:

@@ -8,7 +8,6 @@ import polars as pl
 from msgspec import Struct
 
 from burstcal.labelling.answer_book import AnswerBook, Given
-from burstcal.labelling.media import kind_of
 from burstcal.labelling.ranking import Ranking, boxes_of
 from burstcal.labelling.replies import Count
 from burstcal.labelling.survey_index import SurveyIndex
@@ -33,6 +32,13 @@ class Gallery:
         )
 
     def contents(self, site: str | None) -> dict[str, Any]:
+        return {
+            "classes": self._classes(site),
+            "sites": self._index.sequences["site"].unique().sort().to_list(),
+            "fitted_on": self._ranking.answers,
+        }
+
+    def _classes(self, site: str | None) -> list[dict[str, Any]]:
         """Each class, with the sequences in which a person saw it and those in which it may be."""
         seen = Counter(self._seen(Wanted(site=site))["class"])
         open_pairs = self._open(Wanted(site=site))
@@ -40,11 +46,7 @@ class Gallery:
             open_pairs.group_by("class").agg((pl.col("probability") >= _LIKELY).sum()).rows()
         )
         names = sorted({*seen, *likely}, key=lambda n: (-seen[n] - likely.get(n, 0), n))
-        return {
-            "classes": [{"name": n, "seen": seen[n], "likely": likely.get(n, 0)} for n in names],
-            "sites": self._index.sequences["site"].unique().sort().to_list(),
-            "fitted_on": self._ranking.answers,
-        }
+        return [{"name": n, "seen": seen[n], "likely": likely.get(n, 0)} for n in names]
 
     def tiles(self, wanted: Wanted) -> dict[str, Any]:
         rows = self._covers() if wanted.name is wanted.site is None else self._listed(wanted)
@@ -75,18 +77,21 @@ class Gallery:
         both = self._seen(Wanted()), self._open(Wanted())
         firsts = (rows.filter(pl.col("class").is_first_distinct()) for rows in both)
         rows = pl.concat(each.select("number", pl.col("class").cast(pl.String)) for each in firsts)
-        return rows.unique("class", keep="first", maintain_order=True)
+        order = pl.DataFrame(
+            {"class": [each["name"] for each in self._classes(None)]}, {"class": str}
+        )
+        return order.join(rows.unique("class", keep="first"), "class", maintain_order="left")
 
     def _open(self, wanted: Wanted) -> pl.DataFrame:
         answered = pl.Series(list(self._book.all()), dtype=pl.Int64)
         return _within(self._pairs, wanted).filter(~pl.col("number").is_in(answered.implode()))
 
     def _seen(self, wanted: Wanted) -> pl.DataFrame:
-        """The clearest first, as far as the scores can tell."""
+        """The clearest first: those of one species, and with a high score."""
         given = self._book.all()
         rows = pl.DataFrame(
-            [(number, name) for number, each in given.items() for name in each.classes],
-            {"number": pl.Int64, "class": pl.String},
+            [(n, name, len(each.classes)) for n, each in given.items() for name in each.classes],
+            {"number": pl.Int64, "class": pl.String, "company": pl.Int64},
             orient="row",
         )
         firm = [name for name in rows["class"].unique() if self._index.is_seen_class(name)]
@@ -94,7 +99,8 @@ class Gallery:
         rows = _within(rows.with_columns(site=self._index.sites(rows["number"])), wanted)
         ranks = self._pairs.with_row_index("rank").join(rows, "number", "semi")
         ranks = ranks.select("number", pl.col("class").cast(pl.String), "rank")
-        return rows.join(ranks, ["number", "class"], "left").sort("rank", "number", nulls_last=True)
+        rows = rows.join(ranks, ["number", "class"], "left")
+        return rows.sort("company", "rank", "number", nulls_last=True)
 
     def _tile(self, number: int, name: str, pairs: pl.DataFrame) -> dict[str, Any]:
         own, given = pairs.filter(pl.col("class") == name), self._book.given(number)
@@ -131,7 +137,7 @@ def boxes_in_sequence(index: SurveyIndex, number: int) -> list[dict[str, Any]]:
 def _frame(index: SurveyIndex, number: int, image: str) -> dict[str, Any]:
     parts = _PART.fullmatch(image)
     assert parts
-    file, kind = parts[1], kind_of(parts[1])
+    file, kind = parts[1], index.media.kind(parts[1])
     still = int(parts[2] or 0) if kind == "video" else None
     return {"frame": index.files(number).index(file), "still": still, "kind": kind}
 

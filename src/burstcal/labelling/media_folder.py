@@ -38,18 +38,25 @@ class MediaFolder:
         at = listed.search_sorted(file)
         return self._inside(found[at]) if at < len(listed) and listed[at] == file else None
 
+    def kind(self, file: str) -> str:
+        """BirdNET may name a recording without its ending, which only its file then has."""
+        return kind_of((self.path(file) or Path(file)).name)
+
     def frames(self, files: list[str]) -> list[dict[str, Any]]:
         """What the page needs to know of each file."""
         frames = []
         for name in files:
-            path, kind = self.path(name), kind_of(name)
+            path, kind = self.path(name), self.kind(name)
             frames.append({"name": name, "kind": kind, "found": path is not None})
             if path and kind == "video":
-                frames[-1] |= {"plays": plays_in_a_browser(name), "stills": video.stills_of(path)}
+                frames[-1] |= {
+                    "plays": plays_in_a_browser(path.name),
+                    "stills": video.stills_of(path),
+                }
         return frames
 
     def visible(self, files: list[str]) -> list[str]:
-        return [name for name in files if kind_of(name) == "image" and self.path(name)]
+        return [name for name in files if self.kind(name) == "image" and self.path(name)]
 
     def _inside(self, name: str | None) -> Path | None:
         if name is None or self._folder is None:

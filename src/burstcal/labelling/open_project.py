@@ -24,6 +24,7 @@ from burstcal.project.changing import rename_class
 from burstcal.project.folder import Project, open_project
 from burstcal.project.overview import commonest_classes
 from burstcal.sampling.aiming import Aim, Table
+from burstcal.survey.names import ANIMAL
 
 PAGE_SETTINGS = "page.json"
 
@@ -147,7 +148,9 @@ class OpenProject:
                 self._ranking = self._reporting.submit(ranking_of, self._folder)
 
     def merge(self, old: str, new: str) -> None:
-        old, new = (self.index.name_of(checked_classes([name])[0]) for name in (old, new))
+        old, new = self.index.name_of(old), self.index.name_of(new)
+        if checked_classes([new]) != [new] or old not in [ANIMAL, *self.overview()["classes"]]:
+            raise InputError(f"{old!r} is no class that can be merged with {new!r}.")
         with self._lock:
             self._take(rename_class(self.index.project, old, new))
             if old != new:

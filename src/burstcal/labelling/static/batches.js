@@ -43,7 +43,7 @@ export function batchCourse(state) {
     fill(
       byId("gains"),
       gain("Species confirmed", whole(species)),
-      gain("Site lists", `${counted(entries, "entry", "entries")}${doubt}`),
+      gain("Site-list entries", `${whole(entries)} settled${doubt}`),
       answers > latest && gain(`The last ${latest} added`, `${whole(new_species)} species, ${counted(new_entries, "entry", "entries")}`),
     );
   }

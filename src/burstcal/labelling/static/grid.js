@@ -17,7 +17,7 @@ export function gridOf(first, asked, fetchFrom, changed) {
   let busy = false;
 
   // An answer is of the whole burst, and a tile shows one frame.
-  const holdsTwo = (tile) => tile.also.length > 0 && tile.probability >= 0.5;
+  const holdsTwo = (tile) => !tile.classes.length && tile.also.length > 0 && tile.probability >= 0.5;
   const isVisible = (tile) => !!tile.node.querySelector(".loaded");
   const stillBelongs = (tile) => (asked.seen ? tile.classes.includes(tile.name) : !tile.classes.length);
 
@@ -53,9 +53,11 @@ export function gridOf(first, asked, fetchFrom, changed) {
   function drawTile(tile) {
     const tag = (words, kind = "") => element("span", { className: `tag ${kind}` }, words);
     const status = tile.classes.length ? tag("Answered") : tile.probability !== null && tag(percent(tile.probability), "quiet");
-    const other = !tile.classes.length && tile.also.length > 0 && tag(holdsTwo(tile) ? `with ${tile.also[0]}?` : `${tile.also[0]}?`, "warning");
+    const other = !tile.classes.length && tile.also.length > 0 && tag(holdsTwo(tile) ? `with ${tile.also[0]}?` : `${tile.also[0]}?`, "warning also");
     fill(tile.words, box("row", text("b", tile.classes.join(", ") || tile.name), other, status), quiet("small", `${tile.place} · ${counted(tile.size, "frame")}`));
     tile.button.ariaPressed = selected.has(tile);
+    tile.node.classList.toggle("mixed", holdsTwo(tile));
+    tile.button.title = holdsTwo(tile) ? "It may hold two species, so it opens by itself" : "";
     tile.node.classList.toggle("answered", !asked.seen && tile.classes.length > 0);
   }
 

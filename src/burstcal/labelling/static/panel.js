@@ -43,7 +43,7 @@ function drawChoices(row, actions) {
 
 export function drawLast(last) {
   byId("undo").disabled = !last;
-  if (!last) return fill(byId("last"), quiet("small", "Each answer is saved at once"));
+  if (!last) return fill(byId("last"), quiet("small", "Saved as you go"));
   const { row, saved } = last;
   const first = row.shots.find((shot) => shot.image && !shot.window);
   const what = row.classes.length ? `Changed from ${row.classes.join(", ")} to` : "Last saved";

@@ -45,13 +45,15 @@ export function resultsView(_, changed) {
 
   function verdict({ verdict: answers, doubts, warnings, so_far: soFar, no_estimate: noEstimate }) {
     const [question, [answer, ...reasons]] = Object.entries(answers)[0];
+    const [, headline, why] = answer.match(/^(.*?(?:\.(?= )|$))(.*)$/s);
     const rest = reasons.filter((line) => !doubts.some((doubt) => doubt.text === line));
     const doubt = (each) => box("doubt stack", text("p", withCode(each.text)), box("row", curesFor(each, update)));
     return element(
       "section",
       { id: "verdict", className: `card stack ${answer.startsWith("Yes") ? "" : "doubted"}` },
       text("h3", question),
-      text("h2", answer),
+      text("h2", headline),
+      why && text("p", why),
       rest.length && listOf(rest),
       doubts.map(doubt),
       noEstimate && box("doubt", "The survey's tables could not be made. ", withCode(noEstimate)),
