@@ -168,7 +168,7 @@ def test_many_answers_in_the_grid_are_chosen_and_can_be_reopened(park):
         expect(tiles.nth(at).locator(".loaded")).to_be_visible()
     tiles.nth(0).click()
     tiles.nth(2).click(modifiers=["Shift"])
-    page.click("text=Empty")
+    page.click(".bar >> text=Empty")
     page.click(".bar >> text=Undo")
     expect(page.locator(".tile.answered")).to_have_count(0)
     tiles.nth(0).click()
