@@ -2,11 +2,13 @@
 
 import logging
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import burstcal
+from benchmarks.aiming import aimed_labels
 from benchmarks.replay import arguments, show
 from burstcal.estimates.effort import from_images
 
@@ -49,14 +51,16 @@ class Reviewed:
             half=pl.when(first).then(pl.lit("first")).otherwise(pl.lit("second"))
         )
 
-    def campaign(self, size, way, seed, draw):
-        ids = self.labels["sequence"].unique().sort()
-        chosen = ids.gather(
-            np.random.default_rng([size, seed, draw]).choice(len(ids), size, replace=False)
-        )
-        return burstcal.run(
-            self.scores, self.labels.filter(pl.col("sequence").is_in(chosen.implode()))
-        )
+    def campaign(self, size, way, options, draw, **recipe):
+        if way == "aimed":
+            where = {"data": self.data, "kept": options.keep}
+            labels = aimed_labels(self.name, size, options.seed, draw, **where)
+        else:
+            ids = self.labels["sequence"].unique().sort()
+            random = np.random.default_rng([size, options.seed, draw])
+            chosen = ids.gather(random.choice(len(ids), size, replace=False))
+            labels = self.labels.filter(pl.col("sequence").is_in(chosen.implode()))
+        return burstcal.run(self.scores, labels, **recipe)
 
     def tables(self, result, minutes):
         return burstcal.estimate(
@@ -127,7 +131,8 @@ def coverage(draws):
 
 def options_of(description, draws):
     logging.disable(logging.WARNING)
-    return arguments(description, draws)
+    keep = {"type": Path, "help": "a folder in which aimed labels are kept for the next run"}
+    return arguments(description, draws, {"--keep": keep})
 
 
 def replay(name, options, campaigns, minutes=30):
@@ -136,7 +141,7 @@ def replay(name, options, campaigns, minutes=30):
     truth, cut = (survey.tables(each, minutes) for each in (survey.full, survey.cut))
     accuracy, intervals = [{"labels": "the cut", **errors([comparisons(cut, truth, scored)])}], []
     for size, way in campaigns:
-        results = (survey.campaign(size, way, options.seed, n) for n in range(options.draws))
+        results = (survey.campaign(size, way, options, n) for n in range(options.draws))
         draws = [comparisons(survey.tables(each, minutes), truth, scored) for each in results]
         accuracy.append({"labels": f"{size} {way}", **errors(draws)})
         intervals.append({"labels": f"{size} {way}", **coverage(draws)})

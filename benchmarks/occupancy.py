@@ -41,7 +41,7 @@ def main():
     truth = occupancy(survey.full, survey.deployments)[:, 0]
     found = {"the cut": [occupancy(survey.cut, survey.deployments)]}
     for draw in range(options.draws):
-        result = survey.campaign(1000, "aimed", options.seed, draw)
+        result = survey.campaign(1000, "aimed", options, draw)
         for title, way in WAYS.items():
             found.setdefault(title, []).append(occupancy(result, survey.deployments, **way))
     rows = [{"records": "all labels", **dict(zip(SPECIES, truth, strict=True))}]
