@@ -6,23 +6,28 @@ from pathlib import Path
 from burstcal.errors import InputError
 from burstcal.formats.deployments import Deployments, read_deployments
 from burstcal.formats.stored.summary import Summary
-from burstcal.options import DateOrder, TableSource
+from burstcal.options import ENCODING, DateOrder, TableSource
 from burstcal.tabular.source import Source
 
 
 def deployments_source(
     summary: Summary, given: TableSource, encoding: str, date_order: DateOrder | None
 ) -> Source | None:
+    """A file that the run read is read in the same way, unless an option says otherwise."""
+    tables = [each for each in summary.inputs if each.role == "deployments"]
+    packages = [each for each in summary.inputs if each.format == "camtrap-dp"]
+    known = {each.path: each for each in (*tables, *packages) if each.path}
     if given is None:
-        tables = [each.path for each in summary.inputs if each.role == "deployments"]
-        packages = [each.path for each in summary.inputs if each.format == "camtrap-dp"]
-        if (given := next(filter(None, [*tables, *packages]), None)) is None:
+        if (given := next(iter(known), None)) is None:
             return None
         if not Path(given).exists():
             raise InputError(
                 f"The deployments of this result were in {given}, which is no longer there. Pass "
                 "--deployments with its new place."
             )
+    if isinstance(given, str | Path) and (before := known.get(str(Path(given).resolve()))):
+        encoding = before.encoding if encoding == ENCODING else encoding
+        date_order = date_order or before.date_order
     return Source(given, name="the deployments", encoding=encoding, date_order=date_order)
 
 

@@ -10,17 +10,20 @@ from burstcal.decisions.policy import Policy
 from burstcal.diagnostics.metrics import Row
 from burstcal.diagnostics.records import BurstFigures, Metrics, UpdateGains
 from burstcal.notices import Notice, notes_in, texts
-from burstcal.options import Holdout, ModelName, Rule, Update
+from burstcal.options import ENCODING, DateOrder, Holdout, ModelName, Rule, Update
 
 LEDGER_ROLE = "ledger"  # of the input that marks a project's result
 Verdict = dict[str, list[str]]  # the lines that answer each question
 
 
-class Input(msgspec.Struct, frozen=True):
+class Input(msgspec.Struct, frozen=True, omit_defaults=True):
     role: str
     path: str | None  # None for a frame from Python
     format: str
     sha256: str | None
+    # How it was read, so that a later command can read it again.
+    encoding: str = ENCODING
+    date_order: DateOrder | None = None
 
 
 class Settings(Struct):
