@@ -1,11 +1,13 @@
 """Adding cards, labels or options to a project."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 from burstcal.api.start import ProjectResult, described, reported
 from burstcal.errors import InputError, counted
 from burstcal.formats.stored.project_files import project_folder
+from burstcal.notices import texts
 from burstcal.options import PathLike, Reading, TableSource, checks_options
 from burstcal.pipeline.gathering import read_label_files
 from burstcal.project.changing import with_options
@@ -13,6 +15,7 @@ from burstcal.project.headway import headway_of
 from burstcal.project.importing import Added, add_labels
 from burstcal.project.labels import notices_of
 from burstcal.project.standing import standing_of
+from burstcal.project.taking_back import take_back_file
 from burstcal.report.project_text import of_headway
 
 # These say how to read the files of one call. Beside labels alone, they are not of the scores.
@@ -21,7 +24,12 @@ _OF_ANY_TABLE = ("encoding", "date_order")
 
 @checks_options
 def add(
-    project: PathLike, *, scores: TableSource = None, labels: TableSource = None, **reading: Any
+    project: PathLike,
+    *,
+    scores: TableSource = None,
+    labels: TableSource = None,
+    take_back: PathLike | None = None,
+    **reading: Any,
 ) -> ProjectResult:
     """Add new cards or labels to a project, or change how it reads its survey.
 
@@ -31,24 +39,28 @@ def add(
         project: The folder that `start` made.
         scores: Of new cards, or of a rerun of the classifier, which replaces the old. Repeatable.
         labels: A filled sheet, a review store, a table or another tool's export. Repeatable.
+        take_back: A file of labels or scores that was added by mistake. It no longer counts.
         reading: How to read the survey: `gap`, `images` and the other flags that `--help` lists.
 
     Returns:
         What was added, and what the answers so far have settled.
     """
     Reading(**reading)
-    if all(each is None for each in (scores, labels, *reading.values())):
+    if all(each is None for each in (scores, labels, take_back, *reading.values())):
         raise InputError("There is nothing to add. Give --scores, --labels or --deployments.")
+    folder = project_folder(project) or Path(project)
+    if take_back is not None and (scores is not None or labels is not None):
+        raise InputError("Take the wrong file back first, and add the right one after that.")
+    lines = [] if take_back is None else [take_back_file(folder, os.fspath(take_back))]
     only_labels = scores is None and labels is not None
     of_labels = {
         name: reading.pop(name) for name in _OF_ANY_TABLE if only_labels and name in reading
     }
-    opened, notices = with_options(project_folder(project) or Path(project), reading, scores)
+    opened, notices = with_options(folder, reading, scores)
     summary: dict[str, Any] = {}
-    lines: list[str] = []
     if not only_labels:
-        summary, lines, of_survey = described(opened)
-        notices += of_survey
+        summary, overview, of_survey = described(opened)
+        lines, notices = [*lines, *overview], [*notices, *of_survey]
     if labels is not None:
         files = read_label_files(labels, Reading(**vars(opened.reading) | of_labels))[0]
         added = add_labels(opened, files)
@@ -67,4 +79,6 @@ def _in_words(added: Added) -> str:
         added.corrections
     )
     known = f" The project had {added.known:,} already." * bool(added.known)
-    return f"Added {counted(added.new, 'answer')}{corrections}.{known}"
+    is_odd = added.new and (added.corrections or texts(added.notices))
+    undo = " If it was the wrong file, `--take-back FILE` undoes this." * bool(is_odd)
+    return f"Added {counted(added.new, 'answer')}{corrections}.{known}{undo}"

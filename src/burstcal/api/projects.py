@@ -1,26 +1,26 @@
 """What the commands do when they are given a project in place of files."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
+import polars as pl
+
 from burstcal.api.command_line import as_typed
 from burstcal.api.result import Result, as_simulated, saved
-from burstcal.errors import InputError
+from burstcal.errors import InputError, counted, listed
 from burstcal.formats.stored.project_files import project_folder
-from burstcal.formats.stored.result_folder import QUEUE, read_result
-from burstcal.formats.stored.review_store import store_path, stored_labels
-from burstcal.formats.stored.typed_answers import answered_in
-from burstcal.notices import announce
+from burstcal.formats.stored.result_folder import read_result
+from burstcal.notices import Notice, announce
 from burstcal.options import PathLike, TableSource
 from burstcal.pipeline.calibrating import calibrate_survey
 from burstcal.pipeline.gathering import read_label_files
 from burstcal.project.changing import with_options
 from burstcal.project.folder import RESULT, Project, open_project
-from burstcal.project.importing import add_labels
+from burstcal.project.importing import add_labels, answered_queue
 from burstcal.project.labels import input_of, labelled_of
 from burstcal.project.standing import standing_of
 from burstcal.tabular.publishing import require_folder
@@ -65,6 +65,7 @@ def run_project(
 ) -> Result:
     require_folder(output)
     project = opened(folder, labels, options)
+    announce(_sheets_out(project))
     _take_in_queue(project)
     return saved(_result_of(project), folder / RESULT if output is None else output)
 
@@ -83,8 +84,11 @@ def current_result(project: Project) -> Path:
 
 def result_in(given: Result | PathLike) -> Result | PathLike:
     """A result as it is, or that of a project."""
-    folder = project_folder(given)
-    return given if folder is None else current_result(open_project(folder))
+    if (folder := project_folder(given)) is None:
+        return given
+    project = open_project(folder)
+    announce(_sheets_out(project))
+    return current_result(project)
 
 
 def _result_of(project: Project) -> Result:
@@ -98,7 +102,18 @@ def _result_of(project: Project) -> Result:
 
 def _take_in_queue(project: Project) -> None:
     """Answers to the review queue of the project's own result need no `add`."""
-    queue = project.folder / RESULT / QUEUE
-    typed = answered_in(queue) if queue.is_file() else None
-    if typed is not None and len(typed) + len(stored_labels(store_path(queue))):
+    if queue := answered_queue(project):
         add_labels(project, read_label_files(queue, project.reading)[0])
+
+
+def _sheets_out(project: Project) -> Iterator[Notice]:
+    """Filling a sheet in does not add it, which is easy to forget."""
+    out = standing_of(project).asked.filter("out", pl.col("kind") != "page")
+    if len(out):
+        names = out["name"].unique(maintain_order=True).to_list()
+        adding = as_typed(["burstcal", "add", str(project.folder), "--labels", "FILE"])
+        text = (
+            f"The project has no answer yet for {counted(len(out), 'sequence')} of "
+            f"{listed(names)}. A sheet that is filled in counts once it is added: {adding}"
+        )
+        yield Notice("sheets-out", text, harmless=True)

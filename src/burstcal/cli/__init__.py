@@ -3,8 +3,12 @@
 import sys
 from collections.abc import Callable, Sequence
 from inspect import BoundArguments
+from typing import TYPE_CHECKING
 
 from burstcal.errors import InputError
+
+if TYPE_CHECKING:
+    from cyclopts import CycloptsError
 
 # Each command's module loads only when it is called, so its one-line help stands here.
 COMMANDS = {
@@ -23,7 +27,7 @@ COMMANDS = {
     "simulate": "Write a simulated survey with known truth.",
 }
 
-_ABOUT = "Calibrated probabilities, decisions and totals for camera-trap sequences."
+_ABOUT = "Species lists, rates and activity from a camera-trap classifier and a few hundred labels."
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -76,6 +80,23 @@ def _parsed(words: list[str]) -> tuple[Callable[..., object], BoundArguments]:
     for position, (name, summary) in enumerate(COMMANDS.items()):
         app.command(f"burstcal.cli.{name}:{name}", name=name, help=summary, sort_key=position)
     try:
-        return app.parse_args(words, exit_on_error=False, print_error=True)[:2]
-    except CycloptsError:
+        return app.parse_args(words, exit_on_error=False, print_error=False)[:2]
+    except CycloptsError as error:
+        print(f"Error: {_misuse(error, words[0])}", file=sys.stderr)
         sys.exit(2)
+
+
+def _misuse(error: "CycloptsError", command: str) -> str:
+    from cyclopts import MissingArgumentError, UnusedCliTokensError
+
+    text = str(error)
+    if isinstance(error, UnusedCliTokensError):
+        text = (
+            f"`burstcal {command}` cannot place {' '.join(error.unused_tokens or ())}. A name with "
+            "spaces needs quotation marks, and an option its flag before it, such as --labels."
+        )
+    elif isinstance(error, MissingArgumentError) and error.argument and not error.keyword:
+        text = f"{' or '.join(error.argument.names)} is missing."
+    return (
+        f"{text}\n`burstcal {command} --help` lists its options." if command in COMMANDS else text
+    )

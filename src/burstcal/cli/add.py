@@ -9,5 +9,6 @@ add = command_of(
     project=Path,
     scores=Files | None,
     labels=Files | None,
+    take_back=Path | None,
     reading=ReadingFlags,
 )

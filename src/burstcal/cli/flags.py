@@ -55,7 +55,8 @@ def command_of(
             }
         for name in required_with_files:
             if name not in typed and not project_folder(arguments[0]):
-                print(f"Error: --{name} is required, unless a project is given.", file=sys.stderr)
+                given = " ".join(map(str, arguments[0]))
+                print(f"Error: {given} is no project, so --{name} is required.", file=sys.stderr)
                 sys.exit(2)
         bound.apply_defaults()
         show(function(**typed), dict(bound.arguments) | typed)

@@ -23,6 +23,19 @@ class _WarningOrNote(logging.Formatter):
         return f"{'Note' if record.levelno < logging.WARNING else 'Warning'}: {record.getMessage()}"
 
 
+class _Once(logging.Filter):
+    """A command that renews a project's result first would say some things twice."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        is_new = record.getMessage() not in self._said
+        self._said.add(record.getMessage())
+        return is_new
+
+
 class _ProgressDisplay:
     def __init__(self) -> None:
         self._bars: Progress | None = None
@@ -68,6 +81,7 @@ def attached_terminal() -> Iterator[None]:
         sys.stdout.reconfigure(errors="backslashreplace")
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_WarningOrNote())
+    handler.addFilter(_Once())
     level = logger.level
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)

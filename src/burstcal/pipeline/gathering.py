@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import polars as pl
 
@@ -46,6 +47,7 @@ def ledger_of(
     """A project needs no `same_gap`, as it knows which sequences another gap has changed."""
     if same_gap:
         require_same_gap(survey, files)
+    _refuse_own_scores(survey, files)
     filled = [file for file in files if file.rows["class"].count()]
     if not filled:
         raise InputError(
@@ -108,6 +110,16 @@ def require_same_gap(survey: Survey, files: Sequence[LabelFile]) -> None:
 
 def names_of(files: Sequence[LabelFile]) -> str:
     return ", ".join(file.name for file in files)
+
+
+def _refuse_own_scores(survey: Survey, files: Sequence[LabelFile]) -> None:
+    scores = {each.path for each in survey.inputs if each.role == "scores"}
+    for file in files:
+        if file.as_predicted and str(Path(file.name).resolve()) in scores:
+            raise InputError(
+                f"{file.name} is the classifier's own output, so it cannot be the labels too. "
+                "Labels say what a person saw: `burstcal sample` writes a sheet to fill in."
+            )
 
 
 def _in_present_names(drawn: Round, survey: Survey) -> Round:

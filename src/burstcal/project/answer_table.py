@@ -20,7 +20,8 @@ def answer_table(standing: Standing) -> pl.DataFrame:
     as a file of labels.
     """
     used = as_used(standing).select("id", counts_as="origin", stands_for="weight", batch="batch")
-    rows = standing.history.join(used, "id", how="left", maintain_order="left")
+    given = pl.concat([standing.history, standing.taken_back]).sort("id")
+    rows = given.join(used, "id", how="left", maintain_order="left")
     details, said = pl.col("details"), pl.element().struct
     found = details.list.filter(said["present"]).list.eval(said["class"]).list.unique().list.sort()
     classes = pl.when(pl.col("classes").list.len() > 0).then("classes").otherwise(found)
@@ -32,6 +33,8 @@ def answer_table(standing: Standing) -> pl.DataFrame:
     )
     status = (
         pl.when(classes.list.len() + details.list.len() == 0)
+        .then(pl.lit("taken back"))
+        .when(pl.col("id").is_in(standing.taken_back["id"].implode()))
         .then(pl.lit("taken back"))
         .when(pl.col("counts_as").is_null())
         .then(pl.lit("replaced"))

@@ -68,6 +68,8 @@ def headway_of(standing: Standing) -> Headway:
 
 
 def _snapshots(standing: Standing) -> list[Snapshot]:
-    texts = standing.books.of_kind("sheet", "page")["facts"]
+    """Those from before a file was taken back may rest on it."""
+    since = standing.books.of_kind("take-back")["step"].max() or 0
+    texts = standing.books.of_kind("sheet", "page").filter(pl.col("step") > since)["facts"]
     snapshots = (msgspec.json.decode(text, type=Snapshot) for text in texts)
     return [each for each in snapshots if each.state is not None]

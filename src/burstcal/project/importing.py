@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 import polars as pl
 
 from burstcal.errors import InputError, counted
+from burstcal.formats.stored.result_folder import QUEUE
+from burstcal.formats.stored.review_store import store_path, stored_labels
+from burstcal.formats.stored.typed_answers import answered_in
 from burstcal.labels.coverage import has_grown
 from burstcal.labels.label_file import LabelFile
 from burstcal.labels.ledger import Ledger
@@ -16,7 +19,7 @@ from burstcal.notices import Notice
 from burstcal.pipeline.gathering import labelled_block, ledger_of, names_of
 from burstcal.pipeline.vetting import vetted
 from burstcal.project.answering import Wording, original_names
-from burstcal.project.folder import Project, locked
+from burstcal.project.folder import RESULT, Project, locked
 from burstcal.project.standing import PRECEDENCE, Standing, standing_of
 
 _ORIGIN, _SEQUENCE = pl.col("origin"), pl.col("sequence")
@@ -59,6 +62,14 @@ def add_labels(project: Project, files: Sequence[LabelFile]) -> Added:
     new = sum(len(rows) for _, rows in fresh)
     corrections = sum(_corrections(standing, rows) for _, rows in fresh)
     return Added(new, corrections, sum(len(rows) for _, rows in parts) - new, notices)
+
+
+def answered_queue(project: Project) -> Path | None:
+    """The review queue of the project's own result, if anyone has answered in it."""
+    queue = project.folder / RESULT / QUEUE
+    typed = answered_in(queue) if queue.is_file() else None
+    has_answers = typed is not None and len(typed) + len(stored_labels(store_path(queue)))
+    return queue if has_answers else None
 
 
 def _name(file: LabelFile) -> str:
@@ -154,7 +165,7 @@ def _sample_in(ledger: Ledger, project: Project, names: str) -> tuple[pl.DataFra
         block = labelled_block(survey, ledger, False, workers)
         ledger, notices = vetted(survey, ledger, block, project.reading, workers)
     for each in notices:
-        # The ledger only grows, so answers that nobody gave must never enter it.
+        # Later runs do not ask again, so answers that nobody gave must not get in.
         if each.kind == "unreviewed":
             raise InputError(f"{names}: nothing was added. {each.text}")
     faults = [each.kind for each in notices if each.kind in _NOT_RANDOM]

@@ -130,6 +130,8 @@ def text_of(folder: Path) -> str:
     try:
         return (folder / SETTINGS).read_text(encoding=ENCODING)
     except FileNotFoundError as error:
+        if not folder.exists():
+            raise InputError(f"{folder} does not exist. Check its name and folder.") from error
         raise InputError(
             f"{folder} has no {SETTINGS}. `burstcal start` makes a project, and keeps any answers "
             "that are there."

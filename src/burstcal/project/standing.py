@@ -26,8 +26,13 @@ class Standing:
 
     @cached_property
     def history(self) -> pl.DataFrame:
-        """Every answer, oldest first, with the `name` of its source, `who` and `at`."""
+        """The answers, oldest first, with the `name` of its source, `who` and `at`."""
         return self._completed(self.books.answers).sort("id")
+
+    @cached_property
+    def taken_back(self) -> pl.DataFrame:
+        """In the same shape, the answers of files that were taken back."""
+        return self._completed(self.books.taken_back)
 
     @cached_property
     def answers(self) -> pl.DataFrame:

@@ -35,7 +35,7 @@ def of_headway(headway: Headway) -> Iterator[str]:
         f"People have confirmed {counted(len(headway.species), 'species', 'species')}, and "
         f"{counted(headway.entries, 'entry', 'entries')} of the sites' species lists."
     )
-    if headway.answers > headway.latest:
+    if headway.answers > headway.latest > 0:
         names = f" ({listed(headway.new_species, 5)})" * bool(headway.new_species)
         yield (
             f"The last {headway.latest} answers added {len(headway.new_species):,} species{names} "

@@ -18,7 +18,7 @@ from burstcal.formats.columns import (
     present,
     synonyms_in,
 )
-from burstcal.formats.scores.plain import row_ids
+from burstcal.formats.scores.plain import predicted_columns, row_ids
 from burstcal.formats.stored.review_store import store_path, stored_labels
 from burstcal.formats.stored.sheet import is_sheet, provenance, read_sheet, unanswered_notices
 from burstcal.labels.label_file import LabelFile, label_rows, one_class_a_row
@@ -67,6 +67,8 @@ def read(source: Source, reading: Reading) -> LabelFile:
         one_class_a_row(rows.filter(filled)),
         synonyms_in(table, rows["class"]) if titles else {},
         warnings=tuple(guess_warnings(table, titles, CLASS[0])),
+        as_predicted=bool(titles and rows["present"].all())
+        and titles[:1] == predicted_columns(table)[:1],
     )
 
 

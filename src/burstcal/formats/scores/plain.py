@@ -84,6 +84,10 @@ def array_as_table(scores: ArrayLike) -> pl.DataFrame:
     )
 
 
+def predicted_columns(table: Table) -> list[str]:
+    return class_columns(table, _CLASS)
+
+
 def row_ids(count: int) -> pl.Series:
     """Row numbers from 0, padded so that they sort as the rows lie."""
     return pl.int_range(count, eager=True).cast(pl.String).str.zfill(len(str(count - 1)))
@@ -107,7 +111,7 @@ def _scores(table: Table, names: tuple[str, ...], logits: bool) -> dict[str, pl.
 
 
 def _long(table: Table, facts: pl.DataFrame, logits: bool) -> tuple[pl.DataFrame, list[Notice]]:
-    titles = class_columns(table, _CLASS)
+    titles = predicted_columns(table)
     names = table.text(titles[0]) if titles else pl.lit(UNNAMED)
     rows = facts.with_columns(names.alias("class"), **_scores(table, _SCORE, logits))
     named, scored = rows["class"].is_not_null(), rows["score"].is_not_null()

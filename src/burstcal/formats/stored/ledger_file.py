@@ -17,12 +17,13 @@ from burstcal.errors import InputError
 from burstcal.formats.stored.database import Database
 
 FORMAT_VERSION = 1
-StepKind = Literal["sequences", "sheet", "page", "audit", "answers"]
+StepKind = Literal["sequences", "sheet", "page", "audit", "answers", "take-back"]
 
 _TABLES = """
 CREATE TABLE steps (  -- one for each time that something was written
     step INTEGER PRIMARY KEY,
-    kind TEXT NOT NULL,  -- sequences; a batch that is asked as a sheet, page or audit; answers
+    kind TEXT NOT NULL,  -- sequences; a batch that is asked as a sheet, page or audit; answers;
+                         -- take-back, whose facts list the steps of answers that no longer count
     at TEXT NOT NULL,  -- UTC
     name TEXT NOT NULL,  -- of the file, if there was one
     who TEXT NOT NULL,
@@ -81,9 +82,11 @@ class Books:
     steps: pl.DataFrame  # `at` is a time
     asked: pl.DataFrame
     answers: pl.DataFrame
+    taken_back: pl.DataFrame  # answers of whole files, which count as never given
 
     def of_kind(self, *kinds: StepKind) -> pl.DataFrame:
-        return self.steps.filter(pl.col("kind").is_in(kinds))
+        steps = self.steps.join(self.taken_back, "step", how="anti", maintain_order="left")
+        return steps.filter(pl.col("kind").is_in(kinds))
 
 
 class LedgerFile:
@@ -96,11 +99,14 @@ class LedgerFile:
     def read(self) -> Books:
         with self._opened() as store:
             store.execute("BEGIN")
-            steps = _table(store, "steps", _STEPS)
+            steps, answers = _table(store, "steps", _STEPS), _table(store, "answers", ANSWERS)
+            lists = steps.filter(kind="take-back")["facts"].str.json_decode(pl.List(pl.Int64))
+            is_gone = pl.col("step").is_in([step for each in lists for step in each])
             return Books(
                 steps.with_columns(pl.col("at").str.to_datetime("%+", time_zone="UTC")),
                 _table(store, "asked", ASKED),
-                _table(store, "answers", ANSWERS),
+                answers.filter(~is_gone),
+                answers.filter(is_gone),
             )
 
     def members(self) -> list[tuple[int, pl.DataFrame]]:
@@ -127,6 +133,10 @@ class LedgerFile:
                 step = _new_step(store, "answers", name, who, facts)
                 _insert(store, "answers", ANSWERS, answers.with_columns(step=step))
             store.execute("COMMIT")
+
+    def take_back(self, name: str, steps: Sequence[int]) -> None:
+        with self._opened() as store:
+            _new_step(store, "take-back", name, "", steps)
 
     @contextmanager
     def _step(

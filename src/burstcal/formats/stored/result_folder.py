@@ -87,7 +87,9 @@ def read_result(folder: Path) -> Record:
     folder = folder.parent if folder.name in (MODEL, SUMMARY) else folder
     settle(folder)
     if not (folder / SUMMARY).is_file() or not (folder / MODEL).is_file():
-        raise InputError(f"{folder} holds no result. Give the output folder of `burstcal run`.")
+        raise InputError(
+            f"{folder} holds no result. Give a project, or the output folder of `run`."
+        )
     summary, model = read_summary(folder), read_model(folder)
     names = [name for name in TABLES if name != "held_out" or "held_out.csv" in summary.files]
     tables = {name: _scan(folder / f"{name}.csv") for name in names}

@@ -188,7 +188,8 @@ def refuse_existing_sheet(path: Path) -> None:
         if each.exists():
             raise InputError(
                 f"{each} exists already and may hold someone's labels, so it stays as it is. "
-                "Choose another output. For a later round, pass the earlier sheet as --labels."
+                "Give the new sheet another name. The earlier one goes to --labels: of `add` in a "
+                "project, and otherwise of this command."
             )
     if path.suffix.lower() in (".xlsx", ".xls", ".parquet"):
         raise InputError(f"A sheet is a CSV file, which Excel opens. Name it {path.stem}.csv.")
