@@ -58,7 +58,7 @@ def open_source(given: TableSource, reading: Reading, name: str) -> Source:
 
 def input_of(source: Source, role: str, file_format: str, checksum: str | None) -> Input:
     path = None if source.path is None else str(source.path.resolve())
-    return Input(role, path, file_format, checksum)
+    return Input(role, path, file_format, checksum, source.encoding, source.date_order)
 
 
 def read_score_files(
