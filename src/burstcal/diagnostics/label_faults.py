@@ -43,23 +43,34 @@ def unscored_names(
         empties = (~blank["not_empty"]).sum()
         if len(alone) >= max(4, _TOLERATED * len(blank), empties / 2, len(own) / 2):
             yield _stands_for_empty(name, len(alone), len(blank))
-        elif has_species and (meant := _meant_by(name, own, sizes, len(rows), vocabulary)):
+        elif has_species and (meant := _meant_by(name, own, rows, vocabulary)):
             yield _stands_for_classes(name, meant, sizes)
 
 
 def _meant_by(
-    name: str, own: pl.DataFrame, sizes: dict[str, int], among: int, vocabulary: Vocabulary
+    name: str, own: pl.DataFrame, rows: pl.DataFrame, vocabulary: Vocabulary
 ) -> dict[str, int]:
     """The classes whose high scores the name falls on in their place, and how often it does."""
-    instead = own.drop_nulls("named").filter(~_FOUND.list.contains(_NAMED))
+    in_its_place = _FOUND.list.contains(name) & ~_FOUND.list.contains(_NAMED)
+    counts = (
+        rows.drop_nulls("named")
+        .group_by("named")
+        .agg(
+            size=pl.len(),
+            hits=in_its_place.sum(),
+            unaimed=in_its_place.filter(~pl.col("aimed")).mean().fill_null(0),
+        )
+    )
     near, meant = vocabulary.catalogue.suggestions(name), {}
-    for named, hits in instead["named"].value_counts().sort("named").rows():
-        share = hits / sizes[named]
-        takes_over = (hits >= 5 and share >= _TOLERATED) or (hits >= 3 and share > 0.5)
+    for named, size, hits, unaimed in counts.filter(pl.col("hits") > 0).sort("named").rows():
+        is_its_main_use = 2 * hits >= len(own)
+        # Aimed answers seek out the classifier's mistakes, so they overstate every confusion.
+        share = hits / size if is_its_main_use else min(hits / size, unaimed)
+        takes_over = (hits >= 5 and share >= _TOLERATED) or (hits >= 3 and 2 * hits > size)
         # A species that the classifier does not know is mostly missed, or scattered.
-        takes_over &= 2 * len(instead) >= len(own)
-        takes_over &= bool(at_least(hits, sizes[named], len(own), among) < _BEYOND_CHANCE)
-        if takes_over or (named in near and 2 * hits >= len(own)):
+        takes_over &= 2 * counts["hits"].to_numpy().sum().item() >= len(own)
+        takes_over &= bool(at_least(hits, size, len(own), len(rows)) < _BEYOND_CHANCE)
+        if takes_over or (named in near and is_its_main_use):
             meant[named] = hits
     return meant
 

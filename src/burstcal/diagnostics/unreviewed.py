@@ -38,6 +38,13 @@ def unreviewed(rows: pl.DataFrame, is_whole_survey: bool, inferred: bool) -> Ite
             f"{stretches['size'].sum():,} of them are among the survey's highest scores. {_ADVICE}",
             ALL_NUMBERS,
         )
+    elif inferred and (sites := _blank_sites(rows)):
+        yield Notice(
+            "unreviewed",
+            f"No row of {listed(sites, 5)} is filled in, though the classifier is confident of "
+            f"several species there. {_ADVICE}",
+            ALL_NUMBERS,
+        )
     elif (is_whole_survey or inferred) and (text := _among_the_highest(confident, inferred)):
         yield Notice("unreviewed", f"{text} {_ADVICE}", ALL_NUMBERS)
 
@@ -50,6 +57,19 @@ def _unbroken(confident: pl.DataFrame) -> pl.DataFrame:
     independent = (stretches["size"] - stretches["most"] + 1).to_numpy()
     chance = np.power(share, independent) * len(stretches)
     return stretches.filter((independent > 5) & (chance < _BEYOND_CHANCE))
+
+
+def _blank_sites(rows: pl.DataFrame) -> list[str]:
+    """A small card has few of the highest scores, but a card with no entry at all needs fewer."""
+    confident = rows.with_columns(blank=_EMPTY.all().over("site")).filter(
+        pl.col("score") >= _CONFIDENT
+    )
+    elsewhere = confident.filter(~pl.col("blank"))["empty"]
+    share = (elsewhere.to_numpy().sum() + 1) / (len(elsewhere) + 2)
+    cells = confident.filter("blank").group_by("site", "named").len()
+    sites = cells.group_by("site").agg(independent=pl.sum("len") - pl.max("len") + 1)
+    chance = np.power(share, sites["independent"].to_numpy()) * rows["site"].n_unique()
+    return sites.filter(chance < _BEYOND_CHANCE)["site"].drop_nulls().sort().to_list()
 
 
 def _among_the_highest(confident: pl.DataFrame, inferred: bool) -> str | None:

@@ -62,10 +62,12 @@ def _with_answers(
     on_a_sheet = np.zeros(len(ids), dtype=bool)
     for each in ledger.rounds:
         on_a_sheet |= each.holds(ids) & (each.is_drawn_by_us or each.origin != Origin.SAMPLE)
+    sought = ledger.provenance.filter(pl.col("origin").is_in([Origin.AIMED, Origin.CHOSEN]))
     roles = ids.to_frame().with_columns(
         weight=ledger.drawn_weights(block, survey.profile.n_usable),
         settled=ledger.settled(block),
         on_a_sheet=on_a_sheet,
+        aimed=ids.is_in(sought["sequence"].implode()),
     )
     rows = traits.join(ledger.answers, "sequence").join(roles, "sequence")
     return rows.join(found, "sequence", how="left").with_columns(pl.col("found").fill_null([]))
