@@ -225,6 +225,18 @@ def test_a_queue_of_doubtful_pairs_does_not_flatten_the_rest(shared):
     assert 0.85 < slope < 1.15
 
 
+def test_misses_that_were_sought_do_not_make_every_rare_class_likelier(shared):
+    known = public_survey("malawi-large", data=shared / "data")
+    chosen, truth = known.draw(300, 0), known.everything.truth
+    missed = truth & ~scored_pairs(known.evidence) & (truth.sum(axis=0) < 200)
+    fits = (
+        known.trained(known.labelled(chosen), queue=queue, check=False).calibrator.pairs.second
+        for queue in (None, known.labelled(missed.any(axis=1) & ~chosen))
+    )
+    before, after = (each.unscored.coefficients["rarity"] for each in fits)
+    assert after == pytest.approx(before, abs=0.05)
+
+
 @pytest.mark.parametrize("size", [30, 300])
 @pytest.mark.parametrize("signal", [2.5, 6.5])
 def test_no_harm_where_neighbours_say_nothing(signal, size):

@@ -39,7 +39,7 @@ WEEK = (pl.col("start") - datetime(2024, 5, 1)).dt.total_days() // 7
 
 
 class Campaign:
-    def __init__(self, **columns):
+    def __init__(self, faint=None, **columns):
         tables = survey_tables(SURVEY, 0)
         rows = (
             tables["scores"].group_by("sequence").agg(pl.first("site"), start=pl.min("timestamp"))
@@ -50,7 +50,9 @@ class Campaign:
         added = self.rows.select("sequence", surprise.alias("class")).drop_nulls()
         self.truth = pl.concat([tables["labels"].join(added, "sequence", how="anti"), added])
         self.scores = tables["scores"].with_columns(
-            pl.when(kept).then(pl.col("class", "score")), **columns
+            pl.when(kept | (faint is not None)).then("class"),
+            pl.when(kept).then("score").when(pl.col("class") == "lynx").then(faint),
+            **columns,
         )
         self.known = known_survey(self.scores, self.truth)
         self.random = self.answers(self.rows["sequence"].gather_every(16), "sample", 1)
@@ -115,6 +117,11 @@ def test_a_surprise_is_followed_up_at_its_site_and_hour(campaign, first, name, s
     asked = set(campaign.ask(50, aim=Aim((name,))).sequences)
     there = asked & set(campaign.rows.filter(site=site)["sequence"])
     assert campaign.found(there, name) >= max(4, 0.75 * len(there))
+
+
+def test_a_class_with_only_faint_scores_at_a_site_is_followed_up_too():
+    campaign = Campaign(faint=0.01)
+    assert campaign.found(campaign.ask(100).sequences, "lynx") >= 3
 
 
 def test_follow_ups_do_not_give_a_held_out_surprise_away(campaign):

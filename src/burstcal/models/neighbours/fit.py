@@ -13,7 +13,7 @@ from burstcal.models.features import Features
 from burstcal.models.neighbours import features
 from burstcal.models.neighbours.features import SCORED_PRIORS, Rates
 from burstcal.models.neighbours.model import ScoredStage, SecondStage, Shifts
-from burstcal.models.neighbours.priors import Training, scaled_priors
+from burstcal.models.neighbours.priors import PINNED, Training, scaled_priors
 from burstcal.models.neighbours.records import Pairs
 from burstcal.models.neighbours.shifts_fit import (
     ShiftProblem,
@@ -31,7 +31,6 @@ _PLAIN = {"site": 0.3, "hour": 0.15, "week": 0.15, "hours": 0.15, "visit": 0.15,
 _PLAIN |= {"sure": 0.2, "company": 0.15}
 _CLASS_SD = 0.5
 _SITE_SD = (0.15, 1.1)  # first guesses, with no pattern by site and with a plain one
-_PINNED = 1e-4  # of a prior's standard deviation: its coefficient then stays at the mean
 # Only the commonest classes get labels enough for a slope of their own.
 _MOST_SLOPES = 10
 
@@ -115,7 +114,7 @@ def _fit_scored(
     if not (random := training.random[pairs.sequence]).all():
         # A queue holds the doubtful pairs, which would flatten the slopes. It moves shifts only.
         fair = solve_shifts(replace(problem, weights=problem.weights * random), site_sd)
-        problem = replace(problem, prior_mean=fair.coefficients, prior_sd=prior_sd * _PINNED)
+        problem = replace(problem, prior_mean=fair.coefficients, prior_sd=prior_sd * PINNED)
     solution, slopes = solve_shifts(problem, site_sd), np.zeros(n_classes)
     shared, slopes[commonest] = np.split(solution.coefficients, [len(values)])
     shifts = _stored(problem, solution, site_sd, site_names[cells // n_classes].tolist())

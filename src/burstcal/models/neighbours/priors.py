@@ -11,6 +11,7 @@ from burstcal.stats.arrays import Flags, Floats
 
 # The share of a prior's standard deviation that stays where its pattern does not show.
 _BENEFIT_OF_DOUBT = 0.3
+PINNED = 1e-4  # of a prior's standard deviation: its coefficient then stays at the mean
 
 
 @dataclass(frozen=True)

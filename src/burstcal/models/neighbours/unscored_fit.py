@@ -1,9 +1,11 @@
 """Fitting the second stage's pairs with no score."""
 
+from functools import partial
+
 import numpy as np
 
 from burstcal.models.neighbours.model import UnscoredStage
-from burstcal.models.neighbours.priors import Training, scaled_priors
+from burstcal.models.neighbours.priors import PINNED, Training, scaled_priors
 from burstcal.models.neighbours.unscored import UNSCORED_PRIORS, UnscoredEvidence
 from burstcal.stats.arrays import Floats, Integers, expit, sum_by
 from burstcal.stats.logistic import fit_logistic
@@ -15,6 +17,9 @@ _LEVEL_SD = 1.0
 # Of the level of answers that are not random, above that of the rest. The evidence explains
 # most, not all, of why they hold more misses.
 _HARD_CASES = (0.2, 0.35)
+# Aiming seeks out rare classes, and sites with no sure record. The misses that it finds there must
+# not raise every rare class at every such site.
+_FROM_RANDOM_LABELS = ("rarity", "site", "sure")
 # A class's own level is its misses over those expected, with so many added to both.
 _CLASS_MISSES = 2.0
 _MOST_NEGATIVES = 10_000
@@ -44,18 +49,22 @@ def fit_unscored(
     usual = _USUAL_MISSES * training.rates.per_sequence.sum() * training.weights @ training.random
     level = np.log(min(mass.sum(), usual) / shares.sum()) + centre @ prior_mean
     design = np.column_stack([design - centre, np.ones(len(truth)), ~random])
-    priors = (
-        np.append(prior_mean, [0, _HARD_CASES[0]]),
-        np.append(prior_sd, [_LEVEL_SD, _HARD_CASES[1]]),
-    )
-    fitted = fit_logistic(
-        design, truth, weights, offset=offset + level, prior_mean=priors[0], prior_sd=priors[1]
-    )
+    prior_mean = np.append(prior_mean, [0, _HARD_CASES[0]])
+    prior_sd = np.append(prior_sd, [_LEVEL_SD, _HARD_CASES[1]])
+    fit = partial(fit_logistic, design, truth, offset=offset + level)
+    fitted = fit(weights * random, prior_mean=prior_mean, prior_sd=prior_sd)
+    if not random.all():
+        pinned = np.isin([*names, "", ""], _FROM_RANDOM_LABELS)
+        fitted = fit(
+            weights,
+            prior_mean=np.where(pinned, fitted, prior_mean),
+            prior_sd=np.where(pinned, PINNED, 1) * prior_sd,
+        )
     chances = expit(design @ fitted + offset + level)
     found, expected = (
         sum_by(column, weights * each, n_classes) + _CLASS_MISSES for each in (truth, chances)
     )
-    curvature = (design.T * (weights * chances * (1 - chances))) @ design + np.diag(priors[1] ** -2)
+    curvature = (design.T * (weights * chances * (1 - chances))) @ design + np.diag(prior_sd**-2)
     return UnscoredStage(
         coefficients=dict(zip(names, fitted[:-2].tolist(), strict=True)),
         level=float(level + fitted[-2] - centre @ fitted[:-2]),
