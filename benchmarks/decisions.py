@@ -102,7 +102,7 @@ def skipping(known, size, seed, draw):
 def main():
     options = arguments(__doc__, draws=200)
     known, rows = public_survey("malawi-large", data=options.data), []
-    for size, favour in ((300, ()), (500, ()), (1000, ()), (1000, ("bushpig",))):
+    for size, favour in ((300, ()), (1000, ()), (1000, ("bushpig",))):
         draws = repeat(partial(cross_validated, known, size, favour, options.seed), options.draws)
         for scope, outcomes in zip(("survey", "class"), zip(*draws, strict=True), strict=True):
             labels = f"{size}" + "".join(f", favouring {name}" for name in favour)
@@ -116,7 +116,7 @@ def main():
     rival = {"true pairs accepted": kept[truth].mean(), "precision": truth[kept].mean()}
     show("Accepting every score from 0.8 up, and rejecting the rest", [rival])
     known, rows = public_survey("malawi-megadetector", data=options.data), []
-    draws = 5 * options.draws  # they are quick, and vary widely
+    draws = options.draws
     for size in (300, 500, 1000):
         skipped, missed = np.mean(repeat(partial(skipping, known, size, options.seed), draws), 0)
         rows.append(

@@ -1,10 +1,13 @@
 """Held-out Brier score against the number of labels, on the public surveys and the generator."""
 
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 
 import numpy as np
+import polars as pl
 
+from benchmarks.aiming import Known
 from benchmarks.replay import arguments, known_survey, public_survey, repeat, show
 from burstcal import stats
 from burstcal.models.evidence import scored_pairs
@@ -29,6 +32,14 @@ SIMULATED = {
     "--activity 1.5": replace(SEVERAL, activity=1.5),
     "--visits 0.5": replace(SEVERAL, visits=0.5),
     "--decoys 0.15": replace(SEVERAL, decoys=0.15),
+}
+TIME, SITE = pl.col("timestamp"), pl.col("site")
+SPOILED = {
+    "no times": pl.lit(None, pl.Datetime),
+    "times shuffled": TIME.shuffle(0),
+    "each clock off by some hours": TIME + pl.duration(hours=SITE.rank("dense") * 7 % 24),
+    "dates alone": TIME.dt.truncate("1d"),
+    "all clocks stuck": pl.lit(datetime(2000, 1, 1)),
 }
 
 
@@ -103,10 +114,9 @@ def queue_rows(options):
         yield {"queue answers": size} | dict(zip(names, means, strict=True))
 
 
-def one_simulated(generator, seed, draw):
+def with_and_without(known, seed, draw):
     """Size by model: with the neighbours, without them, and the cut."""
-    tables = survey_tables(generator, 1000 * seed + draw)
-    known, found = known_survey(tables["scores"], tables["labels"]), []
+    found = []
     for size in (10, *SIZES):
         chosen = known.draw(size, seed, draw)
         fits = (known.logits(known.labelled(chosen), Recipe(context=c)) for c in (True, False))
@@ -116,11 +126,27 @@ def one_simulated(generator, seed, draw):
     return found
 
 
+def ratios_of(one):
+    ours, alone, cut = np.mean(repeat(one, 20), axis=0).T
+    ratios = dict(zip(map(str, (10, *SIZES)), ours / alone, strict=True))
+    return ratios | {"scores from 0.8 up, at 1000": cut[-1] / alone[-1]}
+
+
+def one_simulated(generator, seed, draw):
+    tables = survey_tables(generator, 1000 * seed + draw)
+    return with_and_without(known_survey(tables["scores"], tables["labels"]), seed, draw)
+
+
 def simulated_rows(seed):
     for name, generator in SIMULATED.items():
-        ours, alone, cut = np.mean(repeat(partial(one_simulated, generator, seed), 20), axis=0).T
-        ratios = dict(zip(map(str, (10, *SIZES)), ours / alone, strict=True))
-        yield {"survey": name} | ratios | {"scores from 0.8 up, at 1000": cut[-1] / alone[-1]}
+        yield {"survey": name} | ratios_of(partial(one_simulated, generator, seed))
+
+
+def spoiled_rows(options):
+    survey = Known("malawi-census", options.data)
+    for name, times in SPOILED.items():
+        known = known_survey(survey.scores.with_columns(timestamp=times), survey.labels)
+        yield {"fault": name} | ratios_of(partial(with_and_without, known, options.seed))
 
 
 def generator_row(s, pf, seed):
@@ -136,7 +162,7 @@ def generator_row(s, pf, seed):
 
 
 def main():
-    options = arguments(__doc__, draws=100)
+    options = arguments(__doc__, draws=50)
     cells = ((0.5, 1.0), (0.5, 0.3), (0.9, 0.3))
     show("Simulated, 3,000 labels", [generator_row(*cell, options.seed) for cell in cells], 4)
     weakest = (("malawi-large", 1000), ("alberta-birds", 500))
@@ -146,6 +172,7 @@ def main():
     show(
         "Simulated: Brier by labels, over that of --no-context", list(simulated_rows(options.seed))
     )
+    show("malawi-census with wrong times: the same", list(spoiled_rows(options)))
     show("malawi-large: Brier after a queue, 20 draws", list(queue_rows(options)), 4)
     for name in ("malawi-census", "donana", "malawi-large"):
         show(f"Brier by labels, mean of {options.draws} draws", list(survey_rows(name, options)), 4)
