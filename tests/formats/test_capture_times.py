@@ -72,6 +72,21 @@ def test_videos_without_a_trusted_time_stand_apart_with_a_warning(tmp_path, vide
     assert "count twice" in notices["untimed-videos"].text
 
 
+@pytest.mark.parametrize("frames", [b"", b"LIST\4\0\0\0movi"], ids=["cut short", "whole"])
+@pytest.mark.parametrize(
+    "date", ["WED MAY  1 06:10:00 2024\n", "2024:05:01 06:10:00", "2024-05-01  06:10:00"]
+)
+def test_the_spellings_of_an_avis_date(tmp_path, date, frames):
+    def chunk(name, content):
+        return name + struct.pack("<I", len(content)) + content
+
+    header = chunk(b"avih", bytes(56)) + chunk(b"IDIT", date.encode().ljust(26, b"\0"))
+    content = b"AVI " + chunk(b"LIST", b"hdrl" + header) + frames
+    (tmp_path / "1.avi").write_bytes(chunk(b"RIFF", content))
+    rows, notices = grouped(scores_of(tmp_path), images=tmp_path)
+    assert (rows, list(notices)) == ([(START, 1)], ["video-zone"])
+
+
 def test_many_videos_apart_from_their_photos_put_the_totals_in_doubt():
     photos = [(f"A/{n}.jpg", START + timedelta(seconds=1001 * n)) for n in range(6)]
     videos = [(f"A/{n}.mp4", None) for n in range(6)]

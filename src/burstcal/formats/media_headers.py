@@ -4,6 +4,7 @@ import io
 import math
 import re
 import struct
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,7 +30,8 @@ _VIDEO_OPTIONS = {
     "codec_whitelist": "none",
     "probesize": "4096",
 }
-_SECONDS_TO_OPEN, _JPEG_HEADER_BYTES = 2.0, 2**19
+_SECONDS_TO_OPEN, _JPEG_HEADER_BYTES, _AVI_HEADER_BYTES = 2.0, 2**19, 2**16
+_AVI_DATE = re.compile(rb"(?s)(?:IDIT|ICRD).\0\0\0([ -~]{14,40})")
 
 
 class Header(NamedTuple):
@@ -77,9 +79,27 @@ def video_header(path: Path) -> Header:
             parts = [*(stream.metadata for stream in video.streams), video.metadata]
             seconds = video.duration and video.duration / av.time_base
     except (av.FFmpegError, OSError, ValueError):
-        return Header(damaged=True)
+        time = _avi_time(path)
+        return Header(time, damaged=time is None)
     tags = {re.split("[./]", key)[-1].lower(): text for part in parts for key, text in part.items()}
-    return Header(_first_time(*map(tags.get, _VIDEO_TIMES)), seconds=seconds)
+    return Header(_first_time(*map(tags.get, _VIDEO_TIMES)) or _avi_time(path), seconds=seconds)
+
+
+def _avi_time(path: Path) -> str | None:
+    """FFmpeg drops most spellings of an AVI's date, and the date of one that was cut short."""
+    with suppress(OSError), path.open("rb") as file:
+        if file.read(4) == b"RIFF":
+            texts = (text.decode() for text in _AVI_DATE.findall(file.read(_AVI_HEADER_BYTES)))
+            return _first_time(*map(_year_first, texts))
+    return None
+
+
+def _year_first(text: str) -> str:
+    """
+    >>> _year_first("WED MAY  1 06:10:02 2024")
+    '2024 MAY 1 06:10:02'
+    """
+    return re.sub(r"\w{3} +(\w{3}) +(\d+) +(\S+) +(\d{4})", r"\4 \1 \2 \3", text)
 
 
 def _first_time(*values: object) -> str | None:
