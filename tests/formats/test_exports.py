@@ -83,6 +83,19 @@ def test_camtrap_dp_invents_nothing(result, tmp_path, deployments, words):
         burstcal.export(result, tmp_path, to="camtrap-dp", deployments=deployments)
 
 
+def test_camtrap_dp_without_a_species_still_has_a_taxonomic_scope(tmp_path):
+    times = ["2024-05-02 10:00:01", "2024-05-03 10:00:02"]
+    images = pl.DataFrame({"image": ["site01/1.jpg", "site01/2.jpg"]})
+    scores = images.with_columns(timestamp=pl.Series(times), score=pl.Series([0.9, 0.1]))
+    labels = images.with_columns(pl.Series("class", ["animal", "empty"]))
+    found = burstcal.run(scores, labels, model="none")
+    burstcal.export(
+        found, tmp_path, to="camtrap-dp", deployments=DEPLOYMENTS, sampling_design="targeted"
+    )
+    (scope,) = json.loads((tmp_path / "datapackage.json").read_text())["taxonomic"]
+    assert scope["scientificName"] == "Animalia"
+
+
 def test_timelapse_writes_only_its_own_fields(cli, result, survey, tmp_path):
     done = cli("export", survey.folder / "result", "--to", "timelapse", "-o", tmp_path / "t.csv")
     rows = pl.read_csv(tmp_path / "t.csv", infer_schema=False)

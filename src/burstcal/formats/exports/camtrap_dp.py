@@ -33,6 +33,8 @@ _COLUMNS = {
         bboxWidth bboxHeight classificationMethod classifiedBy classificationTimestamp
         classificationProbability observationTags observationComments""",
 }
+# The scope of a package with no species. The camtrapdp package for R stops at an empty one.
+_ANIMALS = {"scientificName": "Animalia", "taxonRank": "kingdom"}
 _NUMBERS = (
     "coordinateUncertainty",
     "cameraDelay",
@@ -214,7 +216,7 @@ def _descriptor(
         "project": _project(theirs.get("project"), request.options, tables["media"]),
         "spatial": {"type": "MultiPoint", "coordinates": points},
         "temporal": {"start": min(dates["start"]).date(), "end": max(dates["end"]).date()},
-        "taxonomic": [taxa.get(name, {"scientificName": name}) for name in names],
+        "taxonomic": [taxa.get(name, {"scientificName": name}) for name in names] or [_ANIMALS],
         "resources": _resources(),
     }
 
