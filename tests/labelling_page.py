@@ -3,6 +3,10 @@
 import http.client
 from contextlib import closing
 
+from playwright.sync_api import expect
+
+PATIENCE = 90_000  # milliseconds: no test is about speed, and the machine may be busy
+expect.set_options(timeout=PATIENCE)
 _OURS = ("http://127.0.0.1:", "data:")
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -14,7 +18,7 @@ def opened(browser, address, size=(1366, 700), **options):
 
 def watched(page, address):
     """`page.faults` gathers script errors, and requests that leave this machine."""
-    page.set_default_timeout(15_000)
+    page.set_default_timeout(PATIENCE)
     page.faults = []
     page.on("pageerror", lambda error: page.faults.append(error.message))
     page.on("request", lambda r: r.url.startswith(_OURS) or page.faults.append(r.url))

@@ -2,13 +2,14 @@
 
 import io
 import json
+import time
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 import pytest
-from labelling_page import HOSTILE, ask, opened, press
+from labelling_page import HOSTILE, PATIENCE, ask, opened, press
 from PIL import Image
 from playwright.sync_api import expect
 from projects import standing
@@ -16,10 +17,9 @@ from projects import standing
 import burstcal
 from burstcal.api.demo_review import demo_project
 from burstcal.api.review import project_page
+from burstcal.labelling.project_routes import PROJECT_ROUTES
 from burstcal.project.answer_table import answer_table
 from burstcal.project.headway import headway_of
-
-SLOW = 90_000  # milliseconds, for work in the background on a busy machine
 
 
 @dataclass
@@ -33,6 +33,14 @@ class Park:
         status, body = ask(self.address, path)
         assert status == 200, body
         return json.loads(body)
+
+    def once(self, path, key):
+        """What the work in the background brings."""
+        deadline = time.monotonic() + PATIENCE / 1000
+        while not (found := self.get(path).get(key)):
+            assert time.monotonic() < deadline, path
+            time.sleep(0.2)
+        return found
 
     def post(self, path, body, **headers):
         headers.setdefault("X_Burstcal_Token", self.get("/api/sheet")["token"])
@@ -83,7 +91,7 @@ def park(browser, tmp_path_factory):
 
 def next_row(page, after=None):
     selector = f"body[data-row]:not([data-row=done], [data-row='{after}'])"
-    return page.wait_for_selector(selector, timeout=SLOW).get_attribute("data-row")
+    return page.wait_for_selector(selector).get_attribute("data-row")
 
 
 def tab_to(page, selector):
@@ -123,7 +131,7 @@ def test_by_keyboard_to_a_downloaded_table(park):
     expect(page.locator("#progress")).to_have_text(f"{headway.answers} answered")
     tab_to(page, "[href='#results']")
     page.keyboard.press("Enter")
-    page.wait_for_selector("#verdict", timeout=SLOW)
+    page.wait_for_selector("#verdict")
     tab_to(page, "[download='species.csv']")
     with page.expect_download() as download:
         page.keyboard.press("Enter")
@@ -137,9 +145,13 @@ def test_by_pointer_from_a_doubt_to_a_downloaded_export(park):
     row = next_row(page)
     page.click(f"#choices [value={json.dumps(park.classes_in(row)[0])}]")
     next_row(page, row)
+    tile = park.once("/api/look?name=fox", "tiles")[-1]
+    slip = {tile["row"]: {"classes": ["martne"], "revision": tile["revision"]}}
+    assert park.post("/api/answers", {"answers": slip})[0] == 200
     page.click("#tabs >> text=Results")
-    page.click("text=“roe” means deer", timeout=SLOW)
-    expect(page.locator("#verdict")).not_to_contain_text("roe", timeout=SLOW)
+    expect(page.locator("text=“martne” means marten")).to_be_visible()
+    page.click("text=“roe” means deer")
+    expect(page.locator("#verdict")).not_to_contain_text("roe")
     expect(page.frame_locator("iframe").locator("body")).to_contain_text(HOSTILE)
     assert "roe" not in park.get("/api/sheet")["classes"]
     with page.expect_download() as download:
@@ -147,19 +159,19 @@ def test_by_pointer_from_a_doubt_to_a_downloaded_export(park):
     rates = pl.read_csv(download.value.path()).filter(pl.col("class") == "deer", by="survey")
     assert rates["events_lower"][0] <= rates["events"][0] <= rates["events_upper"][0]
     page.click("text=Detection histories, for occupancy")
-    with page.expect_download(timeout=SLOW) as download:
+    with page.expect_download() as download:
         page.click("form[name=detection-history] button")
     with zipfile.ZipFile(download.value.path()) as archive:
         assert pl.read_csv(archive.read("deer_surveys.csv"))["survey"].n_unique() == 20
     page.click("text=Camtrap DP package")
     page.click("form[name=camtrap-dp] button")
-    expect(page.locator("form[name=camtrap-dp] .doubt")).to_contain_text("time zone", timeout=SLOW)
+    expect(page.locator("form[name=camtrap-dp] .doubt")).to_contain_text("time zone")
 
 
 def test_many_answers_in_the_grid_are_chosen_and_can_be_reopened(park):
     page, before = park.page, park.answers
     park.go("look?name=deer")
-    page.wait_for_selector(".tile", timeout=SLOW)
+    page.wait_for_selector(".tile")
     listed = park.get("/api/look?name=deer")["tiles"]
     chances = [tile["probability"] for tile in listed]
     assert chances == sorted(chances, reverse=True)
@@ -214,7 +226,7 @@ def test_an_answer_from_the_grid_is_asked_again_blind(park):
 
 def test_a_crop_shows_its_box(park):
     park.go("look")
-    expect(park.page.locator(".tile b", has_text=HOSTILE)).to_be_visible(timeout=SLOW)
+    expect(park.page.locator(".tile b", has_text=HOSTILE)).to_be_visible()
     tiles = park.get("/api/look?name=fox&seen=true")["tiles"]
     tile = next(each for each in tiles if "12:00" < each["place"][-5:] < "20:00")
     box = zip(("left", "top", "width", "height"), tile["boxes"][0], strict=True)
@@ -230,6 +242,7 @@ WRITES = {
     "/api/aim": {"species": [], "table": "all", "random": False},
     "/api/answers": {"answers": {"1": {"classes": ["fox"], "revision": 0}}},
     "/api/merge": {"old": "fox", "new": "deer"},
+    "/api/deployments": {"table": "YSxiCjEsMgo="},
     "/api/results": {},
     "/api/exports": {"to": "answers"},
 }
@@ -237,7 +250,9 @@ WRITES = {
 
 def test_the_guards_hold_on_every_route(park):
     before = park.answers, (park.folder / "burstcal.toml").read_text()
-    for path in ("/api/progress", "/api/look", "/api/answers", "/results/estimate/species.csv"):
+    routes = {(method, each.path) for each in PROJECT_ROUTES for method in each.methods}
+    assert {path for method, path in routes if method == "POST"} == set(WRITES)
+    for _, path in routes:
         assert ask(park.address, path, Host="example.invalid")[0] == 403
         assert ask(park.address, path, Origin="http://example.invalid")[0] == 403
     for path, body in WRITES.items():
@@ -252,8 +267,10 @@ def test_the_guards_hold_on_every_route(park):
         ("/api/merge", {"old": "unicorn", "new": "fox"}),
         ("/api/aim", WRITES["/api/aim"] | {"species": ["unicorn"]}),
         ("/api/exports", {"to": "../x"}),
+        ("/api/deployments", WRITES["/api/deployments"]),  # it has no dates
     ]:
         assert park.post(path, body)[0] == 400, body
+    assert not list(park.folder.glob("inputs/deployments*"))
     assert before[0].equals(park.answers)
     assert before[1] == (park.folder / "burstcal.toml").read_text()
 
@@ -267,3 +284,31 @@ def test_only_the_projects_own_media_and_results_are_served(park):
     assert {ask(park.address, path)[0] for path in paths} == {404}
     assert ask(park.address, "/media/x/1/0/tile?left=nan")[0] == 400
     assert ask(park.address, "/media/x/1/0/tile?left=1&width=0&height=0")[0] == 200
+
+
+def test_the_page_takes_field_dates(park):
+    table = (
+        (park.folder.parent / "simulated/deployments.csv").read_text().replace("habitat", "soil")
+    )
+    park.go("answers")
+    park.page.wait_for_selector("table")
+    park.go("results")
+    file = {"name": "field.csv", "mimeType": "text/csv", "buffer": table.encode()}
+    park.page.set_input_files("[type=file]", file)
+    expect(park.page.locator("[aria-label=Compare]")).to_contain_text("by soil")
+
+
+def test_the_page_follows_commands_beside_it(park):
+    row = park.once("/api/progress", "waiting")[0]
+    seen = park.get(f"/api/rows/{row}")
+    theirs = {"sequence": [seen["sequence"]], "class": ["hare"], "origin": ["queue"]}
+    burstcal.add(park.folder, labels=pl.DataFrame(theirs))
+    reply = {"classes": ["fox"], "revision": seen["revision"]}
+    assert park.post(f"/api/rows/{row}", reply)[0] == 409
+    assert park.answers.filter(sequence=seen["sequence"])["class"].to_list() == ["hare"]
+    # So long a gap leaves hardly one of the waiting sequences as it was.
+    before = set(park.get("/api/progress")["waiting"])
+    burstcal.add(park.folder, gap=3 * 86_400)
+    after = park.once("/api/progress", "waiting")
+    assert len(before - set(after)) > 10
+    assert park.post(f"/api/rows/{after[0]}", reply | {"revision": 0})[0] == 200

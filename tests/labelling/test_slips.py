@@ -88,8 +88,10 @@ def test_a_key_that_comes_too_early_is_refused_aloud(desk):
     page.keyboard.press("1")
     page.keyboard.press("2")
     desk.says("before this burst was on screen")
-    # And again at the very moment when the next burst appears.
-    page.evaluate("""new MutationObserver((_, self) => setTimeout(() => {
+    # And again at the very moment when the next burst appears, for which the clock stands still.
+    page.evaluate("""const now = performance.now();
+    performance.now = () => now;
+    new MutationObserver((_, self) => setTimeout(() => {
         self.disconnect();
         document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "3", bubbles: true }));
     })).observe(document.getElementById("sequence"), { childList: true })""")

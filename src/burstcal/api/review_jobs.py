@@ -3,14 +3,17 @@
 import re
 import shutil
 import tempfile
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from burstcal.api.estimate import estimate
 from burstcal.api.export import export
 from burstcal.api.projects import current_result
-from burstcal.errors import InputError
+from burstcal.errors import InputError, counted
 from burstcal.formats.deployments import read_deployments
 from burstcal.formats.result_deployments import deployments_source
 from burstcal.formats.stored.result_folder import read_summary
@@ -19,7 +22,7 @@ from burstcal.labelling.jobs import Drawn, Estimating, Exporting, Jobs, Publishe
 from burstcal.notices import Notice
 from burstcal.project.batches import next_for_the_page
 from burstcal.project.folder import Project, open_project
-from burstcal.project.headway import headway_of
+from burstcal.project.headway import Headway, headway_of
 from burstcal.project.standing import standing_of
 from burstcal.report.project_text import of_headway
 from burstcal.survey.names import EMPTY
@@ -27,6 +30,7 @@ from burstcal.tabular.publishing import publish_file
 
 ESTIMATE = "estimate"
 _PLAUSIBLE_SURVEYS, _MOST_GROUPS = 20, 12
+_ALIKE = 0.82  # two swapped letters in six, but not `bear` and `boar`
 _SUFFIXES = {"megadetector": ".json", "camtrap-dp": "", "detection-history": "", "parquet": ""}
 
 
@@ -42,7 +46,12 @@ def draw(folder: Path, n: int, random_only: bool) -> Drawn:
 def publish(folder: Path, options: Estimating) -> Published:
     """Where `estimate` refuses, the result's own verdict and tables are still given."""
     project = open_project(folder)
-    result = current_result(project)
+    try:
+        result = current_result(project)
+    except InputError:
+        if len(standing_of(project).answers):
+            raise
+        return Published({"unlabelled": True}, {})
     summary = read_summary(result)
     files = {f"result/{name}": result / name for name in summary.files}
     facts: dict[str, Any] = {"verdict": summary.verdict, "warnings": summary.warnings}
@@ -54,19 +63,34 @@ def publish(folder: Path, options: Estimating) -> Published:
         files |= {f"{ESTIMATE}/{path.name}": path for path in ours}
     except InputError as error:
         facts["no_estimate"] = str(error)
-    doubted = [each.text for each in summary.doubts]
+    doubted, headway = [each.text for each in summary.doubts], headway_of(standing_of(project))
+    doubts = [_doubt(each) for each in summary.doubts]
+    questioned = {each.get("name") for each in doubts}
+    doubts += [each for each in _misspellings(project, headway) if each["name"] not in questioned]
     return Published(
         facts
         | {
             "warnings": [text for text in facts["warnings"] if text not in doubted],
-            "doubts": [_doubt(each) for each in summary.doubts],
-            "so_far": list(of_headway(headway_of(standing_of(project)))),
+            "doubts": doubts,
+            **_bought(headway),
+            "has_field_dates": project.reading.deployments is not None,
             "groups": _groups(project, summary),
             "files": list(files),
             "folder": str(result.resolve()),
         },
         files,
     )
+
+
+def _bought(headway: Headway) -> dict[str, Any]:
+    figures = [
+        (headway.answers, "bursts answered"),
+        (headway.random, "of them at random"),
+        (len(headway.species), "species confirmed"),
+        (headway.entries, "site-list entries"),
+    ]
+    # The first line says the same as those.
+    return {"figures": figures, "so_far": list(of_headway(headway))[1:]}
 
 
 def write_export(folder: Path, options: Exporting) -> Published:
@@ -102,11 +126,28 @@ def _flags(options: Exporting) -> dict[str, Any]:
 def _doubt(notice: Notice) -> dict[str, Any]:
     """With the class that it questions, and those that this may stand for."""
     doubt: dict[str, Any] = {"kind": notice.kind, "text": notice.text, "classes": notice.classes}
+    seen = {"seen": notice.text.partition(" If it means")[0]}  # buttons stand for the advice
     if notice.kind == "other-name":
-        return doubt | {"name": notice.classes[-1], "meanings": notice.classes[:-1]}
+        return doubt | seen | {"name": notice.classes[-1], "meanings": notice.classes[:-1]}
     if notice.kind == "word-for-empty" and (named := re.search("`(.+?)`", notice.text)):
-        return doubt | {"name": named[1], "meanings": [EMPTY]}
+        return doubt | seen | {"name": named[1], "meanings": [EMPTY]}
     return doubt
+
+
+def _misspellings(project: Project, headway: Headway) -> Iterator[dict[str, Any]]:
+    """Too few answers to raise a doubt still add a species to the list, so the page asks."""
+    survey, uses = project.survey, Counter(headway.found["class"])
+    known, meant = list(survey.classes), set(survey.class_map.values())
+    for name, count in uses.most_common():
+        if name in known:
+            continue
+        if name not in meant and (near := get_close_matches(name, known, 1, _ALIKE)):
+            text = (
+                f"`{name}`, in {counted(count, 'answer')}, counts as a species of its own, but is "
+                f"spelt much like `{near[0]}`."
+            )
+            yield {"kind": "spelling", "text": text, "name": name, "meanings": near}
+        known.append(name)
 
 
 def _groups(project: Project, summary: Summary) -> list[str]:

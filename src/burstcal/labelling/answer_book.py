@@ -22,6 +22,9 @@ class Given:
     frames: Mapping[str, bool]
     blind: bool = False  # it was given without a hint, so it may count as random
 
+    def marked(self, files: list[str]) -> list[int]:
+        return [at for at, name in enumerate(files) if self.frames.get(name)]
+
 
 NOTHING = Given([], {})
 
@@ -33,13 +36,18 @@ class AnswerBook:
         self.read()
 
     def read(self) -> Standing:
-        """Take in what other commands have written."""
         with self._lock:
             standing = standing_of(self._index.project)
             rows = standing.answers.drop_nulls("now").iter_rows(named=True)
             self._given = {row["number"]: self._from(row) for row in rows}
             self._revisions = Counter(standing.books.answers["number"])
             return standing
+
+    def catch_up(self) -> None:
+        """With what another command, or a second launch, has written."""
+        with self._lock:
+            if self._index.project.ledger.n_answers() != self._revisions.total():
+                self.read()
 
     def all(self) -> dict[int, Given]:
         """In the order in which they were first answered."""
@@ -55,6 +63,7 @@ class AnswerBook:
     def save(self, answers: Mapping[int, Given], revisions: Mapping[int, int], who: str) -> bool:
         """All or none. False where another answer has come in between."""
         with self._lock:
+            self.catch_up()
             if any(self.revision(number) != seen for number, seen in revisions.items()):
                 return False
             before = {number: self.given(number) for number in answers}
@@ -65,6 +74,7 @@ class AnswerBook:
 
     def undo(self, revisions: Mapping[int, int], who: str) -> bool:
         with self._lock:
+            self.catch_up()
             if any(self.revision(n) != r or not self._replaced[n] for n, r in revisions.items()):
                 return False
             earlier = {number: self._replaced[number][-1] for number in revisions}

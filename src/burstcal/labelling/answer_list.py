@@ -63,4 +63,5 @@ def _entry(index: SurveyIndex, row: dict[str, Any]) -> dict[str, Any]:
     if (number := row["number"]) not in index:
         return entry
     kind = index.media.kind(index.files(number)[0])
-    return entry | {"row": number, "place": index.place(number), "kind": kind}
+    first = {"kind": kind, "frame": 0, "still": 0 if kind == "video" else None, "boxes": []}
+    return entry | {"row": number, "place": index.place(number)} | first

@@ -50,18 +50,22 @@ class Gallery:
 
     def tiles(self, wanted: Wanted) -> dict[str, Any]:
         rows = self._covers() if wanted.name is wanted.site is None else self._listed(wanted)
-        shown = rows.slice(wanted.start, TILES)
-        pairs = self._pairs.filter(pl.col("number").is_in(shown["number"].implode()))
+        shown = rows.slice(wanted.start, TILES).select("number", "class").rows()
+        return {"tiles": self.pictures(shown), "total": len(rows)}
+
+    def pictures(self, shown: list[tuple[int, str]]) -> list[dict[str, Any]]:
+        """Of each sequence, the one that best shows that class."""
+        pairs = self._pairs.filter(pl.col("number").is_in([number for number, _ in shown]))
         of_sequence = pairs.partition_by("number", as_dict=True)
         tiles = [
             self._tile(number, name, of_sequence.get((number,), pairs.clear()))
-            for number, name in shown.select("number", "class").rows()
+            for number, name in shown
         ]
         found = self._boxes(pl.Series([tile["image"] for tile in tiles], dtype=pl.String))
         for tile in tiles:
             own = sorted(found[tile.pop("image")], key=lambda each: each[0] != tile["name"])
             tile["boxes"] = [box for _, box in own]
-        return {"tiles": tiles, "total": len(rows)}
+        return tiles
 
     def _listed(self, wanted: Wanted) -> pl.DataFrame:
         rows = self._seen(wanted) if wanted.seen else self._open(wanted)
@@ -113,6 +117,7 @@ class Gallery:
             "probability": own["probability"][0] if len(own) else None,
             "also": [] if given.classes else others["class"].to_list(),
             "classes": given.classes,
+            "marked": given.marked(self._index.files(number)) if given.frames else [],
             "revision": self._book.revision(number),
             "place": self._index.place(number),
             "size": len(images),

@@ -20,7 +20,7 @@ from burstcal.labelling.replies import Reply, checked_classes, frame_marks
 from burstcal.labelling.sound import Window, window_of
 from burstcal.labelling.supply import Supply
 from burstcal.labelling.survey_index import SurveyIndex
-from burstcal.project.changing import rename_class
+from burstcal.project.changing import rename_class, with_deployments
 from burstcal.project.folder import Project, open_project
 from burstcal.project.overview import commonest_classes
 from burstcal.sampling.aiming import Aim, Table
@@ -80,9 +80,14 @@ class OpenProject:
         }
 
     def progress(self) -> dict[str, Any]:
-        state = self.supply.state(self.book)
-        if not all(number in self for number in state["waiting"]):
+        with suppress(InputError):  # a slip in the settings need not stop this batch
             self._follow_settings()
+        self.book.catch_up()
+        state = self.supply.state(self.book)
+        if strangers := [number for number in state["waiting"] if number not in self]:
+            self._reopen()
+            self.supply.drop(number for number in strangers if number not in self)
+            state = self.supply.state(self.book)
         waiting = [number for number in state["waiting"] if number in self]
         return state | {"waiting": waiting, "gains": self.book.gains()}
 
@@ -96,7 +101,7 @@ class OpenProject:
             "place": self.index.place(number),
             "frames": [each | window for each in self.media.frames(files)],
             "classes": given.classes,
-            "marked": [at for at, name in enumerate(files) if given.frames.get(name)],
+            "marked": given.marked(files),
             "revision": self.book.revision(number),
             **({"boxes": boxes_in_sequence(self.index, number)} if hinted else {}),
         }
@@ -132,6 +137,7 @@ class OpenProject:
 
     def gallery(self) -> Gallery | None:
         """The latest that is ready."""
+        self.book.catch_up()
         with self._lock:
             if self._ranking and self._ranking.done():
                 job, self._ranking = self._ranking, None
@@ -142,8 +148,9 @@ class OpenProject:
 
     def update_results(self, options: Estimating) -> None:
         with self._lock:
-            self._follow_settings()
-            state = len(self.book.read().books.answers), self._settings_changed
+            self._reopen()
+            project = self.index.project
+            state = project.ledger.n_answers(), project.cache, self._settings_changed
             if self.publishing.update(options, state):
                 self._ranking = self._reporting.submit(ranking_of, self._folder)
 
@@ -155,6 +162,10 @@ class OpenProject:
             self._take(rename_class(self.index.project, old, new))
             if old != new:
                 self.preferences.rename(old, new if self.index.is_seen_class(new) else None)
+
+    def take_deployments(self, table: bytes) -> None:
+        with self._lock:
+            self._take(with_deployments(self.index.project, table))
 
     def aim(self, species: list[str], table: Table, *, random_only: bool) -> None:
         known = self.overview()["classes"]
@@ -168,9 +179,14 @@ class OpenProject:
 
     def _follow_settings(self) -> None:
         """`burstcal add`, or an editor, may change the project while its page is open."""
-        with self._lock, suppress(OSError):
+        with suppress(OSError):
             if (self._folder / SETTINGS).stat().st_mtime_ns != self._settings_changed:
-                self._take(open_project(self._folder))
+                self._reopen()
+
+    def _reopen(self) -> None:
+        """This also notices an input that was overwritten, but it waits for any refit."""
+        with self._lock:
+            self._take(open_project(self._folder))
 
     def _take(self, project: Project, *, is_first: bool = False) -> None:
         self._settings_changed = (self._folder / SETTINGS).stat().st_mtime_ns

@@ -1,6 +1,7 @@
 """The routes that only a project's page has."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -16,7 +17,7 @@ from burstcal.labelling.gallery import Wanted
 from burstcal.labelling.jobs import Estimating, Exporting
 from burstcal.labelling.open_project import OpenProject
 from burstcal.labelling.replies import Count, Name, Reply
-from burstcal.labelling.server import body_of, query_of
+from burstcal.labelling.server import GONE, body_of, query_of
 from burstcal.sampling.aiming import Table
 
 Facts = dict[str, Any]
@@ -44,6 +45,10 @@ class _Merge(Struct, forbid_unknown_fields=True):
     new: Name
 
 
+class _Deployments(Struct, forbid_unknown_fields=True):
+    table: bytes
+
+
 class _Aim(Struct, forbid_unknown_fields=True):
     species: list[Name]
     table: Table
@@ -63,9 +68,21 @@ def _look(project: OpenProject, wanted: Wanted) -> Facts:
     return gallery.contents(wanted.site) | gallery.tiles(wanted)
 
 
+def _answers(project: OpenProject, search: Search) -> Facts:
+    found, gallery = answer_list(project.index, project.book, search), None
+    with suppress(InputError):  # the first frames will do
+        gallery = project.gallery()
+    if gallery:
+        entries = [each for each in found["answers"] if "row" in each and each["classes"]]
+        pictures = gallery.pictures([(each["row"], each["classes"][0]) for each in entries])
+        for entry, picture in zip(entries, pictures, strict=True):
+            entry |= {name: picture[name] for name in ("kind", "frame", "still", "boxes")}
+    return found
+
+
 def _save_many(project: OpenProject, many: _Many) -> Facts:
     if not all(number in project for number in many.answers):
-        raise HTTPException(404)
+        raise HTTPException(404, GONE)
     if not project.save_many(many.answers, hinted=True):
         raise InputError("Some of these were answered in the meantime. Look at them again.")
     return {"revisions": {number: project.book.revision(number) for number in many.answers}}
@@ -78,6 +95,11 @@ def _update_results(project: OpenProject, options: Estimating) -> Facts:
 
 def _merge(project: OpenProject, merge: _Merge) -> Facts:
     project.merge(merge.old, merge.new)
+    return {}
+
+
+def _take_deployments(project: OpenProject, given: _Deployments) -> Facts:
+    project.take_deployments(given.table)
     return {}
 
 
@@ -109,9 +131,10 @@ PROJECT_ROUTES = (
     _route("POST", "labeller", _Labeller, _set_labeller),
     _route("POST", "aim", _Aim, _aim),
     _route("GET", "look", Wanted, _look),
-    _route("GET", "answers", Search, lambda p, search: answer_list(p.index, p.book, search)),
+    _route("GET", "answers", Search, _answers),
     _route("POST", "answers", _Many, _save_many),
     _route("POST", "merge", _Merge, _merge),
+    _route("POST", "deployments", _Deployments, _take_deployments),
     _route("GET", "results", _Nothing, lambda project, _: project.publishing.state()),
     _route("POST", "results", Estimating, _update_results),
     _route("POST", "exports", Exporting, lambda project, given: project.publishing.export(given)),

@@ -23,6 +23,7 @@ from burstcal.labelling.replies import Count, Reply
 Body = TypeVar("Body")
 
 MOST_REQUEST_BYTES = 256 * 1024
+GONE = "That burst is not in the survey as it is now. Reload the page."
 _MORE_SECONDS = 3
 _STATIC = Path(__file__).with_name("static")
 # Stated here, since the Windows registry may call JavaScript plain text.
@@ -160,7 +161,7 @@ def _media(request: Request) -> Response:
 
 def _index(request: Request) -> int:
     if request.path_params["row"] not in request.app.state.rows:
-        raise HTTPException(404)
+        raise HTTPException(404, GONE)
     return int(request.path_params["row"])
 
 

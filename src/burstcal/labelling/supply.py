@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Iterable
 from concurrent.futures import Future
 from functools import partial
 from typing import Any
@@ -35,6 +36,12 @@ class Supply:
         with self._lock:
             self._asked |= dict.fromkeys(standing.asked.filter("waiting", kind="page")["number"])
             self._ended = None
+
+    def drop(self, numbers: Iterable[int]) -> None:
+        """Those that have left the survey would wait for ever, and hold up the next batch."""
+        with self._lock:
+            for number in numbers:
+                self._asked.pop(number, None)
 
     def state(self, book: AnswerBook) -> dict[str, Any]:
         """It never says which sequences are the random ones."""

@@ -99,6 +99,19 @@ def rename_class(project: Project, old: str, new: str) -> Project:
         return open_project(project.folder, {"class_map": as_stored(path, project.folder)})
 
 
+def with_deployments(project: Project, table: bytes) -> Project:
+    """From a file that has no path here, as one chosen in a browser. It is kept if it is read."""
+    with locked(project.folder):
+        path = _unused(project.folder, "deployments.csv")
+        with publish_file(path) as draft:
+            draft.write_bytes(table)
+        try:
+            return open_project(project.folder, {"deployments": as_stored(path, project.folder)})
+        except InputError as error:
+            path.unlink()
+            raise InputError(str(error).replace(str(path.resolve()), "The table")) from error
+
+
 def _sorted(folder: Path, options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Those that the settings keep, and those for this command only."""
     given = {name: value for name, value in options.items() if value is not None}

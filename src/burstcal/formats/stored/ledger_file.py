@@ -109,6 +109,11 @@ class LedgerFile:
                 answers.filter(is_gone),
             )
 
+    def n_answers(self) -> int:
+        """Far quicker than `read`, and it changes with every answer."""
+        with self._opened() as store:
+            return int(store.execute("SELECT max(id) FROM answers").fetchone()[0] or 0)
+
     def members(self) -> list[tuple[int, pl.DataFrame]]:
         """Of each stratum, which is named by its step."""
         with self._opened() as store:

@@ -1,7 +1,8 @@
 // Answers: a list to search and filter, from which any answer can be reopened.
 import * as api from "./api.js";
-import { box, button, counted, element, fill, link, quiet, select, telling, text, waiting, whole } from "./dom.js";
-import { openAddress } from "./tiles.js";
+import { standsAlone } from "./classes.js";
+import { box, button, counted, element, fill, labelLink, link, notice, quiet, select, telling, text, waiting, whole } from "./dom.js";
+import { openAddress, pictureAddress } from "./tiles.js";
 
 const ORIGINS = { sample: "Random", aimed: "Aimed", chosen: "Chosen", audit: "Audit", queue: "Queue" };
 const UNSURE = "?";
@@ -19,6 +20,7 @@ export function answersView(asked) {
     const turn = ++latest;
     const found = await api.request(api.withQuery("/api/answers", { ...asked, start }));
     if (turn !== latest) return;
+    if (!found.all) return fill(node, notice("No answers yet", "Each answer will be listed here, where you can find it and change it.", labelLink("Start labelling")));
     fill(rows, start > 0 && [...rows.children], found.answers.map(rowOf));
     more.hidden = rows.children.length >= found.total;
     summary.textContent = `${found.total < found.all ? `${whole(found.total)} of ` : ""}${counted(found.all, "answer")}, the latest first. Open one to change it.`;
@@ -50,7 +52,7 @@ export function answersView(asked) {
   function rowOf(answer) {
     const href = answer.row && openAddress(answer.row, "answers");
     const said = href ? link(href, answer.classes.join(", ")) : text("b", answer.classes.join(", "));
-    const src = href && answer.kind !== "audio" && api.mediaAddress(answer.row, 0, "thumb", { still: answer.kind === "video" ? 0 : null });
+    const src = href && answer.kind !== "audio" && pictureAddress(answer, "thumb", answer.classes.length === 1 && !standsAlone(answer.classes[0]));
     const thumb = src && element("img", { loading: "lazy", decoding: "async", alt: "", onerror: () => thumb.remove(), src });
     const given = new Date(answer.at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
     cells.set(answer.row, said);

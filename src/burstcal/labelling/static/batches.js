@@ -1,7 +1,7 @@
 // The course through a project: batch after batch, without end. The server fits the next in time.
 import * as api from "./api.js";
 import * as classes from "./classes.js";
-import { box, button, byId, counted, element, fill, link, quiet, telling, text, waiting, whole } from "./dom.js";
+import { box, button, buttonLink, byId, counted, element, fill, quiet, telling, text, waiting, whole } from "./dom.js";
 import * as label from "./label.js";
 
 const POLL_MILLISECONDS = 400;
@@ -19,7 +19,14 @@ export function batchCourse(state) {
 
   function reloadIn(milliseconds) {
     clearTimeout(timer);
-    timer = setTimeout(() => reload().catch(() => {}), milliseconds);
+    timer = setTimeout(() => reload().catch(fail), milliseconds);
+  }
+
+  // While there are bursts, the next answer will tell of a fault. At the end nothing else would.
+  function fail(error) {
+    if (!atEnd || !isInFront()) return;
+    state.ended = error.message;
+    label.follow(course);
   }
 
   async function reload() {
@@ -37,13 +44,13 @@ export function batchCourse(state) {
 
   function drawProgress() {
     const { answers, species, entries, latest, new_species, new_entries } = state.gains;
-    const gain = (title, figure) => element("a", { href: "#results", title: state.advice ?? "" }, quiet("small", title), text("b", figure));
+    const gain = (title, figure, hint = state.advice) => element("a", { href: "#results", title: hint ?? "" }, quiet("small", title), text("b", figure));
     const doubt = state.in_doubt === null ? "" : `, ${whole(state.in_doubt)} in doubt`;
     byId("progress").textContent = `${whole(answers)} answered`;
     fill(
       byId("gains"),
       gain("Species confirmed", whole(species)),
-      gain("Site-list entries", `${whole(entries)} settled${doubt}`),
+      gain("Site-list entries", `${whole(entries)} settled${doubt}`, "An entry is one species at one site. It is settled once a person has seen it there."),
       answers > latest && gain(`The last ${latest} added`, `${whole(new_species)} species, ${counted(new_entries, "entry", "entries")}`),
     );
   }
@@ -51,14 +58,17 @@ export function batchCourse(state) {
   function ending() {
     if (!state.ended) return waiting("Choosing the next bursts…");
     const again = telling(async () => label.follow(course, await course.refresh()));
-    const results = Object.assign(link("#results", "See the results"), { className: "button primary" });
+    const results = buttonLink("#results", "See the results", "primary");
     return box("card stack", text("h1", "No more bursts for now"), text("p", state.ended), box("row", results, button({ onclick: again }, "Try again")));
   }
 
   const course = {
     undoable: [],
     reload: () => reloadIn(0),
-    first: () => reloadIn(0) ?? next(),
+    first() {
+      if (!state.ended) reloadIn(0);
+      return next();
+    },
     after: next,
     coming: (index, most) => state.waiting.filter((each) => each !== index).slice(0, most),
     hasBack: (index) => before(index) !== undefined,

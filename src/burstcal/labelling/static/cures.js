@@ -2,7 +2,10 @@
 import * as api from "./api.js";
 import * as classes from "./classes.js";
 import { askForAim } from "./dialogs.js";
-import { box, button, element, field, link, quiet, select, telling, text } from "./dom.js";
+import { box, button, buttonLink, byId, element, field, quiet, select, telling, text } from "./dom.js";
+import { exportForm } from "./downloads.js";
+
+const LARGEST_TABLE = 180_000; // what a request can hold
 
 async function merge(old, into) {
   await api.request("/api/merge", { old, new: into });
@@ -11,18 +14,38 @@ async function merge(old, into) {
 
 // `update` does its argument, and then brings the results up to date.
 export function curesFor({ kind, name, meanings, classes: about }, update) {
-  const go = (href, words) => Object.assign(link(href, words), { className: "button" });
   const answersOf = (word) => api.withQuery("#answers", { name: word });
   if (name) {
     const as = (into, words, className = "") => button({ className, onclick: () => update(() => merge(name, into)) }, words);
     const meant = meanings.join(" or ");
-    return [as(meant, `“${name}” means ${meant}`, "primary"), as(name, "It is a class of its own"), go(answersOf(name), "See those answers")];
+    const unnamed = meant !== classes.EMPTY && as(classes.ANIMAL, "It is an animal that I cannot name");
+    return [as(meant, `“${name}” means ${meant}`, "primary"), as(name, "It is a class of its own"), unnamed, buttonLink(answersOf(name), "See those answers")];
   }
   if (kind === "not-random") return button({ onclick: telling(async () => (await askForAim("random")) && (location.hash = "#label")) }, "Label random bursts");
-  if (["unsampled-part", "rows-passed-over", "answers-missing"].includes(kind)) return go("#label", "Label the next bursts");
-  if (kind.endsWith("-unsettled")) return go(answersOf("?"), "See the unsure answers");
-  if (kind === "unreviewed") return go(answersOf(classes.EMPTY), "See the empty answers");
-  return about.map((each) => go(api.withQuery("#look", { name: each }), `Look at ${each}`));
+  if (["unsampled-part", "rows-passed-over", "answers-missing"].includes(kind)) return buttonLink("#label", "Label the next bursts");
+  if (kind.endsWith("-unsettled")) return buttonLink(answersOf("?"), "See the unsure answers");
+  if (kind === "unreviewed") return buttonLink(answersOf(classes.EMPTY), "See the empty answers");
+  if (!about.length) return quiet("p", "Give the project a mended file, or such an option, with ", text("code", "burstcal add"), ". This page can stay open, and every answer is kept.");
+  return about.map((each) => buttonLink(api.withQuery("#look", { name: each }), `Look at ${each}`));
+}
+
+export function fieldDatesForm(update) {
+  const input = element("input", { type: "file", accept: ".csv,.tsv,.txt" });
+  input.onchange = () =>
+    update(async () => {
+      const [file] = input.files;
+      if (file.size > LARGEST_TABLE) throw new Error("That file is too large for the page. Give it with burstcal add --deployments.");
+      const bytes = new Uint8Array(await file.arrayBuffer());
+      await api.request("/api/deployments", { table: btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join("")) });
+    });
+  const note = quiet("p", "Rates need the days on which each camera ran. Fill them in, add any column such as habitat, and save the table as CSV.");
+  return element("details", { id: "field-dates" }, text("summary", "Field dates"), box("stack", exportForm("deployments-template", note, "Table to fill in"), field("The filled table", input)));
+}
+
+export function toFieldDates() {
+  byId("field-dates").open = true;
+  byId("field-dates").scrollIntoView({ block: "center" });
+  byId("field-dates").querySelector("button").focus();
 }
 
 export function mergeForm(update) {

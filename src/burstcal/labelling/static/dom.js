@@ -29,6 +29,9 @@ export const whole = (number) => Math.round(number).toLocaleString("en");
 export const counted = (number, noun, plural = `${noun}s`) => `${whole(number)} ${number === 1 ? noun : plural}`;
 
 export const link = (href, ...children) => element("a", { href }, ...children);
+export const buttonLink = (href, words, kind = "") => element("a", { href, className: `button ${kind}` }, words);
+export const labelLink = (words) => buttonLink("#label", words, "primary");
+export const notice = (title, words, ...actions) => box("card stack notice", text("h1", title), text("p", words), box("row", actions));
 export const waiting = (words) => element("div", { className: "row waiting", role: "status" }, box("spinner"), words);
 
 // `options` are pairs of a value and its words.

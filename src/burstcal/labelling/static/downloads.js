@@ -43,7 +43,6 @@ const EXPORTS = {
   parquet: ["Parquet tables"],
   answers: ["Every answer given"],
   "occupancy-queue": ["Sheet to settle detection histories"],
-  "deployments-template": ["Deployments table to fill in"],
 };
 
 function fileLink(place, words) {
@@ -51,9 +50,9 @@ function fileLink(place, words) {
   return element("a", { className: "file", href: `/results/${place}`, download: name }, text("span", words ?? name, words && quiet("small", name)), icon("download"));
 }
 
-function exportForm(to, [words, fields]) {
-  const [status, submit] = [element("div", { className: "stack", role: "status" }), element("button", { className: "primary" }, icon("download"), "Download")];
-  const form = element("form", { className: "stack", name: to }, fields?.(), box("row", submit), status);
+export function exportForm(to, fields, words = "Download") {
+  const [status, submit] = [element("div", { className: "stack", role: "status" }), element("button", { className: "primary" }, icon("download"), words)];
+  const form = element("form", { className: "stack", name: to }, fields, box("row", submit), status);
   form.onsubmit = async (event) => {
     event.preventDefault();
     const given = [...form.querySelectorAll("[name]")].filter(({ value }) => value).map((each) => [each.name, each.type === "number" ? each.valueAsNumber : each.value]);
@@ -68,14 +67,15 @@ function exportForm(to, [words, fields]) {
     }
     submit.disabled = false;
   };
-  return text("details", text("summary", words), form);
+  return form;
 }
 
-export function downloads({ files, folder }) {
+export function downloads({ files: written, folder }, by) {
+  const files = written.filter((place) => by || place !== "estimate/contrasts.csv");
   const links = (titles) => Object.entries(titles).filter(([place]) => files.includes(place)).map(([place, words]) => fileLink(place, words));
   const others = files.filter((place) => !TABLES[place] && !MORE[place]).map((place) => fileLink(place, place));
   return [
     box("card stack", text("h2", "Tables"), text("div", links(TABLES)), text("details", text("summary", "More files"), text("div", links(MORE), others), quiet("p", `All are in ${folder}.`))),
-    box("card stack", text("h2", "For other tools"), text("div", Object.entries(EXPORTS).map(([to, kind]) => exportForm(to, kind)))),
+    box("card stack", text("h2", "For other tools"), text("div", Object.entries(EXPORTS).map(([to, [words, fields]]) => text("details", text("summary", words), exportForm(to, fields?.()))))),
   ];
 }

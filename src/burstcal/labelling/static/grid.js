@@ -62,7 +62,7 @@ export function gridOf(first, asked, fetchFrom, changed) {
   }
 
   async function send(replies) {
-    const answers = Object.fromEntries(replies.map(([tile, given, undo]) => [tile.row, { classes: given, revision: tile.revision, undo }]));
+    const answers = Object.fromEntries(replies.map(([tile, given, undo]) => [tile.row, { classes: given, marked: given.length === 1 ? tile.marked : [], revision: tile.revision, undo }]));
     const { revisions } = await api.request("/api/answers", { answers });
     for (const [tile, given] of replies) Object.assign(tile, { classes: given, revision: revisions[tile.row] });
     changed();
@@ -147,8 +147,8 @@ export function gridOf(first, asked, fetchFrom, changed) {
   const none = quiet("p", asked.seen ? "Nobody has confirmed one yet." : "Nothing is left to check here.");
   return {
     node: first.total ? element("div", { className: "stack gallery", onkeydown }, grid, box("row centred", more), bar) : box("card", none),
-    answered(row, { classes: given, revision }) {
-      for (const tile of tiles.filter((each) => each.row === row)) Object.assign(tile, { classes: given, revision });
+    answered(row, { classes: given, marked, revision }) {
+      for (const tile of tiles.filter((each) => each.row === row)) Object.assign(tile, { classes: given, marked, revision });
       undoable.length = 0;
       draw();
     },

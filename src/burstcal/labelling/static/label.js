@@ -110,7 +110,7 @@ async function commit(names) {
   if (saved.conflict) {
     await course.refresh();
     await go(before.index, before.how);
-    return say("Not saved: another tab changed this answer. Answer again to replace it.");
+    return say("Not saved: another tab or command changed this answer. Answer again to replace it.");
   }
   course.undoable.push({ row: before, saved: saved.classes, revision: saved.revision });
   course.note(before.index, saved, took);
@@ -159,7 +159,7 @@ async function undo() {
   course.note(index, saved);
   clearSearch();
   await go(index, how);
-  say(saved.conflict ? "Not undone: another tab changed this answer." : `Undone: ${last.saved.join(", ")}.`);
+  say(saved.conflict ? "Not undone: another tab or command changed this answer." : `Undone: ${last.saved.join(", ")}.`);
 }
 
 function toggleSeveral() {

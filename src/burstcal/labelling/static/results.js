@@ -1,7 +1,7 @@
 // Results: the verdict with a cure for each doubt, the survey's report, and the downloads.
 import * as api from "./api.js";
-import { curesFor, mergeForm } from "./cures.js";
-import { box, button, element, field, fill, link, quiet, select, telling, text, waiting } from "./dom.js";
+import { curesFor, fieldDatesForm, mergeForm, toFieldDates } from "./cures.js";
+import { box, button, buttonLink, element, field, fill, labelLink, notice, quiet, select, text, waiting, whole } from "./dom.js";
 import { downloads } from "./downloads.js";
 
 const POLL_MILLISECONDS = 400;
@@ -10,44 +10,45 @@ const options = { by: null, independence_minutes: 30 };
 // A verdict writes commands and names between backticks.
 const withCode = (line) => line.split("`").map((part, i) => (i % 2 ? text("code", part) : part));
 const listOf = (lines) => text("ul", lines.map((line) => text("li", withCode(line))));
-const labelMore = () => Object.assign(link("#label", "Label more"), { className: "button" });
 
 export function resultsView(_, changed) {
   const node = box("page stack");
   const wait = (words) => fill(node, box("card stack notice", waiting(words), quiet("p", "You can go on labelling meanwhile.")));
 
-  const update = telling(async (first) => {
+  // A cure that is refused leaves the results as they were, with the reason above them.
+  async function update(cure) {
     wait("Bringing the results up to date…");
-    try {
-      await first?.();
-    } finally {
-      changed();
-      let found = await api.request("/api/results", options);
-      while (found.doing) {
-        await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
-        if (!node.isConnected) return;
-        found = await api.request("/api/results");
-        if (found.doing) node.querySelector("p").textContent = `${found.doing}. You can go on labelling meanwhile.`;
-      }
-      fill(node, found.fault ? notYet(found.fault) : layout(found));
+    const refusal = await cure?.().then(() => null, (error) => error.message);
+    changed();
+    const found = await finished().catch((error) => ({ fault: error.message }));
+    if (found.unlabelled) fill(node, notice("No results yet", "They come from your answers. A few hundred give the first useful tables.", labelLink("Start labelling")));
+    else if (found.fault) fill(node, notice("No results for now", withCode(found.fault), labelLink("Label more"), button({ onclick: () => update() }, "Try again")));
+    else if (!found.doing) fill(node, layout(found, refusal));
+  }
+
+  async function finished() {
+    let found = await api.request("/api/results", options);
+    while (found.doing && node.isConnected) {
+      node.querySelector("p").textContent = `${found.doing}. You can go on labelling meanwhile.`;
+      await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+      found = await api.request("/api/results");
     }
-  });
-
-  function notYet(fault) {
-    return box("card stack notice", text("h1", "No results yet"), text("p", withCode(fault)), box("row", labelMore(), button({ onclick: () => update() }, "Try again")));
+    return found;
   }
 
-  function layout(found) {
+  function layout(found, refusal) {
     const report = ["estimate/report.html", "result/report.html"].find((place) => found.files.includes(place));
-    const side = box("stack side", downloads(found), box("card stack", text("h2", "Options"), optionsForm(found), mergeForm(update)));
-    return box("results", verdict(found), side, frameOf(`/results/${report}`));
+    const side = box("stack side", downloads(found, options.by), box("card stack", text("h2", "Options"), optionsForm(found), text("div", fieldDatesForm(update), mergeForm(update))));
+    const card = verdict(found);
+    if (refusal) card.prepend(element("div", { className: "doubt", role: "alert" }, text("b", "Nothing was changed. "), withCode(refusal)));
+    return box("results", card, side, frameOf(`/results/${report}`));
   }
 
-  function verdict({ verdict: answers, doubts, warnings, so_far: soFar, no_estimate: noEstimate }) {
+  function verdict({ verdict: answers, doubts, warnings, figures, so_far: soFar, no_estimate: noEstimate, has_field_dates: hasFieldDates }) {
     const [question, [answer, ...reasons]] = Object.entries(answers)[0];
     const [, headline, why] = answer.match(/^(.*?(?:\.(?= )|$))(.*)$/s);
     const rest = reasons.filter((line) => !doubts.some((doubt) => doubt.text === line));
-    const doubt = (each) => box("doubt stack", text("p", withCode(each.text)), box("row", curesFor(each, update)));
+    const doubt = (each) => box("doubt stack", text("p", withCode(each.seen ?? each.text)), box("row", curesFor(each, update)));
     return element(
       "section",
       { id: "verdict", className: `card stack ${answer.startsWith("Yes") ? "" : "doubted"}` },
@@ -59,8 +60,9 @@ export function resultsView(_, changed) {
       noEstimate && box("doubt", "The survey's tables could not be made. ", withCode(noEstimate)),
       warnings.length && text("details", text("summary", `Warnings (${warnings.length})`), listOf(warnings)),
       text("h3", "What the labels have bought"),
-      text("p", soFar.join(" ")),
-      box("row", labelMore()),
+      box("figures", figures.map(([number, words]) => text("div", text("b", whole(number)), quiet("small", words)))),
+      soFar.length && listOf(soFar),
+      box("row", buttonLink("#label", "Label more"), !hasFieldDates && button({ onclick: toFieldDates }, "Give the field dates")),
     );
   }
 

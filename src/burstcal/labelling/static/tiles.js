@@ -5,10 +5,13 @@ import { box, drawing, element } from "./dom.js";
 export const openAddress = (row, how) => withQuery("#open", { row, how });
 const share = (value) => Math.min(1, Math.max(0, value)).toFixed(4);
 
+export function pictureAddress(tile, size, cropped) {
+  const [left, top, width, height] = cropped && tile.boxes.length ? tile.boxes[0].map(share) : [];
+  return mediaAddress(tile.row, tile.frame, size, { still: tile.still, left, top, width, height });
+}
+
 export function pictureOf(tile, cropped) {
   if (tile.kind === "audio") return box("picture", element("span", {}, "A recording"));
-  const [left, top, width, height] = cropped && tile.boxes.length ? tile.boxes[0].map(share) : [];
-  const src = mediaAddress(tile.row, tile.frame, "tile", { still: tile.still, left, top, width, height });
   const image = element("img", { loading: "lazy", decoding: "async", alt: "" });
   const node = box("picture", image);
   image.onerror = () => node.replaceChildren(element("span", {}, "Cannot be shown"));
@@ -16,7 +19,7 @@ export function pictureOf(tile, cropped) {
     node.classList.add("loaded");
     if (!cropped) node.append(outlines(tile.boxes, image.naturalWidth, image.naturalHeight));
   };
-  image.src = src;
+  image.src = pictureAddress(tile, "tile", cropped);
   return node;
 }
 
