@@ -53,7 +53,7 @@ def _of_the_model(headway: Headway) -> Iterator[str]:
     yield (
         f"After {headway.now.answers:,} answers, {now.species_unsettled:,} more species and "
         f"{entries} were still in doubt, and the model expected about {now.entries_wrong:,.0f} "
-        "entries to be wrong or missing."
+        "entries to be wrong or missing, not counting animals that the classifier missed outright."
     )
     if headway.before is None or (before := headway.before.state) is None:
         return
