@@ -87,6 +87,7 @@ def test_camtrap_dp_without_a_species_still_has_a_taxonomic_scope(tmp_path):
     times = ["2024-05-02 10:00:01", "2024-05-03 10:00:02"]
     images = pl.DataFrame({"image": ["site01/1.jpg", "site01/2.jpg"]})
     scores = images.with_columns(timestamp=pl.Series(times), score=pl.Series([0.9, 0.1]))
+    scores = scores.with_columns(pl.lit("animal").alias("class"))
     labels = images.with_columns(pl.Series("class", ["animal", "empty"]))
     found = burstcal.run(scores, labels, model="none")
     burstcal.export(
