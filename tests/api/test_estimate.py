@@ -91,6 +91,9 @@ def test_the_intervals_hold_what_a_full_review_finds(survey, tables):
     )
     assert 0 < widths.min().item() < widths.max().item() < 0.3
     assert full.rates["events_lower"].equals(full.rates["events_upper"])
+    spans = [(each.contrasts["upper"] / each.contrasts["lower"]).log() for each in (full, tables)]
+    assert spans[0].min() > 0.1, "the sites are still a sample"
+    assert spans[0].mean() == pytest.approx(spans[1].mean(), rel=0.2)
 
 
 def test_a_site_with_effort_and_no_record_is_a_zero(tables):
@@ -154,6 +157,25 @@ def test_effort_is_the_deployments_less_their_problems(visits):
         burstcal.estimate(
             visits, deployments=table.with_columns(make=pl.Series([*"xxxy"])), by="make"
         )
+
+
+def test_the_deployments_are_read_as_the_project_reads_them(survey, tmp_path):
+    table = SITES.with_columns(
+        Setup_date=pl.lit("04/04/2024"),
+        Retrieval_date=pl.lit("10/08/2024"),
+        Habitat=pl.lit("forêt"),
+    )
+    path, project = tmp_path / "d.csv", tmp_path / "p"
+    path.write_text(table.write_csv(), encoding="cp1252")
+    reading = {"deployments": path, "encoding": "cp1252", "date_order": "dmy"}
+    burstcal.start(survey.scores, output=project, **reading)
+    burstcal.add(project, labels=some(survey.labels, 100))
+    found = burstcal.estimate(project, by="habitat")
+    assert rates(found, "Habitat", columns=["trap_days"]) == {"forêt": (7 * 128,)}
+    burstcal.export(project, tmp_path / "h", to="detection-history", likely=True, deployments=path)
+    assert pl.read_csv(tmp_path / "h/occasions.csv")["effort"].sum() == 7 * 128
+    turned = burstcal.estimate(project / "result", date_order="mdy")
+    assert rates(turned, "survey", columns=["trap_days"]) == {"all": (7 * 187,)}
 
 
 def test_without_a_table_the_images_give_the_effort_and_a_wrong_clock_adds_none():

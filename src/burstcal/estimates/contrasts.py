@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from burstcal.estimates.intervals import interval
+from burstcal.estimates.intervals import SURVEYS, interval
 from burstcal.stats.arrays import Floats
 
 FEWEST_SITES = 3
@@ -45,7 +45,9 @@ def contrast(group: GroupRate, against: GroupRate, random: np.random.Generator) 
     found[0] = interval(ratio)[0] if all(typical) else np.inf if typical[0] else 0
     if min(group.n_sites, against.n_sites) >= FEWEST_SITES:
         error, freedom = _error_between_sites(group, against)
-        even = random.permutation((np.arange(len(ratio)) + 0.5) / len(ratio))
+        # A class with nothing left to draw has one survey, which then takes every error.
+        count = len(ratio) if len(ratio) > 1 else SURVEYS
+        even = random.permutation((np.arange(count) + 0.5) / count)
         _, lower, upper = interval(ratio * np.exp(error * special.stdtrit(freedom, even)))
         found[1:] = min(lower, found[0]), max(upper, found[0])
     return found

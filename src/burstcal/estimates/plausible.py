@@ -17,11 +17,13 @@ from burstcal.stats.arrays import Flags, Floats, Integers, run_starts, sum_by, u
 
 # Below this probability a pair is faint: mostly an animal that the classifier would have missed.
 FAINT = 0.02
-# The standard deviation of a pair's own error, on the logit scale.
-_OWN_SD = 1.7
-_VISIT_SD, _VISIT_SECONDS = 1.5, 1800
+# Of the errors, on the logit scale.
+_OWN_SD, _VISIT_SD, _SITE_SD = 1.7, 1.0, 1.2
+_VISIT_SECONDS = 1800
 # Of the logarithm of the faint pairs' number.
-_FAINT_CLASS_SD, _FAINT_SITE_SD = 1.0, 1.5
+_FAINT_CLASS_SD, _FAINT_SITE_SD = 0.7, 1.5
+# Nobody knows how often a class is missed until it has been seen. So many finds halve that doubt.
+_UNTRIED_VARIANCE, _HALVING_FINDS = 3.0, 1.5
 # Where a site is unlikely to hold a class, the faint pairs add at most this many more if it does.
 _FAINT_IF_PRESENT = 1.5
 _IN_A_VISIT = 20
@@ -63,7 +65,6 @@ class Chances:
     confirmed: Flags
     unlisted: Floats  # by site: the sequences expected among the pairs that are not listed
     class_variance: float  # of the error that its logits share
-    site_variance: Floats  # by site, beyond that
 
     @property
     def expected(self) -> float:
@@ -115,10 +116,10 @@ class _Drawer:
         self._site = sequences.site[self.rows]
         pauses = np.diff(sequences.clock[self.rows], prepend=0)
         self._visit = np.cumsum(pauses > _VISIT_SECONDS) - 1
-        variance = chances.class_variance + chances.site_variance + _VISIT_SD**2 + _OWN_SD**2
+        variance = chances.class_variance + _SITE_SD**2 + _VISIT_SD**2 + _OWN_SD**2
         scale = np.maximum(self._present, best_at_sites(site, probability, sequences.n_sites))
         if_present = probability[self._clear] / scale[self._site]
-        threshold = special.ndtri(if_present) * np.sqrt(variance)[self._site]
+        threshold = special.ndtri(if_present) * np.sqrt(variance)
         self._threshold = threshold.astype(np.float32)
 
     def draw(self, size: int, random: np.random.Generator) -> Records:
@@ -131,7 +132,7 @@ class _Drawer:
     def _clear_pairs(self, present: Flags, random: np.random.Generator) -> Integers:
         size, chances = len(present), self._chances
         sites, site = np.unique(self._site, return_inverse=True)
-        shared = random.normal(0, np.sqrt(chances.site_variance[sites]), (size, len(sites)))
+        shared = random.normal(0, _SITE_SD, (size, len(sites)))
         shared += random.normal(0, np.sqrt(chances.class_variance), (size, 1))
         shared = np.where(present[:, sites], shared, np.inf).astype(np.float32)
         n_visits = self._visit.max(initial=-1) + 1
@@ -146,7 +147,9 @@ class _Drawer:
         mass, (survey, site) = np.diff(edges), np.nonzero(present)
         expected = np.minimum(mass / self._present, mass + _FAINT_IF_PRESENT)[site]
         expected *= _around_one(random, _FAINT_SITE_SD, len(site))
-        expected *= _around_one(random, _FAINT_CLASS_SD, len(present))[survey]
+        untried = _UNTRIED_VARIANCE / (1 + self._chances.confirmed.sum() / _HALVING_FINDS)
+        of_class = _around_one(random, _FAINT_CLASS_SD, len(present))
+        expected *= (of_class * random.lognormal(0, np.sqrt(untried), len(present)))[survey]
         survey, site = np.repeat([survey, site], random.poisson(expected), axis=1)
         row = running.searchsorted(edges[site] + mass[site] * random.random(len(site)), "right")
         return np.asarray(survey * len(self._sequences) + row)

@@ -9,7 +9,7 @@ import polars as pl
 
 from burstcal.estimates.intervals import SURVEYS, interval
 from burstcal.estimates.plausible import Chances, Records, Sequences, plausible_surveys
-from burstcal.estimates.shared_errors import shared_errors
+from burstcal.estimates.shared_errors import class_variances
 from burstcal.formats.deployments import Deployments
 from burstcal.formats.stored.result_folder import Record
 from burstcal.notices import in_doubt
@@ -58,7 +58,11 @@ class SurveyChances:
         )
         names = self.table.select("name", number=pl.Series(self.sequences.site)).unique()
         self._site_of: dict[str, int] = dict(names.sort("name").iter_rows())
-        self._errors = shared_errors(record.model.calibrator, summary.metrics, self._site_of)
+        model, fitted_here = record.model, summary.command == "run"
+        variances = class_variances(
+            model.calibrator, summary.metrics, len(model.classes), fitted_here=fitted_here
+        )
+        self._variances = dict(zip(model.classes, variances, strict=True))
 
     def of(self, name: str) -> Chances:
         column, n_sites = self._columns[name], self.sequences.n_sites
@@ -67,10 +71,9 @@ class SurveyChances:
         counts = self._site_counts.slice(*self._extent(self._site_counts, column))
         unlisted = sum_by(counts["site"].to_numpy(), counts["expected"].to_numpy(), n_sites)
         unlisted -= sum_by(self.sequences.site[row], chance, n_sites)
-        classes = self._record.model.classes
-        variances = self._errors.of(classes.index(name) if name in classes else None, n_sites)
+        variance = self._variances.get(name, max(self._variances.values()))
         unlisted[unlisted < _ROUNDING] = 0
-        return Chances(name, row, chance, pairs["confirmed"].to_numpy(), unlisted, *variances)
+        return Chances(name, row, chance, pairs["confirmed"].to_numpy(), unlisted, variance)
 
     def surveys(self, chances: Chances, count: int, seed: int) -> Iterator[Records]:
         return plausible_surveys(self.sequences, chances, count, seed)
