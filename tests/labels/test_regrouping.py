@@ -64,6 +64,17 @@ def test_the_first_part_stands_for_its_sequence_and_a_later_one_only_adds(apart)
     assert (notice.harmless, "For 1 of them" in notice.text) == (False, True)
 
 
+def test_a_project_makes_one_answer_of_the_parts_too(apart, tmp_path):
+    answers = {"01.jpg": "Blank", "03.mp4": "fox", "11.jpg": "empty", "13.mp4": "empty"}
+    answers |= {"23.mp4": "fox", "33.mp4": "empty"}
+    project, scores = tmp_path / "park", tmp_path / "scores.csv"
+    SCORES.write_csv(scores)
+    burstcal.start(scores, output=project)
+    burstcal.add(project, labels=filled(apart, answers))
+    result = burstcal.run(project, model="none")
+    assert result.probabilities.sort("sequence")["label"].to_list() == [1, 0, 1, None]
+
+
 def test_a_visit_keeps_its_answer_when_its_time_lapse_picture_leaves():
     sheet = filled(SCORES, {"01.jpg": "fox", "11.jpg": "empty"})
     marked = SCORES.with_columns(time_lapse=pl.col("image").str.ends_with("1.jpg"))

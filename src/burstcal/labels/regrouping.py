@@ -26,9 +26,8 @@ def in_present_groups(
     """
     moves = _moves(rows, sheet, sequences, images)
     rows = rows.join(moves, _OLD, how="left", maintain_order="left")
-    is_empty = _CLASS.is_in([name for name in rows["class"].unique() if name_key(name) == EMPTY])
     moved, whole = _LEADS.is_not_null(), pl.col("image").is_null()
-    unclear = moved & whole & ~pl.col("sole") & ~is_empty
+    unclear = moved & whole & ~pl.col("sole") & ~_says(rows, EMPTY)
     return rows.with_columns(
         pl.when(unclear).then(pl.lit(CANNOT_TELL)).otherwise(_CLASS).alias("class"),
         pl.when(~moved).then(pl.col("first_image", "n_images")).name.keep(),
@@ -47,15 +46,21 @@ def united(rows: pl.DataFrame, sequences: pl.LazyFrame) -> tuple[pl.DataFrame, l
     joined = parts.filter(led).with_columns(
         pl.col("file", *_DRAW).get(_LEADS.arg_max()).over("sequence")
     )
-    outdone = (_CLASS == EMPTY) & whole & ((_CLASS != EMPTY) & whole).any().over("sequence")
+    is_empty = _says(rows, EMPTY)
+    outdone = is_empty & whole & (~is_empty & whole).any().over("sequence")
     # What was found in a lesser part stands, but that part alone proves nothing absent.
-    lesser = parts.filter(~led, ~_CLASS.is_in([EMPTY, CANNOT_TELL])).with_columns(
+    lesser = parts.filter(~led, ~_says(rows, EMPTY, CANNOT_TELL)).with_columns(
         *(pl.lit(None, rows.schema[name]).alias(name) for name in _DRAW if name != "origin"),
         origin=pl.lit(Origin.CHOSEN.value),
         image=pl.coalesce("image", "one_image"),
     )
     kept = pl.concat([rows.filter(_LEADS.is_null()), joined.filter(~outdone), lesser])
     return kept, _notices(parts.filter(led & whole), parts["sequence"].n_unique(), sequences)
+
+
+def _says(rows: pl.DataFrame, *meanings: str) -> pl.Expr:
+    """In any spelling, such as `Blank` for `empty`."""
+    return _CLASS.is_in([name for name in rows["class"].unique() if name_key(name) in meanings])
 
 
 def _moves(

@@ -14,6 +14,7 @@ from burstcal.labels.coverage import has_grown
 from burstcal.labels.label_file import LabelFile
 from burstcal.labels.ledger import Ledger
 from burstcal.labels.locating import locate
+from burstcal.labels.regrouping import united
 from burstcal.labels.rounds import Origin
 from burstcal.notices import Notice
 from burstcal.pipeline.gathering import labelled_block, ledger_of, names_of
@@ -128,9 +129,12 @@ def _answers_of(
     # Labels that are no random sample were still given blind, if they are on a sheet of ours.
     otherwise = pl.when(pl.col("design").is_null()).then(pl.lit(Origin.CHOSEN.value))
     origin = pl.when(is_drawn).then(pl.lit(Origin.SAMPLE.value)).when(~_IS_SAMPLE).then(_ORIGIN)
+    located = (locate(file, survey.sequences, survey.images)[0] for file in files)
+    numbered = pl.concat(rows.with_columns(file=at) for at, rows in enumerate(located))
+    every = united(numbered, survey.sequences)[0]
     parts = []
-    for file in files:
-        rows = _by_sequence(locate(file, survey.sequences, survey.images)[0], "sequence")
+    for at in range(len(files)):
+        rows = _by_sequence(every.filter(file=at), "sequence")
         rows = project.with_images(rows).join(weights, "sequence", "left", maintain_order="left")
         parts.append(
             rows.with_columns(
