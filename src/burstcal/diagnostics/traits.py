@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from burstcal.models.profile import SCORE_EDGES
-from burstcal.stats.arrays import Floats, Integers, expit, run_starts
+from burstcal.stats.arrays import expit, largest_by
 from burstcal.survey.block import Block
 
 # A class is the classifier's answer for a sequence from this score up.
@@ -26,9 +26,11 @@ def traits_of(block: Block, n_classes: int) -> pl.DataFrame:
     )
     size, of_class = len(block.sequences), column < n_classes
     score, detected = (
-        _largest(sequence[rows], logits[rows], size) for rows in (of_class, column != n_classes)
+        largest_by(sequence, np.where(rows, logits, -np.inf), size, -np.inf)
+        for rows in (of_class, column != n_classes)
     )
-    leads = of_class & (logits == score[sequence]) & (expit(logits).round(9) >= NAMED_FROM)
+    leads = np.flatnonzero(of_class & (logits == score[sequence]))
+    leads = leads[expit(logits[leads]).round(9) >= NAMED_FROM]
     named = np.full(size, np.nan)
     named[sequence[leads]] = column[leads]
     start, rounded = pl.col("start"), expit(score).round(9)
@@ -49,9 +51,3 @@ def traits_of(block: Block, n_classes: int) -> pl.DataFrame:
 def tallies_of(traits: pl.DataFrame) -> dict[str, pl.DataFrame]:
     """For each trait, its `value` and the `size` that has it. Those of blocks are stacked."""
     return {name: traits.group_by(value=name).agg(size=pl.len()) for name in TRAITS}
-
-
-def _largest(sequence: Integers, logits: Floats, size: int) -> Floats:
-    largest, starts = np.full(size, -np.inf), run_starts(sequence)
-    largest[sequence[starts]] = np.maximum.reduceat(logits, starts)
-    return largest

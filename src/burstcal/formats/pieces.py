@@ -13,6 +13,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
 from msgspec import Raw
 
 from burstcal.errors import InputError
@@ -41,7 +42,7 @@ class Piece:
     def read(self) -> bytes:
         """As a file of its own."""
         head, entries, tail = self._parts()
-        return head + entries[1:-1] + tail
+        return b"".join([head, entries[1:-1], tail])
 
     def quick_source(self) -> Source:
         """With its entries as one `Run`, which may raise `BrokenRunError`."""
@@ -51,9 +52,9 @@ class Piece:
         setattr(parts, "images" if parts.images == [] else "predictions", Run([Raw(entries)]))
         return source
 
-    def _parts(self) -> tuple[bytes, bytearray, bytes]:
+    def _parts(self) -> tuple[bytes, memoryview, bytes]:
         """The entries are in brackets."""
-        entries = bytearray(self.end - self.start + 2)
+        entries = np.empty(self.end - self.start + 2, np.uint8).data  # not filled with zeros first
         try:
             with self.path.open("rb") as file:
                 file.seek(self.start - 1)

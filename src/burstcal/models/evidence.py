@@ -7,7 +7,17 @@ import numpy as np
 import polars as pl
 
 from burstcal.models.profile import FAINTEST
-from burstcal.stats.arrays import Flags, Floats, Integers, expit, logit, run_starts, sum_by
+from burstcal.stats.arrays import (
+    Flags,
+    Floats,
+    Integers,
+    expit,
+    largest_by,
+    logit,
+    run_numbers,
+    run_starts,
+    sum_by,
+)
 from burstcal.survey.block import Block
 
 _CEILING = float(logit(1 - FAINTEST))
@@ -33,12 +43,20 @@ class Evidence:
         return len(self.length)
 
     @cached_property
+    def _pair_of_rows(self) -> Integers:
+        return run_numbers(self.starts, len(self.rows))
+
+    @cached_property
+    def _length_by_pair(self) -> Floats:
+        return self.length[self.sequence]
+
+    @cached_property
     def heights(self) -> Floats:
         return _heights(self.rows["logit"].to_numpy(), self.floor)
 
     @cached_property
     def largest_logit(self) -> Floats:
-        return np.maximum.reduceat(self.rows["logit"].to_numpy(), self.starts)
+        return self.largest_by_pair(self.rows["logit"].to_numpy())
 
     @cached_property
     def largest(self) -> Floats:
@@ -59,20 +77,22 @@ class Evidence:
         return self.largest_by_sequence(self.largest)
 
     def mean_over_images(self, values: Floats) -> Floats:
-        return np.add.reduceat(values, self.starts) / self.length[self.sequence]
+        return sum_by(self._pair_of_rows, values, len(self.starts)) / self._length_by_pair
+
+    def largest_by_pair(self, values: Floats) -> Floats:
+        return largest_by(self._pair_of_rows, values, len(self.starts), -np.inf)
 
     def largest_by_sequence(self, values: Floats) -> Floats:
-        largest = np.zeros(self.n_sequences)
-        np.maximum.at(largest, self.sequence, values)
-        return largest
+        return largest_by(self.sequence, values, self.n_sequences, 0)
 
     def best_rival(self) -> Floats:
-        leads = self.largest == self.best[self.sequence]
-        tied = sum_by(self.sequence, leads, self.n_sequences) > 1
-        second = self.largest_by_sequence(np.where(leads, 0, self.largest))
-        return np.where(
-            leads, np.where(tied, self.best, second)[self.sequence], self.best[self.sequence]
-        )
+        rival = self.best[self.sequence]
+        leads = self.largest == rival
+        leaders = self.sequence[leads]
+        tied = np.bincount(leaders, minlength=self.n_sequences) > 1
+        second = self.largest_by_sequence(self.largest * ~leads)
+        rival[leads] = np.where(tied, self.best, second)[leaders]
+        return rival
 
 
 def evidence_of(block: Block, n_classes: int, floor: float) -> Evidence:
@@ -84,16 +104,14 @@ def evidence_of(block: Block, n_classes: int, floor: float) -> Evidence:
     sequence, columns = rows["sequence_index"].to_numpy(), rows["class_index"].to_numpy()
     starts = run_starts(sequence, columns)
     empty_heights = _heights(empty["logit"].to_numpy(), floor)
-    largest_animal = np.zeros(len(length))
     heights = _heights(animal["logit"].to_numpy(), floor)
-    np.maximum.at(largest_animal, animal["sequence_index"].to_numpy(), heights)
     return Evidence(
         n_classes=n_classes,
         floor=floor,
         sequences=block.sequences,
         length=length,
         empty=sum_by(empty["sequence_index"].to_numpy(), empty_heights, len(length)) / length,
-        animal=largest_animal,
+        animal=largest_by(animal["sequence_index"].to_numpy(), heights, len(length), 0),
         rows=rows,
         starts=starts,
         sequence=sequence[starts].astype(np.int64),

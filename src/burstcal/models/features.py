@@ -36,7 +36,11 @@ CLASS_SCALES = (0.6, 0.6, 0.5)
 
 
 def weighed(coefficients: dict[str, float], values: Features) -> Floats:
-    return np.asarray(sum(coefficients[name] * value for name, value in values.items()))
+    total = np.zeros(np.broadcast_shapes(*(each.shape for each in values.values())))
+    term = np.empty_like(total)
+    for name, value in values.items():
+        total += np.multiply(value, coefficients[name], out=term)
+    return total
 
 
 def of_any_pair(evidence: Evidence) -> Features:
@@ -64,18 +68,18 @@ def of_scored_pairs(evidence: Evidence, abundance: Floats, sureness: Floats) -> 
     share = evidence.mean_over_images((heights > 1e-9).astype(np.float64))
     claim = share * evidence.largest_score
     claims = sum_by(evidence.sequence, claim)[evidence.sequence]
-    boxes = np.fmax.reduceat(evidence.rows["box"].to_numpy(), evidence.starts)
+    boxes = evidence.largest_by_pair(evidence.rows["box"].cast(float).fill_null(-1).to_numpy())
     features = {
         "mean": mean / LOGIT_UNIT,
         "largest": evidence.largest / LOGIT_UNIT,
         "spread": np.sqrt(np.where(variance > 1e-10, variance, 0)) / LOGIT_UNIT,
         "rival": evidence.best_rival() / LOGIT_UNIT,
-        "abundance_if_scored": abundance[evidence.column] / LOGIT_UNIT,
+        "abundance_if_scored": (abundance / LOGIT_UNIT)[evidence.column],
         "sureness": sureness[evidence.column],
         "share": share,
         "fraction": logit(claim / np.maximum(claims, 1e-300), 0.02) / LOGIT_UNIT,
         # Where no box was classified, there is no doubt about one.
-        "box": logit(np.nan_to_num(boxes, nan=1.0), 0.01) / LOGIT_UNIT,
+        "box": logit(np.where(boxes < 0, 1.0, boxes), 0.01) / LOGIT_UNIT,
     }
     given = [name for name in CONTEXT_COLUMNS if name in evidence.rows.columns]
     return features | {name: evidence.rows[name].to_numpy()[evidence.starts] for name in given}

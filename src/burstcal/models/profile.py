@@ -7,7 +7,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from burstcal.stats.arrays import Floats, Integers, expit, logit, run_starts, sum_by
+from burstcal.stats.arrays import (
+    Floats,
+    Integers,
+    expit,
+    largest_by,
+    logit,
+    run_numbers,
+    run_starts,
+    sum_by,
+)
 from burstcal.survey.block import Block
 
 # Scores are clipped to [FAINTEST, 1 - FAINTEST], and one at or under it counts as cut off.
@@ -57,19 +66,18 @@ def profile_of(block: Block, n_classes: int) -> Profile:
         rows[name].to_numpy() for name in ("sequence_index", "class_index", "logit")
     )
     starts = run_starts(sequence, column)
-    largest = expit(np.maximum.reduceat(logits, starts))
-    top = np.zeros(len(block.sequences))
-    np.maximum.at(top, sequence[starts], largest)
+    largest = expit(largest_by(run_numbers(starts, len(logits)), logits, len(starts), -np.inf))
+    top, of_pair = largest_by(sequence[starts], largest, len(block.sequences), 0), column[starts]
     usable = (block.sequences["n_failed"] < block.sequences["n_images"]).to_numpy()
     return Profile(
         n_images=len(block.images),
         n_failed_images=int(block.sequences["n_failed"].sum()),
         n_sequences=len(block.sequences),
         smallest_score=float(expit(logits[logits >= logit(FAINTEST)].min(initial=0))),
-        confident=sum_by(column[starts], largest**8, n_classes),
-        claimed=sum_by(column[starts], largest, n_classes),
-        over_half=np.bincount(column[starts][largest > 0.5], minlength=n_classes),
-        from_cut=np.bincount(column[starts][largest.round(9) >= CUT], minlength=n_classes),
+        confident=sum_by(of_pair, largest**8, n_classes),
+        claimed=sum_by(of_pair, largest, n_classes),
+        over_half=np.bincount(of_pair[largest > 0.5], minlength=n_classes),
+        from_cut=np.bincount(of_pair[largest.round(9) >= CUT], minlength=n_classes),
         score_sums=sum_by(column, expit(logits), n_classes),
         by_largest=np.bincount(_score_bins(top[usable]), minlength=len(SCORE_EDGES) + 1),
     )

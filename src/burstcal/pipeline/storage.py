@@ -48,6 +48,10 @@ class StoredBlock:
     def load(self) -> Block:
         return Block(self.sequences.load(), self.images.load(), self.scores.load())
 
+    def without_images(self) -> Block:
+        """For work on the scores alone, which need not wait for the images' paths."""
+        return Block(self.sequences.load(), pl.DataFrame(), self.scores.load())
+
 
 def store(table: pl.DataFrame, folder: Path | None, *, to_keep: bool = False) -> Stored:
     """Numbers that need not last go into Arrow's own format, which is several times quicker."""

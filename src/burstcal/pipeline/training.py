@@ -196,7 +196,7 @@ def _hidden(training: Training, folds: Folds) -> Iterator[tuple[Holdout, Flags]]
 def _inputs(
     stored: StoredBlock, *, fits: FirstFits, n_classes: int, floor: float
 ) -> list[FitInputs]:
-    return inputs_from(evidence_of(stored.load(), n_classes, floor), fits)
+    return inputs_from(evidence_of(stored.without_images(), n_classes, floor), fits)
 
 
 def _logits(
@@ -205,5 +205,5 @@ def _logits(
     rows = stored.sequences.load()["sequence"].is_in(wanted.implode()).to_numpy()
     if not rows.any():
         return np.empty((0, n_classes))
-    evidence = evidence_of(stored.load(), n_classes, calibrator.floor)
+    evidence = evidence_of(stored.without_images(), n_classes, calibrator.floor)
     return calibrator.pairs.predict(evidence).dense(rows)

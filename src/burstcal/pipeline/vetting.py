@@ -50,7 +50,7 @@ def vetted(
 def _described(
     stored: StoredBlock, *, wanted: pl.Series, n_classes: int
 ) -> tuple[pl.DataFrame, dict[str, pl.DataFrame]]:
-    traits = traits_of(stored.load(), n_classes)
+    traits = traits_of(stored.without_images(), n_classes)
     return traits.filter(pl.col("sequence").is_in(wanted.implode())), tallies_of(traits)
 
 

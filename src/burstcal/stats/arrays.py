@@ -20,12 +20,19 @@ _FEW_CLUSTERS = 125
 
 
 def expit(logits: ArrayLike) -> Floats:
-    return np.asarray(special.expit(np.asarray(logits, dtype=np.float64)))
+    """As scipy's, but numpy's exponential works on several numbers at once. So for `logit`."""
+    values = np.asarray(np.negative(logits, dtype=np.float64))
+    with np.errstate(over="ignore"):
+        np.exp(values, out=values)
+    values += 1
+    return np.reciprocal(values, out=values)
 
 
 def logit(probability: ArrayLike, clip: float = 0.0) -> Floats:
-    values = np.clip(np.asarray(probability, dtype=np.float64), clip, 1 - clip)
-    return np.asarray(special.logit(values))
+    values = np.asarray(np.clip(np.asarray(probability, dtype=np.float64), clip, 1 - clip))
+    with np.errstate(divide="ignore"):
+        values /= 1 - values
+        return np.log(values, out=values)
 
 
 def normal_quantile(confidence: float) -> float:
@@ -54,7 +61,7 @@ def require_share(**values: float) -> None:
 def sum_by(groups: NDArray[Any], values: ArrayLike, size: int = 0) -> Floats:
     """Sum the values of each group; groups are numbered from 0."""
     weights = np.asarray(values, dtype=np.float64)
-    return np.bincount(groups, weights=weights, minlength=size).astype(np.float64)
+    return np.bincount(groups, weights=weights, minlength=size).astype(np.float64, copy=False)
 
 
 def run_starts(*keys: NDArray[Any]) -> Integers:
@@ -64,6 +71,20 @@ def run_starts(*keys: NDArray[Any]) -> Integers:
     for key in keys:
         changed[1:] |= key[1:] != key[:-1]
     return np.flatnonzero(changed)
+
+
+def run_numbers(starts: Integers, size: int) -> Integers:
+    """For each row, its run. Sums and maxima by these are quicker than `reduceat` on short runs."""
+    opens = np.zeros(size, dtype=np.int64)
+    opens[starts[1:]] = 1
+    return np.cumsum(opens, out=opens)
+
+
+def largest_by(groups: NDArray[Any], values: NDArray[Any], size: int, least: float) -> Floats:
+    """The largest value of each group, and at least `least`."""
+    largest = np.full(size, least, dtype=np.float64)
+    np.maximum.at(largest, groups, values)
+    return largest
 
 
 def distinct_levels(values: Floats) -> tuple[Floats, Integers]:

@@ -5,7 +5,7 @@ import polars as pl
 
 from burstcal.errors import InputError, counted
 from burstcal.notices import Notice
-from burstcal.stats.arrays import Integers, logit, run_starts
+from burstcal.stats.arrays import Integers, largest_by, logit, run_numbers, run_starts
 from burstcal.survey.block import Block
 from burstcal.survey.names import EMPTY, name_key
 from burstcal.survey.paths import file_of, sites_of
@@ -178,9 +178,11 @@ def _best_rows(block: Block, position: Integers) -> pl.DataFrame:
     starts = run_starts(key[order])
     logits, box = (block.scores[name].to_numpy()[order] for name in ("logit", "box"))
     if len(starts) < len(order):
-        best = np.maximum.reduceat(logits, starts)
-        beaten = logits < np.repeat(best, np.diff(starts, append=len(order)))
-        logits, box = best, np.fmax.reduceat(np.where(beaten, np.float32("nan"), box), starts)
+        run = run_numbers(starts, len(order))
+        best = largest_by(run, logits, len(starts), -np.inf)
+        counts = (logits == best[run]) & ~np.isnan(box)
+        surest = largest_by(run, np.where(counts, box, np.float64(-1)), len(starts), -1)
+        logits, box = best, np.where(surest < 0, np.nan, surest).astype(np.float32)
     kept = order[starts]
     return pl.DataFrame(
         {

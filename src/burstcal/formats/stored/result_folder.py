@@ -1,6 +1,7 @@
 """The result folder of `run` and `apply`."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,12 +74,15 @@ def write_result(
     ]
     summary = msgspec.to_builtins(record.summary)
     with publish_result(folder, summary, inputs) as staged:
-        for name, table in track(record.tables.items(), "Writing", len(record.tables)):
-            write_csv(table, staged / f"{name}.csv")
-        write_sheet(queue, about, staged / QUEUE)
-        write_model(record.model, staged / MODEL)
-        fixed = [*(f"{name}.csv" for name in record.tables), MODEL]
-        summary["checksums"] = {name: integrity.checksum(staged / name) for name in fixed}
+        with ThreadPoolExecutor(1) as pool:
+            checksums = {}
+            for name, table in track(record.tables.items(), "Writing", len(record.tables)):
+                write_csv(table, staged / f"{name}.csv")
+                checksums[f"{name}.csv"] = pool.submit(integrity.checksum, staged / f"{name}.csv")
+            write_sheet(queue, about, staged / QUEUE)
+            write_model(record.model, staged / MODEL)
+            checksums[MODEL] = pool.submit(integrity.checksum, staged / MODEL)
+        summary["checksums"] = {name: each.result() for name, each in checksums.items()}
         keep_typed_answers(folder / QUEUE)
         (staged / REPORT).write_text(report(), encoding="utf-8")
 
