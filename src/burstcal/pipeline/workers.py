@@ -1,5 +1,6 @@
 """Running one function over files or blocks: here, on local cores, or on a Dask cluster."""
 
+import gc
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -67,7 +68,9 @@ class Workers:
             from joblib.externals.loky import get_reusable_executor
 
             stack.callback(lambda: get_reusable_executor(reuse=True).shutdown(kill_workers=True))
-        parallel = Parallel(count, return_as="generator", batch_size=1)
+        # Decoding makes millions of objects, which Python would search for garbage over and over.
+        calm = {"initializer": gc.set_threshold, "initargs": (100_000,)}
+        parallel = Parallel(count, return_as="generator", batch_size=1, **calm)
         outcomes: Iterator[Outcome] = parallel(delayed(function)(item) for item in items)
         return outcomes
 
