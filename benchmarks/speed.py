@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -102,7 +103,7 @@ def archive(folder, n_classes=30, millions=1):
 
 @cache
 def one_million(folder):
-    return timed(*archive(folder))
+    return timed(*archive(folder), repeats=3)
 
 
 def million(folder):
@@ -111,9 +112,25 @@ def million(folder):
     yield row(
         f"1 million images, {path.stat().st_size / 1e6:.0f} MB",
         ours,
-        typed_decode=timed("-c", TYPED_DECODE, path),
-        **against_first_release(folder, arguments),
+        typed_decode=timed("-c", TYPED_DECODE, path, repeats=3),
+        **against_first_release(folder, arguments, repeats=3),
     )
+
+
+def project(folder):
+    scores, labels, place = *archive(folder)[3:6:2], folder / "project"
+    shutil.rmtree(place, ignore_errors=True)
+    commands = {
+        "start": ["start", scores, "-o", place],
+        "add 1,000 labels": ["add", place, "--labels", labels],
+        "run": ["run", place],
+        "estimate": ["estimate", place, "-o", place / "tables"],
+        "the first aimed batch": ["sample", place, "-n", 100, "-o", place / "first.csv"],
+        "the next batch": ["sample", place, "-n", 100, "-o", place / "next.csv"],
+    }
+    for work, words in commands.items():
+        ours = timed("-m", "burstcal", *words)
+        yield row(f"project of 1 million: {work}", ours, run_from_JSON=one_million(folder))
 
 
 def five_million(folder):
@@ -173,7 +190,7 @@ def tools(folder):
 
 def main():
     parts = {"surveys": surveys, "million": million, "five-million": five_million}
-    parts |= {"classes": many_classes, "dask": cluster, "tools": tools}
+    parts |= {"project": project, "classes": many_classes, "dask": cluster, "tools": tools}
     parser = argparse.ArgumentParser(description=__doc__)
     usual = ["surveys", "million"]
     parser.add_argument("parts", nargs="*", default=usual, help=f"any of {', '.join(parts)}")
