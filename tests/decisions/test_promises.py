@@ -1,5 +1,3 @@
-import shutil
-
 import numpy as np
 import polars as pl
 import pytest
@@ -69,18 +67,20 @@ def test_class_scope_says_why_a_class_has_no_threshold(survey):
     assert rows["fox"]["no_precision_promise"].startswith("not enough labels")
 
 
-def test_answers_typed_into_the_queue_correct_only_their_sequences_and_are_kept(
-    result, survey, tmp_path
+@pytest.mark.parametrize("context", [False, True])
+def test_answers_typed_into_the_queue_are_kept_and_teach_only_the_second_stage(
+    survey, tmp_path, context
 ):
-    folder = shutil.copytree(survey.folder / "result", tmp_path / "out")
-    survey.filled(folder / "review_queue.csv").write_csv(folder / "review_queue.csv")
-    typed = (folder / "review_queue.csv").read_bytes()
-    after = burstcal.run(
-        survey.scores_path, [survey.labels_path, folder / "review_queue.csv"], folder
-    )
-    assert (len(after.review_queue), after.summary["labels"]["sample"]) == (0, 400)
-    assert after.summary["policy"] == result.summary["policy"]
-    assert (folder / "review_answers.csv").read_bytes() == typed
+    queue = tmp_path / "review_queue.csv"
+    before = burstcal.run(survey.scores_path, survey.labels_path, tmp_path, context=context)
+    survey.filled(queue).write_csv(queue)
+    typed = queue.read_bytes()
+    after = burstcal.run(survey.scores_path, [survey.labels_path, queue], tmp_path, context=context)
+    assert after.summary["labels"]["sample"] == 400
+    assert not set(after.review_queue["sequence"]) & set(before.review_queue["sequence"])
+    assert len(after.review_queue) <= context * len(before.review_queue) / 10
+    assert (after.summary["policy"] != before.summary["policy"]) == context
+    assert (tmp_path / "review_answers.csv").read_bytes() == typed
 
 
 @pytest.mark.parametrize("together", [1, 4])

@@ -75,6 +75,8 @@ def assemble(
         "decisions": result_tables.decisions(ledger, model.policy, checked, sums),
     }
     tables = _joined(blocks)
+    if not survey.sequences.select(pl.any("time_lapse")).collect().item():
+        tables["sequences"] = tables["sequences"].drop("time_lapse")
     tables["site_counts"] = without_site_counts(tables["site_counts"], notices)
     tables |= {"counts": small["counts"].lazy(), "labels_used": ledger.as_table().lazy()}
     if checked is not None:

@@ -25,7 +25,8 @@ def expit(logits: ArrayLike) -> Floats:
     with np.errstate(over="ignore"):
         np.exp(values, out=values)
     values += 1
-    return np.reciprocal(values, out=values)
+    np.reciprocal(values, out=values)
+    return values
 
 
 def logit(probability: ArrayLike, clip: float = 0.0) -> Floats:
