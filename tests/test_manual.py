@@ -8,8 +8,10 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from review_server import serving
+from projects import label as label_project
 from tool_files import write_tool_files
+
+import burstcal
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -19,24 +21,41 @@ def blocks(page):
     return re.findall(r"```(console|python)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
-def label(words, survey):
-    """Start the page as written, and type the truth into the sheet in a person's place."""
-    with serving(*words) as address, urllib.request.urlopen(f"{address}api/sheet") as response:
-        assert json.load(response)["answered"]
-    if words[0] == "review":
-        truth = survey.truth.join(survey.scores.select("sequence", "image"), "sequence")
-        truth = truth.group_by(first="image").agg(pl.col("class").unique().str.join("|"))
-        sheet = pl.read_csv(words[1], infer_schema=False)
-        sheet = sheet.with_columns(first=pl.col("images").str.split("|").list.first())
-        sheet.update(truth, on="first").drop("first").write_csv(words[1])
+def label(path, survey):
+    """Give the true answers in a person's place."""
+    if Path(path).is_dir():
+        for _ in range(2):  # the first batch is random, and the second aimed
+            label_project(path, survey)
+        return
+    truth = survey.truth.join(survey.scores.select("sequence", "image"), "sequence")
+    truth = truth.group_by(first="image").agg(pl.col("class").unique().str.join("|"))
+    sheet = pl.read_csv(path, infer_schema=False)
+    sheet = sheet.with_columns(first=pl.col("images").str.split("|").list.first())
+    sheet.update(truth, on="first").drop("first").write_csv(path)
 
 
+@pytest.fixture
+def brief_visits(monkeypatch, capsys):
+    """A command that serves the page ends once the page has answered."""
+
+    def visit():
+        address = re.search(r"http://\S+", capsys.readouterr().out)[0]
+        with urllib.request.urlopen(f"{address}api/sheet") as response:
+            assert json.load(response)["classes"]
+
+    monkeypatch.setattr("burstcal.api.review.wait_for_ctrl_c", visit)
+    monkeypatch.setattr("webbrowser.open", lambda address: None)
+
+
+@pytest.mark.usefixtures("brief_visits")
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
 )
 def test_the_commands_run(page, cli, survey, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_tool_files(survey, tmp_path)
+    if page.name != "guide.md":  # drawing the report takes most of a small run
+        monkeypatch.setattr(burstcal.Result, "_report", lambda self: "")
     names = {}
     for kind, text in blocks(page):
         if kind == "python":
@@ -45,14 +64,18 @@ def test_the_commands_run(page, cli, survey, tmp_path, monkeypatch):
         for line in text.splitlines():
             program, *words = shlex.split(line)
             assert program == "burstcal"
-            if words[0] == "review" or "--review" in words:
-                label(words, survey)
-            else:
-                done = cli(*words)
-                assert done.status == 0, f"{line}\n{done.err}"
+            done = cli(*words)
+            assert done.status == 0, f"{line}\n{done.err}"
+            if words[0] == "review":
+                label(words[1], survey)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []

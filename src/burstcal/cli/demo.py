@@ -28,3 +28,4 @@ def demo(
         from burstcal.api.demo import saved_demo
 
         print(*saved_demo(output, seed=seed), sep="\n\n")
+        print("\nTo try the labelling page: burstcal demo --review")
