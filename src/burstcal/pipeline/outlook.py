@@ -46,7 +46,7 @@ class Outlook:
 
 def outlook_of(stored: StoredBlock, *, request: Request) -> Outlook:
     calibrator, n_names = request.calibrator, len(request.wanted)
-    evidence = evidence_of(stored.load(), len(request.ledger.classes), calibrator.floor)
+    evidence = evidence_of(stored.without_images(), len(request.ledger.classes), calibrator.floor)
     sites, site = sites_of(evidence.sequences)
     sequences = _sequences(evidence, site, request)
     pairs = _pairs(evidence, sequences, _variances(calibrator, sites, n_names), request)
@@ -126,6 +126,7 @@ def _not_hopeless(logits: Predictions, rows: Flags) -> tuple[Integers, Integers,
 def _missed(pairs: Pairs, evidence: Evidence) -> tuple[Integers, Integers]:
     """The sequences and classes that a person found without a score."""
     row, column, size = pairs.row[pairs.found], pairs.column[pairs.found], evidence.n_sequences
-    scored = (evidence.column * size + evidence.sequence)[evidence.scored]
+    there = evidence.scored & np.isin(evidence.sequence, row, kind="table")
+    scored = evidence.column[there] * size + evidence.sequence[there]
     missed = ~np.isin(column * size + row, scored)
     return row[missed], column[missed]

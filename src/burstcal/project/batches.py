@@ -74,9 +74,9 @@ def _aimed(standing: Standing, aim: Aim, n: int, random: pl.Series) -> Aimed | N
     answered = standing.answers.filter("whole")["now"].drop_nulls()
     without = pl.concat([random, held, answered])
     with project.workers() as workers:
-        block = labelled_block(project.survey, ledger, False, workers)
+        block = labelled_block(project.for_aiming, ledger, False, workers)
         recipe = project.settings.plan.recipe
-        return next_batch(project.survey, ledger, block, recipe, aim, n, without, workers)
+        return next_batch(project.for_aiming, ledger, block, recipe, aim, n, without, workers)
 
 
 def _nothing_left(standing: Standing) -> str:

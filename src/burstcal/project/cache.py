@@ -16,6 +16,7 @@ from burstcal.formats.stored.project_files import SETTINGS
 from burstcal.models.profile import Profile
 from burstcal.notices import Notice
 from burstcal.options import Reading
+from burstcal.pipeline.lean_survey import lean_scores
 from burstcal.pipeline.loading import Survey, load_survey
 from burstcal.pipeline.storage import Stored, StoredBlock, store_block
 from burstcal.pipeline.workers import workers_for
@@ -33,6 +34,7 @@ _KEPT = 2  # an open page may still be reading the last but one
 @dataclass(frozen=True)
 class Cached:
     survey: Survey
+    for_aiming: Survey  # a large one without its hopeless pairs
     folder: Path  # for anything else that is worked out from this survey alone
     notices: list[Notice]
 
@@ -48,6 +50,7 @@ class _Manifest(msgspec.Struct):
     profile: dict[str, Any]
     facts: dict[str, Any]
     paths: dict[str, str]  # as typed, for each place where an input lay
+    lean: list[str] = []  # each block's scores for aiming, if they differ
 
 
 def cached_survey(settings: Settings, reading: Reading) -> Cached:
@@ -57,19 +60,22 @@ def cached_survey(settings: Settings, reading: Reading) -> Cached:
     missing = [str(path) for path in inputs.values() if not path.exists()]
     cache = settings.folder.resolve() / CACHE
     folder = cache / _key(settings, _checksums(cache, inputs))
-    if (survey := _read(folder, inputs)) is None:
+    if (found := _read(folder, inputs)) is None:
         if missing:
             raise InputError(
                 f"The project's input {listed(missing)} is missing. Put it back, or correct its "
                 f"path in {settings.folder / SETTINGS}."
             )
-        survey = _made(folder, settings, reading, inputs)
+        found = _made(folder, settings, reading, inputs)
     notice = Notice(
         "missing-input",
         f"The project's input {listed(missing)} is missing, so the copy in its cache is used. "
         f"Put it back, or correct its path in {settings.folder / SETTINGS}.",
     )
-    return Cached(survey, folder, [notice] if missing else [])
+    survey, lean = found
+    blocks = [replace(b, scores=each) for b, each in zip(survey.blocks, lean, strict=False)]
+    for_aiming = replace(survey, blocks=blocks or survey.blocks)
+    return Cached(survey, for_aiming, folder, [notice] if missing else [])
 
 
 def _key(settings: Settings, checksums: dict[str, str]) -> str:
@@ -126,20 +132,25 @@ def _looked_at(path: Path, before: _Seen | None, project: Path) -> _Seen:
     return _Seen(state, digest.hexdigest())
 
 
-def _made(folder: Path, settings: Settings, reading: Reading, inputs: dict[str, Path]) -> Survey:
+def _made(
+    folder: Path, settings: Settings, reading: Reading, inputs: dict[str, Path]
+) -> tuple[Survey, list[Stored]]:
     if not settings.scores:
         raise InputError(f"{settings.folder / SETTINGS} names no scores. List them in `scores`.")
     with workers_for(reading, settings.scores) as workers:
         survey = load_survey([*settings.scores], reading, workers)
         shutil.rmtree(folder, ignore_errors=True)
         blocks = [store_block(block.load(), folder, to_keep=True) for block in survey.blocks]
+        lean = lean_scores(survey, folder)
     names = [[Path(str(table.place)).name for table in vars(block).values()] for block in blocks]
+    of_lean = [Path(str(table.place)).name for table in lean]
     manifest = _Manifest(
         names,
-        {name: (folder / name).stat().st_size for block in names for name in block},
+        {name: (folder / name).stat().st_size for block in (*names, of_lean) for name in block},
         {name: np.asarray(value).tolist() for name, value in vars(survey.profile).items()},
         {name: msgspec.to_builtins(getattr(survey, name)) for name in _facts()},
         {str(path.resolve()): typed for typed, path in inputs.items()},
+        of_lean,
     )
     # This comes last, so a cache that has it is whole.
     with publish_file(folder / _MANIFEST) as draft:
@@ -149,10 +160,10 @@ def _made(folder: Path, settings: Settings, reading: Reading, inputs: dict[str, 
     )
     for old in [each for each in others if each != folder][: 1 - _KEPT]:
         shutil.rmtree(old, ignore_errors=True)
-    return replace(survey, blocks=blocks)
+    return replace(survey, blocks=blocks), lean
 
 
-def _read(folder: Path, inputs: dict[str, Path]) -> Survey | None:
+def _read(folder: Path, inputs: dict[str, Path]) -> tuple[Survey, list[Stored]] | None:
     """None where the cache is absent or damaged."""
     try:
         manifest = msgspec.json.decode((folder / _MANIFEST).read_bytes(), type=_Manifest)
@@ -173,7 +184,8 @@ def _read(folder: Path, inputs: dict[str, Path]) -> Survey | None:
         for each in facts["inputs"]
     ]
     blocks = [StoredBlock(*(Stored(folder / name) for name in names)) for names in manifest.blocks]
-    return Survey(blocks=blocks, profile=profile, **facts)
+    lean = [Stored(folder / name) for name in manifest.lean]
+    return Survey(blocks=blocks, profile=profile, **facts), lean
 
 
 def _facts() -> dict[str, Any]:

@@ -29,6 +29,7 @@ class Project:
     settings: Settings
     reading: Reading  # with paths that lead to the files
     survey: Survey
+    for_aiming: Survey  # a large one without its hopeless pairs
     register: pl.DataFrame  # sequence, number, stratum, usable
     cache: Path  # for anything that is worked out from this survey alone
     notices: list[Notice]
@@ -75,7 +76,9 @@ def as_set_out(folder: Path, text: str, **for_now: Any) -> Project:
     reading = settings.to_read(**for_now)
     cached = cached_survey(settings, reading)
     register = registered(cached, LedgerFile(folder / LEDGER), settings.plan.seed)
-    return Project(settings, reading, cached.survey, register, cached.folder, cached.notices)
+    return Project(
+        settings, reading, cached.survey, cached.for_aiming, register, cached.folder, cached.notices
+    )
 
 
 @contextmanager
