@@ -85,6 +85,19 @@ def test_a_sheet_that_was_never_added_is_named(park, survey, tmp_path, caplog):
         assert "monday.csv" not in caplog.text
 
 
+def test_another_projects_sheet_is_named_and_its_export_brings_the_sample(park, survey, tmp_path):
+    other = burstcal.start(survey.scores_path, tmp_path / "other", seed=5, all_reviewed=True)
+    assert "Give --all-reviewed to `add`" in other.warnings[0]
+    label(other, survey, 100).write_csv(tmp_path / "theirs.csv")
+    done = burstcal.add(park, labels=tmp_path / "theirs.csv")
+    assert done.summary["random"] < 5
+    assert "drawn by another project" in done.warnings[0]
+    burstcal.add(park, take_back="theirs.csv")
+    burstcal.export(other, tmp_path / "answers.csv", to="answers")
+    done = burstcal.add(park, labels=tmp_path / "answers.csv")
+    assert (done.summary["random"], done.warnings) == (100, ())
+
+
 @pytest.mark.parametrize(
     ("words", "status", "said"),
     [

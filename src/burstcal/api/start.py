@@ -9,11 +9,13 @@ from typing import Any
 import msgspec
 
 from burstcal.api.command_line import as_typed
+from burstcal.errors import listed
 from burstcal.notices import Notice, announce
 from burstcal.options import SEED, PathLike, Reading, TableSource, checks_options
 from burstcal.project.changing import new_project
 from burstcal.project.folder import Project
 from burstcal.project.overview import missing_images, overview_of
+from burstcal.project.settings import OF_LABELS
 from burstcal.report.project_text import of_overview
 
 
@@ -59,6 +61,9 @@ def start(
     Reading(**reading)
     project = new_project(Path(output), scores, reading | {"seed": seed})
     summary, lines, notices = described(project)
+    if unused := [f"--{name.replace('_', '-')}" for name in OF_LABELS if reading.get(name)]:
+        text = f"`start` reads no labels. Give {listed(unused)} to `add`, beside their file."
+        notices.append(Notice("unused-options", text))
     return reported(project, summary, [f"Made the project {project.folder}.", *lines], notices)
 
 

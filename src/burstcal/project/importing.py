@@ -60,6 +60,7 @@ def add_labels(project: Project, files: Sequence[LabelFile]) -> Added:
         fresh = [(file, rows) for file, rows in fresh if len(rows)]
         steps = [(_name(file), rows, _wording(project, file)) for file, rows in fresh]
         project.ledger.add_answers(steps, "")
+    notices += [each for file, rows in fresh for each in _never_asked(standing, file, rows)]
     new = sum(len(rows) for _, rows in fresh)
     corrections = sum(_corrections(standing, rows) for _, rows in fresh)
     return Added(new, corrections, sum(len(rows) for _, rows in parts) - new, notices)
@@ -199,6 +200,19 @@ def _not_random(ledger: Ledger, names: str, reason: str) -> Iterator[Notice]:
         f"{names}: {counted(ledger.count(Origin.SAMPLE), 'label')} are kept, but cannot check the "
         f"model, because {reason}. The project's next batches give it a random sample.",
     )
+
+
+def _never_asked(standing: Standing, file: LabelFile, rows: pl.DataFrame) -> Iterator[Notice]:
+    """Only the project that drew a sheet knows which of its rows are random."""
+    if file.sheet is None or not (file.rows["origin"] == Origin.AIMED.value).all():
+        return
+    if 2 * len(rows.join(standing.books.asked, "number", how="anti")) > len(rows):
+        yield Notice(
+            "other-project",
+            f"{_name(file)} was drawn by another project. Here its answers train the model, but "
+            "may not count as random. To bring a project's random sample along, take the sheet "
+            "back, and add the table from that project's `burstcal export --to answers`.",
+        )
 
 
 def _not_yet_in(standing: Standing, rows: pl.DataFrame, name: str) -> pl.DataFrame:

@@ -9,7 +9,6 @@ import polars as pl
 
 from burstcal.errors import counted
 from burstcal.formats.image_folder import find_files
-from burstcal.formats.stored.project_files import SETTINGS
 from burstcal.notices import Notice
 from burstcal.project.folder import Project
 
@@ -56,6 +55,6 @@ def missing_images(project: Project, overview: Overview) -> Iterator[Notice]:
         yield Notice(
             "missing-images",
             f"{counted(overview.missing_images, 'picture')} of {overview.images:,} cannot be found "
-            f"under {project.reading.images}. If that is the wrong folder, correct `images` in "
-            f"{project.folder / SETTINGS}.",
+            f"under {project.reading.images}. If that is the wrong folder, give the right one "
+            "to `burstcal add` as --images.",
         )

@@ -92,7 +92,8 @@ def read_result(folder: Path) -> Record:
     settle(folder)
     if not (folder / SUMMARY).is_file() or not (folder / MODEL).is_file():
         raise InputError(
-            f"{folder} holds no result. Give a project, or the output folder of `run`."
+            f"{folder} holds no result. Give a project, which `burstcal start` makes from the "
+            "classifier's file, or the output folder of `burstcal run`."
         )
     summary, model = read_summary(folder), read_model(folder)
     names = [name for name in TABLES if name != "held_out" or "held_out.csv" in summary.files]
