@@ -207,6 +207,7 @@ TAXON = {"class": ["Mammalia"] * 3, "order": list("xyy"), "family": list("xyy")}
         ({"category": [1, 1, 1], "prediction": NAMES, "score": SCORES}, True),
         ({"label": [3, 5, 5], "category": NAMES, "score": SCORES}, False),
         ({"species": ["fox"] * 3, "predicted_class": NAMES, "score": SCORES}, True),
+        ({"classification": NAMES, "classification_confidence": SCORES}, False),
         ({"pred_label": NAMES, "pred_score": SCORES}, False),
         ({"class": NAMES, "confidence": SCORES, "conf": [0.9] * 3}, True),
         ({"class": NAMES, "score": SCORES, "conf": [0.9] * 3}, False),
@@ -223,6 +224,26 @@ def test_a_column_is_never_guessed_in_silence(columns, warned):
 def test_species_in_a_column_of_an_unknown_name_are_warned_of():
     survey = loaded(ROWS.hstack(pl.DataFrame({"Tierart": NAMES, "score": SCORES})))
     assert "If `Tierart` names the species" in survey.warnings[0].text
+
+
+@pytest.mark.parametrize(
+    ("columns", "advice"),
+    [
+        ({"class": [3, 5, 5], "name": NAMES}, ["If `name` names the species"]),
+        ({"category": [1, 2, 1]}, ["If they are a detector's"]),
+        ({"class": [3, 5, 5], "note": list("aab")}, []),
+        ({"class": [3, 5, 5], "common_name": NAMES}, []),
+    ],
+)
+def test_classes_that_are_only_codes(columns, advice):
+    warnings = loaded(ROWS.hstack(pl.DataFrame(columns | {"score": SCORES}))).warnings
+    assert all(words in each.text for words, each in zip(advice, warnings, strict=True))
+
+
+def test_a_folder_of_pictures_is_no_scores(tmp_path):
+    (tmp_path / "1.jpg").touch()
+    with pytest.raises(InputError, match="run a classifier"):
+        loaded(tmp_path)
 
 
 def scored(site, **columns):

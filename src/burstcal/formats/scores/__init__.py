@@ -51,5 +51,9 @@ def _what_else(source: Source) -> str:
     if parts.annotations is not None:
         return "holds labels, not scores. Pass it as --labels."
     if source.kind == "bundle":
-        return f"is a folder or zip with no data package. Name the files: {source.name}/*.json"
+        return (
+            f"is a folder or zip with no data package. Name the files: {source.name}/*.json. If "
+            "it holds only pictures, run a classifier such as SpeciesNet or AddaxAI on them "
+            "first. Then pass its output, with the pictures as --images."
+        )
     return f"holds no scores that burstcal knows. It reads these formats: {', '.join(READERS)}."

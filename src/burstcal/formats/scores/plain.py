@@ -19,6 +19,7 @@ from burstcal.formats.columns import (
     class_columns,
     guess_warnings,
     image_facts,
+    name_columns,
     present,
     synonyms_in,
 )
@@ -35,7 +36,7 @@ from burstcal.tabular.tables import has_columns, missing_column, read_table
 
 _PREDICTED = ("prediction", "predicted", "pred", "top", "top1", "classification")
 _PREDICTION = [f"{a}_{b}" for a in _PREDICTED for b in ("class", "label", "species")]
-_PREDICTION = ["prediction", "predicted", *_PREDICTION]
+_PREDICTION = ["prediction", "predicted", *_PREDICTION, "classification"]
 # Beside a prediction, `species` or `label` is more likely what a person saw.
 _CLASS = (CLASS[0], *_PREDICTION, *CLASS[1:], "label", "category")
 _PLAIN_SCORE = ("score", "confidence", "conf", "probability", "prob", "logit")
@@ -124,6 +125,7 @@ def _long(table: Table, facts: pl.DataFrame, logits: bool) -> tuple[pl.DataFrame
     ]
     if not titles:
         return rows, [*warnings, *_unnamed_warnings(table)]
+    warnings = warnings or list(_code_warnings(table, titles[0]))
     if len(blank := table.rows.filter(named & ~scored)):
         warnings.append(
             Notice(
@@ -152,6 +154,27 @@ def _unnamed_warnings(table: Table) -> Iterator[Notice]:
                 f"one class. If `{title}` names the species, call it `class`.",
             )
             return
+
+
+def _code_warnings(table: Table, taken: str) -> Iterator[Notice]:
+    """Classes that are numbers may be the detector's categories, or have their names elsewhere."""
+    codes = table.text(taken)
+    if not codes.drop_nulls().unique().str.contains(r"^\d+(\.0)?$").all():
+        return
+    names = [
+        title
+        for title in table.other_columns(*_NOT_CLASSES, _SCORE, name_columns(table))
+        if not table.numbers(title, strict=False).count()
+        and 1 < codes.n_unique() == table.text(title).n_unique()
+        and pl.DataFrame([codes.alias(""), table.text(title)]).n_unique() == codes.n_unique()
+    ]
+    seen = f"{table.source.name}: the classes are the numbers in the column `{taken}`."
+    if names:
+        advice = f"If `{names[0]}` names the species, call it `class` and delete `{taken}`."
+        yield Notice("guessed-column", f"{seen} {advice}")
+    elif header_key(taken) == "category" and not name_columns(table):
+        advice = "If they are a detector's, --class-map can name them: animal, person and vehicle."
+        yield Notice("guessed-column", f"{seen} {advice}")
 
 
 def _wide(table: Table, facts: pl.DataFrame, logits: bool) -> tuple[pl.DataFrame, list[Notice]]:
