@@ -13,11 +13,12 @@ from benchmarks.replay import arguments, show
 from burstcal.estimates.effort import from_images
 
 CAMPAIGNS = {
-    "malawi-large": ((1000, "aimed"), (1000, "random"), (200, "random")),
+    "malawi-large": ((1000, "aimed"), (1000, "random"), (200, "random"), (100, "random")),
     "malawi-census": ((300, "aimed"), (300, "random")),
     "donana": ((300, "random"),),
 }
 CUT, COMMONEST = 0.8, 10
+HALVINGS = ("name", *(f"lot {n}" for n in range(1, 11)))
 _KEYS = ["class", "by", "group"]
 
 
@@ -43,12 +44,20 @@ class Reviewed:
 
     @cached_property
     def deployments(self):
-        """There are no field dates, so cameras run from first to last image. Halves go by name."""
+        """There are no field dates, so cameras run from first to last image.
+
+        The sites are halved by name, and several times at random.
+        """
         rows = from_images(self.full.sequences).select("site", "start", "end")
         rows = rows.filter((pl.col("end") > pl.col("start")) | (pl.len().over("site") == 1))
-        first = pl.col("site").rank("dense") <= pl.col("site").n_unique() // 2
+        sites, random = rows["site"].unique().sort(), np.random.default_rng(0)
+        orders = [sites, *(sites[random.permutation(len(sites))] for _ in HALVINGS[1:])]
         return rows.with_columns(
-            half=pl.when(first).then(pl.lit("first")).otherwise(pl.lit("second"))
+            pl.when(pl.col("site").is_in(order.head(len(sites) // 2).implode()))
+            .then(pl.lit("first"))
+            .otherwise(pl.lit("second"))
+            .alias(name)
+            for name, order in zip(HALVINGS, orders, strict=True)
         )
 
     def campaign(self, size, way, options, draw, **recipe):
@@ -64,7 +73,7 @@ class Reviewed:
 
     def tables(self, result, minutes):
         return burstcal.estimate(
-            result, deployments=self.deployments, by="half", independence_minutes=minutes
+            result, deployments=self.deployments, by=HALVINGS, independence_minutes=minutes
         )
 
 
@@ -75,7 +84,7 @@ def comparisons(found, truth, scored):
     events = events.join(own, _KEYS, how="left", maintain_order="left")
     whole, enough = events.filter(by="survey"), pl.max_horizontal("truth", "value") >= 5
     common = pl.col("class").is_in(whole["class"].head(COMMONEST).implode())
-    ratios = truth.contrasts.filter(common, group="first").select("class", truth="ratio")
+    ratios = truth.contrasts.filter(common, group="first").select("class", "by", truth="ratio")
     overlaps = _both_ways(truth.overlap).filter(common, pl.col("class") < pl.col("other"))
     overlaps = overlaps.filter(pl.col("other").is_in(whole["class"].head(COMMONEST).implode()))
     lists = [
@@ -87,7 +96,7 @@ def comparisons(found, truth, scored):
         "rare": whole.filter(pl.col("truth").is_between(1, 19)),
         "sites": events.filter(enough, by="site"),
         "months": events.filter(enough, by="month"),
-        "ratios": ratios.join(found.contrasts.filter(group="first"), "class").rename(
+        "ratios": ratios.join(found.contrasts.filter(group="first"), ["class", "by"]).rename(
             {"ratio": "value"}
         ),
         "overlaps": overlaps.select("class", "other", truth="overlap")
@@ -105,10 +114,12 @@ def errors(draws):
     kinds = {name: pl.concat(each[name] for each in draws) for name in draws[0]}
     value, truth = pl.col("value"), pl.col("truth")
     relative = ((value - truth).abs() / truth.clip(1)).fill_null(1).median()
+    in_logs = (value / truth).log().abs().median()
     return {
         "events": kinds["classes"].select(relative).item(),
         "by site": kinds["sites"].select(relative).item(),
-        "log ratio": kinds["ratios"].select((value / truth).log().abs().median()).item(),
+        "log ratio: by name": kinds["ratios"].filter(by="name").select(in_logs).item(),
+        "by lot": kinds["ratios"].filter(pl.col("by") != "name").select(in_logs).item(),
         "overlap": kinds["overlaps"].select((value - truth).abs().mean()).item(),
         "list errors": len(kinds["lists"]) / len(draws),
     }

@@ -1,4 +1,4 @@
-# Runs the recipe of docs/r.md on each export given, and prints occupancy with its interval.
+# Runs the recipe of docs/r.md on each export given, and prints occupancy with its interval, and detection.
 arguments <- commandArgs(trailingOnly = TRUE)
 page <- readLines(arguments[1], encoding = "UTF-8")
 fences <- grep("^```", page)
@@ -9,5 +9,6 @@ for (path in arguments[-1]) {
   lines <- sub("history/effort.csv", file.path(dirname(path), "effort.csv"), lines, fixed = TRUE)
   invisible(capture.output(suppressWarnings(suppressMessages(eval(parse(text = lines))))))
   # One history has nothing to pool.
-  cat(if (length(fits) > 1) plogis(pooled["psi(Int)", ]) else c(plogis(each[1]), NaN, NaN), "\n")
+  cat(if (length(fits) > 1) plogis(pooled["psi(Int)", ]) else c(plogis(each[1]), NaN, NaN), "")
+  cat(plogis(mean(each["p(Int)", ])), "\n")
 }

@@ -17,8 +17,8 @@ WAYS = {"--surveys 20": {"surveys": 20}, "--likely": {"likely": True}, "accepted
 
 
 def occupancy(result, table, **way):
-    """Species by estimate, lower and upper end. NaN where a species is left out."""
-    found = np.full((len(SPECIES), 3), np.nan)
+    """Species by occupancy, its two ends, and detection. NaN where a species is left out."""
+    found = np.full((len(SPECIES), 4), np.nan)
     with tempfile.TemporaryDirectory() as name:
         options = {"species": SPECIES, "deployments": table, "occasions_from": "site", **way}
         burstcal.export(result, name, to="detection-history", **options)
@@ -35,26 +35,33 @@ def occupancy(result, table, **way):
     return found
 
 
+def row_of(title, draws, truth):
+    """Errors are mean absolute ones: of occupancy, and of detection as a share of the true one."""
+    estimate, lower, upper, detection = np.moveaxis(draws, 2, 0)
+    means = pl.DataFrame(estimate, SPECIES, orient="row").fill_nan(None).mean().row(0, named=True)
+    covered = np.mean((lower <= truth[:, 0]) & (truth[:, 0] <= upper))
+    return {
+        "records": title,
+        **means,
+        "error": np.nanmean(abs(estimate - truth[:, 0])),
+        "covered": None if np.isnan(lower).all() else covered,
+        "error of detection": np.nanmean(abs(detection / truth[:, 3] - 1)),
+        "left out": int(np.isnan(estimate).sum()),
+    }
+
+
 def main():
-    options = options_of(__doc__, draws=3)
+    options = options_of(__doc__, draws=4)
     survey = Reviewed("malawi-large", options.data)
-    truth = occupancy(survey.full, survey.deployments)[:, 0]
-    found = {"the cut": [occupancy(survey.cut, survey.deployments)]}
+    truth = occupancy(survey.full, survey.deployments)
+    found = {"all labels": [truth], "the cut": [occupancy(survey.cut, survey.deployments)]}
     for draw in range(options.draws):
-        result = survey.campaign(1000, "aimed", options, draw)
-        for title, way in WAYS.items():
-            found.setdefault(title, []).append(occupancy(result, survey.deployments, **way))
-    rows = [{"records": "all labels", **dict(zip(SPECIES, truth, strict=True))}]
-    for title, draws in found.items():
-        estimate, lower, upper = np.moveaxis(draws, 2, 0)
-        means = (
-            pl.DataFrame(estimate, SPECIES, orient="row").fill_nan(None).mean().row(0, named=True)
-        )
-        error, left_out = np.nanmean(abs(estimate - truth)), int(np.isnan(estimate).sum())
-        rows.append({"records": title, **means, "mean error": error, "left out": left_out})
-        if not np.isnan(lower).all():
-            rows[-1]["covered"] = np.mean((lower <= truth) & (truth <= upper))
-    show("Occupancy with 1,000 aimed labels", rows)
+        for flag, context in (("", None), (", --no-context", False)):
+            result = survey.campaign(1000, "aimed", options, draw, context=context)
+            for title, way in WAYS.items():
+                fits = occupancy(result, survey.deployments, **way)
+                found.setdefault(title + flag, []).append(fits)
+    show("Occupancy with 1,000 aimed labels", [row_of(*each, truth) for each in found.items()])
 
 
 if __name__ == "__main__":

@@ -172,10 +172,28 @@ def test_the_deployments_are_read_as_the_project_reads_them(survey, tmp_path):
     burstcal.add(project, labels=some(survey.labels, 100))
     found = burstcal.estimate(project, by="habitat")
     assert rates(found, "Habitat", columns=["trap_days"]) == {"forêt": (7 * 128,)}
+    assert pl.read_csv(project / "result/estimate/rates.csv").equals(found.rates)
     burstcal.export(project, tmp_path / "h", to="detection-history", likely=True, deployments=path)
     assert pl.read_csv(tmp_path / "h/occasions.csv")["effort"].sum() == 7 * 128
     turned = burstcal.estimate(project / "result", date_order="mdy")
     assert rates(turned, "survey", columns=["trap_days"]) == {"all": (7 * 187,)}
+
+
+def test_field_dates_can_be_filled_in_before_any_label(survey, tmp_path):
+    burstcal.start(survey.scores, output=tmp_path / "p")
+    done = burstcal.export(tmp_path / "p", tmp_path / "d.csv", to="deployments-template")
+    assert pl.read_csv(done.output)["deploymentID"].to_list() == SITES["Station"][:6].to_list()
+    assert "burstcal add" in done.advice
+
+
+def test_a_result_needs_an_output_on_the_command_line(cli, result, survey):
+    done = cli("estimate", survey.folder / "result")
+    assert (done.status, "result is no project, so --output is required" in done.err) == (2, True)
+
+
+def test_threads_give_the_tables_of_one(result, tables, monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    assert burstcal.estimate(result, deployments=SITES, by="habitat").summary == tables.summary
 
 
 def test_without_a_table_the_images_give_the_effort_and_a_wrong_clock_adds_none():
@@ -295,6 +313,11 @@ def test_a_rule_model_on_few_labels(survey):
     )
     lower, upper = rates(found, "survey", "deer", ["events_lower", "events_upper"])["all"]
     assert lower < survey.total("deer") < upper
+    trust = found.summary["verdict"][QUESTION]
+    assert (trust[0].startswith("With care"), "can be too narrow" in " ".join(trust)) == (
+        True,
+        True,
+    )
 
 
 @pytest.mark.parametrize(

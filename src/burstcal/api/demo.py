@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from burstcal.api.estimate import EstimateResult, estimate
+from burstcal.api.estimate import ESTIMATE, EstimateResult, estimate
 from burstcal.api.result import Result, as_simulated, saved
 from burstcal.api.run import run
 from burstcal.options import SEED, Generator, PathLike, checks_options
@@ -25,7 +25,6 @@ SURVEY = Generator(
     site_spread=0.5,
 )
 _LABELLED = 600
-_TABLES = "estimate"
 
 
 @checks_options
@@ -46,7 +45,7 @@ def demo(output: PathLike | None = None, *, seed: int = SEED) -> Result:
 def saved_demo(output: Path, *, seed: int) -> tuple[Result, EstimateResult]:
     result = saved(_run(seed), output)
     sites = simulated_deployments(result.sequences, seed)
-    return result, estimate(result, output / _TABLES, deployments=sites, by="habitat", seed=seed)
+    return result, estimate(result, output / ESTIMATE, deployments=sites, by="habitat", seed=seed)
 
 
 def simulated_deployments(sequences: pl.DataFrame, seed: int) -> pl.DataFrame:

@@ -12,6 +12,7 @@ from burstcal.api.opening import opened
 from burstcal.api.result import Result
 from burstcal.formats.result_deployments import deployments_source, read_for
 from burstcal.formats.stored.manifest import publish_result
+from burstcal.formats.stored.project_files import project_folder
 from burstcal.formats.stored.result_folder import REPORT, reading_tables
 from burstcal.notices import announce
 from burstcal.options import (
@@ -25,10 +26,13 @@ from burstcal.options import (
     names_from,
 )
 from burstcal.pipeline.estimating import Estimated, estimate_survey
+from burstcal.project.folder import RESULT
 from burstcal.report import estimate_text
 from burstcal.report.estimate_page import estimate_page
 from burstcal.tabular.csv_output import write_csv
 from burstcal.tabular.publishing import require_folder
+
+ESTIMATE = "estimate"  # the folder of the tables, within a result's
 
 
 class EstimateResult:
@@ -114,7 +118,7 @@ def estimate(
 
     Args:
         result: A project, or what `run` or `apply` gave, or its folder.
-        output: Folder for the tables and the survey's report.
+        output: Folder for the tables and the survey's report. A project's is result/estimate.
         deployments: When and where each camera ran: Camtrap DP's table or package, or camtrapR's
             table. The default is that of the result, or else each site's first and last image.
         by: A column of the deployments, or `month`, whose groups are compared. Repeatable.
@@ -127,6 +131,8 @@ def estimate(
     Returns:
         The tables, each figure with a 95% interval that allows for the classifier's errors.
     """
+    if output is None and (project := project_folder(result)):
+        output = project / RESULT / ESTIMATE
     require_folder(output)
     given = opened(result, deployments)
     source = deployments_source(given.record.summary, given.deployments, encoding, date_order)

@@ -4,10 +4,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from burstcal.api.command_line import as_typed
 from burstcal.api.opening import opened
 from burstcal.api.result import Result
 from burstcal.errors import InputError
 from burstcal.formats.exports import WRITERS
+from burstcal.formats.exports.deployments_template import write_template
 from burstcal.formats.exports.request import Request
 from burstcal.formats.stored.project_files import project_folder
 from burstcal.formats.stored.result_folder import reading_tables
@@ -58,6 +60,11 @@ def export(
         )
     if to == "answers":
         return _answers(result, Path(output))
+    # Field dates are filled in before the first labels, so they wait for no result.
+    if to == "deployments-template" and (folder := project_folder(result)):
+        advice = write_template(open_project(folder).survey.sequences, Path(output))
+        adding = as_typed(["burstcal", "add", str(folder), "--deployments", str(output)])
+        return ExportResult(Path(output), f"{advice}\nThen: {adding}", ())
     given = opened(result, exporting.deployments)
     exporting, doubts = (
         replace(exporting, deployments=given.deployments),

@@ -6,9 +6,9 @@ from burstcal.cli.flags import Output, command_of
 estimate = command_of(
     burstcal.estimate,
     positional=["result"],
-    required=["output"],
+    required_with_files=["output"],
     result=Path,
-    output=Output,
+    output=Output | None,
     deployments=Path | None,
     by=tuple[str, ...],
 )

@@ -54,8 +54,8 @@ def command_of(
                 n: value for n, value in vars(group).items() if value != getattr(type(group), n)
             }
         for name in required_with_files:
-            if name not in typed and not project_folder(arguments[0]):
-                given = " ".join(map(str, arguments[0]))
+            if name not in typed and not project_folder(first := arguments[0]):
+                given = " ".join(map(str, first if isinstance(first, list) else [first]))
                 print(f"Error: {given} is no project, so --{name} is required.", file=sys.stderr)
                 sys.exit(2)
         bound.apply_defaults()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from enum import StrEnum
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -13,6 +12,7 @@ from burstcal.estimates.shared_errors import class_variances
 from burstcal.formats.deployments import Deployments
 from burstcal.formats.stored.result_folder import Record
 from burstcal.notices import in_doubt
+from burstcal.progress import track
 from burstcal.stats.arrays import Integers, sum_by
 
 NO_SITE = "unknown"
@@ -63,6 +63,9 @@ class SurveyChances:
             model.calibrator, summary.metrics, len(model.classes), fitted_here=fitted_here
         )
         self._variances = dict(zip(model.classes, variances, strict=True))
+        self._columns = {name: column for column, name in enumerate(self.totals)}
+        readers = track([self._read_pairs, self._read_site_counts], "Reading the result", 2)
+        self._pairs, self._site_counts = (read() for read in readers)
 
     def of(self, name: str) -> Chances:
         column, n_sites = self._columns[name], self.sequences.n_sites
@@ -101,12 +104,7 @@ class SurveyChances:
         blocks = self.surveys(self.of(name), SURVEYS, seed)
         return self.basis(name, np.concatenate([each.counts for each in blocks]))
 
-    @cached_property
-    def _columns(self) -> dict[str, int]:
-        return {name: column for column, name in enumerate(self.totals)}
-
-    @cached_property
-    def _pairs(self) -> pl.DataFrame:
+    def _read_pairs(self) -> pl.DataFrame:
         rows = self.table.lazy().select("sequence").with_row_index("row")
         pairs = self._record.tables["probabilities"].filter(_CHANCE > 0).join(rows, "sequence")
         pairs = pairs.select(
@@ -114,8 +112,7 @@ class SurveyChances:
         )
         return pairs.collect(engine="streaming").sort("column", "row")
 
-    @cached_property
-    def _site_counts(self) -> pl.DataFrame:
+    def _read_site_counts(self) -> pl.DataFrame:
         site = pl.col("site").fill_null(NO_SITE).replace_strict(self._site_of)
         counts = self._record.tables["site_counts"].drop_nulls("expected")
         counts = counts.select("expected", site=site.cast(pl.Int64), column=self._column())

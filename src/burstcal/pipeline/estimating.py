@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 
 import numpy as np
@@ -26,7 +27,7 @@ from burstcal.notices import Notice, notes_in, texts
 from burstcal.pipeline import estimate_tables
 from burstcal.pipeline.class_figures import ClassFigures, figures_of
 from burstcal.pipeline.survey_layout import SITE, Layout, layout_of
-from burstcal.progress import track
+from burstcal.pipeline.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,10 @@ def estimate_survey(
     require_independence(minutes)
     survey, given = SurveyChances(record, deployments), record.summary
     layout = layout_of(survey, deployments, by, minutes)
-    names = track(survey.totals, "Drawing plausible surveys", len(survey.totals))
-    classes = sorted((figures_of(name, survey, layout, seed) for name in names), key=_rank)
+    of_class = partial(figures_of, survey=survey, layout=layout, seed=seed)
+    classes = sorted(
+        Workers().map(of_class, list(survey.totals), "Drawing plausible surveys"), key=_rank
+    )
     species = estimate_tables.species(classes, survey.totals)
     tables = {
         "species": species.select(estimate_tables.SPECIES_COLUMNS),

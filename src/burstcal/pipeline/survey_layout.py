@@ -229,8 +229,8 @@ def _of_times(
         yield Notice(
             "effort-from-images",
             "The rates rest on each site's first and last image, so they are too high if a "
-            "camera ran for longer or a site took no image. For true trap-days, pass "
-            f"--deployments.{pauses * bool(split)}",
+            "camera ran for longer or a site took no image. True trap-days need a table "
+            f"of deployments.{pauses * bool(split)}",
         )
     if outside := sequences["deployment"].null_count():
         sites = sequences.filter(pl.col("deployment").is_null())["site"].unique().sort().to_list()

@@ -9,7 +9,7 @@ from burstcal.diagnostics.metrics import Row
 # The plotting area of a small chart, and of the map, in the units of its SVG.
 WIDTH, HEIGHT, MAP_SIZE = 240, 100, 300
 _KM_PER_DEGREE = 111.2
-_MOST_DECADES = 5
+_MOST_DECADES, _MOST_MONTH_TICKS = 5, 4
 
 
 @dataclass(frozen=True)
@@ -53,10 +53,30 @@ def ends_of(rows: Sequence[Row], name: str) -> list[float | None]:
 
 def along_months(rows: Sequence[Row]) -> list[tuple[float, Row]]:
     """Each row's place across a small chart. A month with no effort leaves a gap."""
-    numbers = [12 * int(row["group"][:-3]) + int(row["group"][-2:]) for row in rows]
-    step = (WIDTH - 24) / max(1, numbers[-1] - numbers[0])
-    places = (round(12 + step * (number - numbers[0]), 1) for number in numbers)
-    return list(zip(places, rows, strict=True))
+    places = _month_places(rows)
+    return [(places[_month_number(row)], row) for row in rows]
+
+
+def month_ticks(rows: Sequence[Row]) -> list[tuple[float, str]]:
+    """Places and labels, at even steps through the calendar.
+
+    >>> [label for _, label in month_ticks([{"group": "2020-07"}, {"group": "2023-09"}])]
+    ['2021-01', '2022-01', '2023-01']
+    """
+    places = _month_places(rows)
+    least = len(places) / _MOST_MONTH_TICKS
+    step = next((each for each in (1, 2, 3, 6) if each >= least), 12 * math.ceil(least / 12))
+    return [(x, f"{n // 12}-{n % 12 + 1:02}") for n, x in places.items() if n % step == 0]
+
+
+def _month_places(rows: Sequence[Row]) -> dict[int, float]:
+    first, last = _month_number(rows[0]), _month_number(rows[-1])
+    step = (WIDTH - 24) / max(1, last - first)
+    return {n: round(12 + step * (n - first), 1) for n in range(first, last + 1)}
+
+
+def _month_number(row: Row) -> int:
+    return 12 * int(row["group"][:-3]) + int(row["group"][-2:]) - 1
 
 
 @dataclass(frozen=True)

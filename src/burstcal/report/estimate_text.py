@@ -7,7 +7,7 @@ from burstcal.errors import counted, listed
 from burstcal.estimates.activity import FEWEST_EVENTS
 from burstcal.formats.chances import Basis
 from burstcal.formats.stored.estimate_summary import EstimateSummary
-from burstcal.formats.stored.summary import Verdict
+from burstcal.formats.stored.summary import LEDGER_ROLE, Verdict
 from burstcal.report.numbers import NONE, aligned, percent, whole
 from burstcal.report.verdict import in_lines
 
@@ -18,17 +18,24 @@ _CARE = {
     OFF: "The random labels find the model's probabilities off as a whole, so it may mislead here.",
     TOO_FEW: "There are too few random labels to check the model on which the intervals rely.",
 }
+_ENOUGH_LABELS = 300
+_FEW_LABELS = (
+    f"With under {_ENOUGH_LABELS} labels the intervals can be too narrow. On a real survey they "
+    "then held the true events of 85 to 90 species in 100, not 95."
+)
 
 
 def figure(value: float | None) -> str:
     """A rate or a ratio, to the digits that mean something.
 
-    >>> figure(0.04321), figure(4.321), figure(1234.5), figure(0)
-    ('0.043', '4.3', '1,234', '0')
+    >>> figure(0.04321), figure(4.321), figure(12.57), figure(1234.5), figure(0)
+    ('0.043', '4.32', '12.6', '1,234', '0')
     """
     if value is None:
         return NONE
-    return f"{value:,.0f}" if value >= 9.95 or not value else f"{value:#.2g}"
+    if value >= 99.95 or not value:
+        return f"{value:,.0f}"
+    return f"{value:#.3g}" if value >= 0.995 else f"{value:#.2g}"
 
 
 def spelled(row: Row, name: str) -> tuple[str, str]:
@@ -79,7 +86,7 @@ def _with(summary: EstimateSummary, key: str, value: str) -> list[str]:
 
 
 def _trust(summary: EstimateSummary) -> Iterator[str]:
-    withheld, labels = _with(summary, "basis", Basis.WITHHELD), summary.labels
+    withheld = _with(summary, "basis", Basis.WITHHELD)
     contradicted = _with(summary, "basis", Basis.CONTRADICTED)
     reasons = [each.text for each in summary.doubts]
     if len(withheld) == len(summary.tables.species):
@@ -97,12 +104,19 @@ def _trust(summary: EstimateSummary) -> Iterator[str]:
             f"The random labels contradict the model for {listed(contradicted)}. For those, only "
             "what people saw is counted, beside the range that the random labels allow."
         )
-    if labels.calibration in _CARE and labels.labelled < summary.survey.sequences:
-        yield _CARE[labels.calibration]
+    yield from _cares(summary)
     if not any(row["events"] is not None for row in of_whole_survey(summary)):
         yield "There are no events or rates for the survey as a whole. The warnings say why."
     elif summary.effort.source == "images" and summary.effort.has_times:
         yield "The rates rest on each site's first and last image, not on field dates."
+
+
+def _cares(summary: EstimateSummary) -> list[str]:
+    labels = summary.labels
+    if labels.calibration is None or labels.labelled == summary.survey.sequences:
+        return []
+    cares = [_CARE[labels.calibration]] if labels.calibration in _CARE else []
+    return cares + [_FEW_LABELS] * (labels.labelled < _ENOUGH_LABELS)
 
 
 def _resting_on(summary: EstimateSummary, *, with_answer: bool) -> str:
@@ -113,11 +127,11 @@ def _resting_on(summary: EstimateSummary, *, with_answer: bool) -> str:
         answer = "Only as a first look."
         reason = "No random labels of these images checked the model, so there are no intervals."
     else:
-        is_sound = labels.calibration not in _CARE
-        answer = "Yes, with their intervals." if is_sound else "With care."
+        answer = "With care." if _cares(summary) else "Yes, with their intervals."
+        random = "all" if labels.random == labels.labelled else f"{labels.random:,}"
         reason = (
             "They estimate what a full review would find, from the classifier's scores and "
-            f"{counted(labels.labelled, 'labelled sequence')}, {labels.random:,} of them random."
+            f"{counted(labels.labelled, 'labelled sequence')}, {random} of them random."
         )
     return f"{answer} {reason}" if with_answer else reason
 
@@ -129,7 +143,7 @@ def _species(summary: EstimateSummary) -> Iterator[str]:
         yield f"Likely, but nobody has seen them: {listed(likely)}."
     narrow = _by_width(summary, narrow=True)
     if narrow and summary.labels.labelled < summary.survey.sequences:
-        yield f"Events are known to within about a quarter for {listed(narrow)}."
+        yield f"Events are known to within about 25% for {listed(narrow)}."
 
 
 def _by_width(summary: EstimateSummary, *, narrow: bool) -> list[str]:
@@ -152,7 +166,9 @@ def _next_steps(summary: EstimateSummary) -> Iterator[str]:
     if wide := [*_with(summary, "basis", Basis.CONTRADICTED), *_by_width(summary, narrow=False)]:
         yield f"More labels would help most for {listed(wide, 6)}."
     if summary.effort.source == "images" and summary.effort.has_times:
-        yield "Give the cameras' field dates as `--deployments`."
+        is_project = any(each.role == LEDGER_ROLE for each in summary.inputs)
+        way = "burstcal add PROJECT --deployments TABLE" if is_project else "--deployments"
+        yield f"Give the cameras' field dates: `{way}`."
 
 
 def _methods(summary: EstimateSummary) -> Iterator[str]:
