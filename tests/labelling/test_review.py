@@ -162,3 +162,8 @@ def test_it_starts_with_no_image_and_says_so(browser, survey, tmp_path):
     burstcal.sample(survey.scores, 5, tmp_path / "sheet.csv")
     with serving("review", tmp_path / "sheet.csv", "--images", tmp_path / "nowhere") as address:
         expect(opened(browser, address).locator("#message")).to_contain_text("No image was found")
+
+
+def test_scores_in_place_of_a_sheet_lead_to_start(survey):
+    with pytest.raises(burstcal.InputError, match=r"is no sheet.*burstcal start"):
+        burstcal.review(survey.scores_path, browser=False)

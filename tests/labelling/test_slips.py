@@ -168,7 +168,7 @@ def test_frame_marks_are_never_dropped_in_silence(desk):
 
 def test_a_phone_reaches_everything_by_touch(desk):
     page = desk.open(MANY, size=(390, 760), has_touch=True, is_mobile=True)
-    assert page.locator("#stage img").bounding_box()["height"] > 270
+    assert page.evaluate("document.querySelector('#stage img').clientHeight") > 270
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
     def tap(*targets, then):

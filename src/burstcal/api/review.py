@@ -23,6 +23,7 @@ from burstcal.notices import Notice, announce
 from burstcal.options import ENCODING, PathLike
 from burstcal.project.settings import settings_from, text_of
 from burstcal.tabular.source import Source
+from burstcal.tabular.tables import has_columns
 
 
 def review(
@@ -74,7 +75,14 @@ def sheet_page(path: Path, images: PathLike | None, port: int, encoding: str) ->
         raise InputError(
             f"{path} is a folder, but no project. Give one from `burstcal start`, or a sheet."
         )
-    sheet = read_sheet(Source(path, encoding=encoding))
+    source = Source(path, encoding=encoding)
+    if path.is_file() and not has_columns(source, [["images"]]):
+        start = as_typed(["burstcal", "start", str(path), "-o", "park"])
+        raise InputError(
+            f"{path} is no sheet, as it has no `images` column. If it holds scores, make a project "
+            f"of them with `{start}`, and then run `burstcal review park`."
+        )
+    sheet = read_sheet(source)
     images, command = images or _images_of(path, sheet), next_command(path, sheet)
     folder = None if images is None else Path(images)
     page = OpenSheet(sheet, path, folder, command)

@@ -12,6 +12,9 @@ from burstcal.labelling import video
 from burstcal.labelling.media import kind_of, plays_in_a_browser
 from burstcal.survey.paths import file_of
 
+# A runaway trigger takes thousands of photographs. The page notices a later one when it fails.
+_LOOKED_FOR = 40
+
 
 class MediaFolder:
     """It is searched only once a file is not where its name says, since a million take a while."""
@@ -45,8 +48,12 @@ class MediaFolder:
     def frames(self, files: list[str]) -> list[dict[str, Any]]:
         """What the page needs to know of each file."""
         frames = []
-        for name in files:
-            path, kind = self.path(name), self.kind(name)
+        for at, name in enumerate(files):
+            if at >= _LOOKED_FOR and name.lower().endswith((".jpg", ".jpeg")):
+                frames.append({"name": name, "kind": "image", "found": True})
+                continue
+            path = self.path(name)
+            kind = kind_of(path.name if path else name)
             frames.append({"name": name, "kind": kind, "found": path is not None})
             if path and kind == "video":
                 frames[-1] |= {
@@ -56,7 +63,9 @@ class MediaFolder:
         return frames
 
     def visible(self, files: list[str]) -> list[str]:
-        return [name for name in files if self.kind(name) == "image" and self.path(name)]
+        return [
+            name for name in files if (path := self.path(name)) and kind_of(path.name) == "image"
+        ]
 
     def _inside(self, name: str | None) -> Path | None:
         if name is None or self._folder is None:
@@ -65,7 +74,8 @@ class MediaFolder:
         path = Path(os.path.normpath(self._folder / name))
         if not (path.is_relative_to(self._folder) and os.path.isfile(path)):  # noqa: PTH113
             return None
-        return path.resolve() if path.resolve().is_relative_to(self._folder) else None
+        path = path.resolve()
+        return path if path.is_relative_to(self._folder) else None
 
     def _searched(self) -> pl.DataFrame:
         with self._lock:

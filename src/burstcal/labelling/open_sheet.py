@@ -61,7 +61,7 @@ class OpenSheet:
     def save(self, index: int, reply: Reply, *, hinted: bool = False) -> bool:
         """False where another tab has answered in the meantime."""
         files = self.files(index)
-        marks = frame_marks(reply, files, self.media.visible(files))
+        marks = frame_marks(reply, files, self.media.visible(files) if reply.marked else [])
         answer = Answer(checked_classes(reply.classes), marks, reply.revision)
         return review_store.save_answer(self._store, self._rows.row(index, named=True), answer)
 

@@ -23,7 +23,7 @@ class Supply:
         self._folder, self._jobs, self._background = project.folder, jobs, background
         self._seconds = project.survey.profile.n_images / _IMAGES_FITTED_A_SECOND
         self._asked: dict[int, None] = {}
-        self._lock, self._drawing = threading.RLock(), False
+        self._lock, self._drawing, self._drawn_early = threading.RLock(), False, False
         self._ended: str | None = None  # why no more could be drawn
         self._last: Drawn | None = None
         self.random_only = False
@@ -48,8 +48,11 @@ class Supply:
         with self._lock:
             waiting = [number for number in self._asked if not book.given(number).blind]
             reserve = min(_LARGEST_BATCH, round(_MOST_ANSWERS_A_SECOND * self._seconds))
+            if self._ended and self._drawn_early and not waiting:
+                self._ended = None  # its reason was of the time when some were still waiting
             if len(waiting) <= max(_LEAST_RESERVE, reserve) and not (self._drawing or self._ended):
                 self._drawing, size = True, max(_SMALLEST_BATCH, reserve)
+                self._drawn_early = bool(waiting)
                 job = self._background.submit(self._jobs.draw, self._folder, size, self.random_only)
                 job.add_done_callback(partial(self._take, time.monotonic()))
             return {

@@ -1,7 +1,7 @@
 // Answers: a list to search and filter, from which any answer can be reopened.
 import * as api from "./api.js";
 import { standsAlone } from "./classes.js";
-import { box, button, counted, element, fill, labelLink, link, notice, quiet, select, telling, text, waiting, whole } from "./dom.js";
+import { box, button, counted, element, fill, labelLink, link, loading, notice, quiet, select, telling, text, waiting, whole } from "./dom.js";
 import { openAddress, pictureAddress } from "./tiles.js";
 
 const ORIGINS = { sample: "Random", aimed: "Aimed", chosen: "Chosen", audit: "Audit", queue: "Queue" };
@@ -67,6 +67,6 @@ export function answersView(asked) {
     );
   }
 
-  telling(load)(0);
+  loading(node, () => load(0))();
   return { node, answered: (row, saved) => cells.get(row)?.replaceChildren(saved.classes.join(", ")) };
 }

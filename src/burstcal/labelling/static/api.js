@@ -8,7 +8,7 @@ export async function request(path, body) {
   try {
     response = await fetch(path, options);
   } catch {
-    throw new Error("burstcal has stopped. Start `burstcal review` again and open its address. Earlier answers are safe.");
+    throw new Error("burstcal has stopped. Start it again, and open the address that it prints. Earlier answers are safe.");
   }
   if (!response.ok && response.status !== 409) throw new Error(await response.text());
   return { ...(await response.json()), conflict: response.status === 409 };

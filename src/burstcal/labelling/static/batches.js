@@ -81,6 +81,7 @@ export function batchCourse(state) {
 
     note(index, saved) {
       changes++;
+      state.ended = null;
       state.waiting = state.waiting.filter((each) => each !== index);
       if (!saved.classes.length) state.waiting.unshift(index);
       if (!trail.includes(index)) trail.push(index);

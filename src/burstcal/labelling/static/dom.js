@@ -53,6 +53,9 @@ export const telling = (action) => async (...values) => {
   }
 };
 
+// For the loading of a view, whose spinner must not turn for ever.
+export const loading = (node, action) => () => action().catch((error) => fill(node, notice("This cannot be shown", error.message, button({ onclick: () => location.reload() }, "Reload"))));
+
 export function say(words) {
   byId("message").textContent = words;
 }

@@ -52,9 +52,9 @@ export function gridOf(first, asked, fetchFrom, changed) {
 
   function drawTile(tile) {
     const tag = (words, kind = "") => element("span", { className: `tag ${kind}` }, words);
-    const status = tile.classes.length ? tag("Answered") : tile.probability !== null && tag(percent(tile.probability), "quiet");
+    const status = tile.classes.length ? tag("Answered") : tile.probability !== null && tag(first.fitted_on === null ? `score ${tile.probability.toFixed(2)}` : percent(tile.probability), "quiet");
     const other = !tile.classes.length && tile.also.length > 0 && tag(holdsTwo(tile) ? `with ${tile.also[0]}?` : `${tile.also[0]}?`, "warning also");
-    fill(tile.words, box("row", text("b", tile.classes.join(", ") || tile.name), other, status), quiet("small", `${tile.place} · ${counted(tile.size, "frame")}`));
+    fill(tile.words, box("row", text("b", tile.classes.join(", ") || tile.name), other, status), quiet("small", `${tile.place} · ${{ video: "video", audio: "recording" }[tile.kind] ?? counted(tile.size, "frame")}`));
     tile.button.ariaPressed = selected.has(tile);
     tile.node.classList.toggle("mixed", holdsTwo(tile));
     tile.button.title = holdsTwo(tile) ? "It may hold two species, so it opens by itself" : "";

@@ -1,6 +1,6 @@
 // Look: all the species at a glance, or one species or site as a grid.
 import * as api from "./api.js";
-import { box, button, counted, element, fill, link, quiet, select, telling, text, waiting, whole } from "./dom.js";
+import { box, button, counted, element, fill, link, loading, quiet, select, telling, text, waiting, whole } from "./dom.js";
 import { gridOf } from "./grid.js";
 import { pictureOf } from "./tiles.js";
 
@@ -12,7 +12,7 @@ export function lookView(asked, changed) {
   const fetchFrom = (start) => api.request(api.withQuery("/api/look", { ...asked, start }));
   let grid;
 
-  const load = telling(async () => {
+  const load = loading(node, async () => {
     const found = await fetchFrom(0);
     if (found.preparing) return setTimeout(() => node.isConnected && load(), POLL_MILLISECONDS);
     if (!asked.name && !asked.site) return fill(node, heading(found), covers(found));
@@ -38,7 +38,7 @@ export function lookView(asked, changed) {
 
   function explanation({ fitted_on: answers, total }) {
     if (asked.seen) return `${counted(total, "burst")} that a person has confirmed.`;
-    const by = answers === null ? "the classifier's score. Once there are results, their model sorts them" : `the model of the latest results, with ${counted(answers, "answer")}`;
+    const by = answers === null ? "the classifier's score, until there are results" : `the model of the latest results, with ${counted(answers, "answer")}`;
     return `${counted(total, "burst")} without an answer, most likely first by ${by}.`;
   }
 

@@ -6,8 +6,11 @@ export const AHEAD = 2;
 export const EAGER_SHOTS = 8;
 const rows = new Map();
 
-function shotsOf(frame, position) {
+// The frames of a video that have the best boxes join its evenly spaced stills.
+function shotsOf(frame, position, boxes = []) {
   const shot = { ...frame, position, fault: frame.found ? null : "not found" };
+  const boxed = boxes.filter((each) => each.frame === position).slice(0, EAGER_SHOTS).map((each) => each.still);
+  if (frame.stills?.length) shot.stills = [...new Set([...frame.stills, ...boxed])].sort((a, b) => a - b);
   return frame.kind === "video" && frame.found && !frame.plays ? stillsOf(shot) : [shot];
 }
 
@@ -40,7 +43,7 @@ const pathOf = (index, how) => withQuery(`/api/rows/${index}`, { how });
 export function row(index, how) {
   const path = pathOf(index, how);
   if (!rows.has(path)) {
-    rows.set(path, request(path).then((found) => ({ ...found, index, how, shots: found.frames.flatMap(shotsOf) })));
+    rows.set(path, request(path).then((found) => ({ ...found, index, how, shots: found.frames.flatMap((frame, at) => shotsOf(frame, at, found.boxes)) })));
     rows.get(path).catch(() => rows.delete(path));
   }
   return rows.get(path);

@@ -28,7 +28,7 @@ export async function open(next) {
   byId("wider").hidden = !next.shots[0]?.window;
   byId("mark").hidden = byId("zoom").hidden = !!next.shots[0]?.window;
   const best = next.boxes?.[0];
-  if (next.shots.length) return show(Math.max(0, next.shots.findIndex((shot) => best && holds(shot, best))));
+  if (next.shots.length) return show(Math.max(0, next.shots.findIndex((shot) => (marked.size ? marked.has(shot.position) : best && holds(shot, best)))));
   fill(stage, fault("This row lists no image."));
 }
 
