@@ -179,6 +179,22 @@ def test_the_deployments_are_read_as_the_project_reads_them(survey, tmp_path):
     assert rates(turned, "survey", columns=["trap_days"]) == {"all": (7 * 187,)}
 
 
+def test_a_table_as_people_type_it(visits):
+    table = pl.DataFrame(
+        {
+            "site": ["A", "B"],
+            "start": "2024-05-01",
+            "end": "2024-08-01",
+            "Habitat ": ["Forêt sèche", "fore\u0302t\xa0 sèche"],
+            "lat": ["-12.9", "12°54'S"],
+            "lon": "34",
+        }
+    )
+    found = burstcal.estimate(visits, deployments=table.write_csv().encode(), by="habitat")
+    assert rates(found, "Habitat") == {"Forêt sèche": (184, 7)}
+    assert found.summary["notes"][0].startswith("The map leaves out B.")
+
+
 def test_field_dates_can_be_filled_in_before_any_label(survey, tmp_path):
     burstcal.start(survey.scores, output=tmp_path / "p")
     done = burstcal.export(tmp_path / "p", tmp_path / "d.csv", to="deployments-template")

@@ -13,6 +13,7 @@ from burstcal.formats.chances import SurveyChances
 from burstcal.formats.deployments import Deployments
 from burstcal.notices import Notice
 from burstcal.stats.arrays import Flags, Floats, Integers, sum_by
+from burstcal.survey.names import folded
 
 SURVEY, SITE, MONTH = "survey", "site", "month"
 WHOLE_SURVEY = "all"
@@ -78,19 +79,21 @@ def layout_of(
     sites = pl.DataFrame({"site": groupings[1].names, "trap_days": groupings[1].days}).fill_nan(
         None
     )
+    sites = sites.join(_coordinates(deployments), "site", how="left", maintain_order="left")
     dates = rows.select(pl.min("start"), pl.max("end")).cast(pl.Date).cast(pl.String).row(0)
     return Layout(
         Counting(survey.sequences, numbers.to_numpy(), minutes),
         groupings[1].group,
         units["days"].fill_null(0).to_numpy(),
         groupings,
-        sites.join(_coordinates(deployments), "site", how="left", maintain_order="left"),
+        sites,
         dates if all(dates) else None,
         deployments is not None,
         has_times,
         [
             *_of_times(sequences, rows, deployments, has_times, minutes),
             *_of_groups(groupings, has_times),
+            *_of_coordinates(deployments, sites),
         ],
     )
 
@@ -156,14 +159,15 @@ def _asked(
                 f"{listed(deployments.table.header, 30)}."
             )
         else:
-            yield title, _values(deployments, title, has_times).gather(units["deployment"])
+            yield title.strip(), _values(deployments, title, has_times).gather(units["deployment"])
 
 
 def _values(deployments: Deployments, title: str, has_times: bool) -> pl.Series:
-    """By deployment. Spellings that differ only in letter case are one, as first written."""
+    """By deployment. Spellings that differ only in case or spacing are one, as first written."""
     value = pl.col("value")
     rows = deployments.rows.with_columns(value=deployments.table.text(title))
-    rows = rows.with_columns(value.first().over(value.str.to_lowercase()))
+    spelling = pl.Series([text and folded(text) for text in rows["value"]], dtype=pl.String)
+    rows = rows.with_columns(value.first().over(spelling))
     both = rows.join(rows, "site").filter(value != pl.col("value_right"))
     if has_times:
         shared = pl.min_horizontal("end", "end_right") - pl.max_horizontal("start", "start_right")
@@ -200,6 +204,18 @@ def _coordinates(deployments: Deployments | None) -> pl.DataFrame:
         rows = rows.with_columns(deployments.table.numbers(*titles, strict=False).alias(name))
         rows = rows.with_columns(pl.when(pl.col(name).abs() <= limit).then(name))
     return rows.drop_nulls().unique("site", keep="first")
+
+
+def _of_coordinates(deployments: Deployments | None, sites: pl.DataFrame) -> Iterator[Notice]:
+    if deployments is not None:
+        stated = deployments.table.text(*_COORDINATES["latitude"][0]).is_not_null()
+        given = pl.col("site").is_in(deployments.rows["site"].filter(stated).implode())
+        if lost := sites.filter(given, pl.col("latitude").is_null())["site"].to_list():
+            text = (
+                f"The map leaves out {listed(lost, 5)}. Write latitude and longitude in decimal "
+                "degrees, such as -12.91."
+            )
+            yield Notice("no-coordinates", text, harmless=True)
 
 
 def _of_times(
