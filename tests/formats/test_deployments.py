@@ -34,6 +34,14 @@ def test_a_site_has_several_deployments(header, first, second, ids):
     assert found.running_at(names, times).to_list() == [0, 1, 1, None]
 
 
+def test_a_pasted_name_matches_and_a_bad_date_is_found_by_its_column():
+    header = "Station,Setup_date,Retrieval_date"
+    found = read(header, "Río\xa03,2024-05-01,2024-05-10")
+    assert found.candidates(pl.Series(["photos/Río 3"])).rows() == [("photos/Río 3", 0)]
+    with pytest.raises(InputError, match=r"row 2: `Retrieval_date` \('45422'\)"):
+        read(header, "A,2024-05-01,45422")
+
+
 def test_a_result_may_name_the_deployment_or_its_site():
     found = read(
         "deploymentID,locationID,start,end",

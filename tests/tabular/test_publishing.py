@@ -129,9 +129,16 @@ def test_only_a_full_disk_is_called_one(tmp_path, number, advice):
     assert "space" not in str(refusal.value)
 
 
+def test_a_project_with_an_impossible_name(survey, tmp_path):
+    with pytest.raises(burstcal.InputError, match=r"too long|not allow|limit of 260"):
+        burstcal.start(survey.scores_path, output=tmp_path / ("park" * 100))
+
+
 @pytest.mark.skipif(sys.platform != "win32", reason="needs Windows' rules for names")
 @pytest.mark.parametrize(("output", "advice"), [("a?b", "does not allow"), (r"Q:\a", "drive")])
-def test_an_output_that_windows_cannot_have(tmp_path, output, advice):
+def test_an_output_that_windows_cannot_have(survey, tmp_path, output, advice):
+    with pytest.raises(burstcal.InputError, match=advice):
+        burstcal.start(survey.scores_path, output=tmp_path / output)
     with pytest.raises(burstcal.InputError, match=advice):
         burstcal.simulate(tmp_path / output, sequences=10)
 

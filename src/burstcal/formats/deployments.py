@@ -192,11 +192,13 @@ def _times(
     stacked = replace(
         table, header=["date"], cells=text.to_frame(), rows=pl.concat([table.rows] * len(columns))
     )
-    written, instant, zoned = (
-        stacked.times("date"),
-        stacked.times("date", utc=True),
-        text.str.contains(_ZONE),
-    )
+    try:
+        written = stacked.times("date")
+    except InputError:
+        for names in columns:  # to name the very column
+            table.times(*names)
+        raise
+    instant, zoned = stacked.times("date", utc=True), text.str.contains(_ZONE)
     frame = pl.DataFrame({"written": written, "instant": instant, "zoned": zoned})
     own: pl.Expr
     time, own = pl.col("written"), pl.when("zoned").then(pl.col("written") - pl.col("instant"))

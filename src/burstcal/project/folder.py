@@ -19,6 +19,7 @@ from burstcal.pipeline.workers import Workers, workers_for
 from burstcal.project.cache import cached_survey
 from burstcal.project.register import registered
 from burstcal.project.settings import Settings, edited, settings_from, text_of, write_settings
+from burstcal.tabular.publishing import PATH_ADVICE
 
 RESULT = "result"
 _LOCK = ".project.lock"
@@ -88,10 +89,9 @@ def locked(folder: Path) -> Iterator[None]:
     try:
         lock.acquire()
     except OSError as error:
-        raise InputError(
-            f"Cannot write to {folder} ({error.strerror}). Copy the project to a folder that you "
-            "may write to, on a disk that is not full."
-        ) from error
+        otherwise = "Copy the project to a folder that you may write to, on a disk with room."
+        advice = PATH_ADVICE.get(error.errno, otherwise)
+        raise InputError(f"Cannot write to {folder} ({error.strerror}). {advice}") from error
     try:
         yield
     finally:

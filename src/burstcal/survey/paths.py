@@ -77,7 +77,9 @@ def match_folders(wanted: pl.Series, known: pl.Series, *, where: str) -> pl.Seri
 
     `2024/ford/card 2` is `ford`. So is `2025/ford`, but only if `ford` is known twice.
     """
-    sides = (side.to_frame("path").select(_comparable(pl.col("path"))) for side in (wanted, known))
+    # A name that was pasted into a table may have no-break spaces.
+    spaced = _comparable(pl.col("path")).str.replace_all(r"\s+", " ")
+    sides = (side.to_frame("path").select(spaced) for side in (wanted, known))
     folders, keys = (side.to_series().str.strip_chars("/").to_list() for side in sides)
     spelled, times, exact = dict(zip(keys, known, strict=True)), Counter(keys), set(known)
     found: list[str | None] = []

@@ -24,13 +24,15 @@ from burstcal.options import PathLike
 
 _LOCK, _STAGED, _COMMITTED = ".burstcal.lock", ".burstcal-staged", ".burstcal-committed"
 _DRIVE_NOT_READY = 21
-_ADVICE = {
-    errno.ENOSPC: "Free some disk space or choose another output.",
+PATH_ADVICE: dict[int | None, str] = {
     errno.EINVAL: "It has a name that the system does not allow. On Windows, leave out "
     '< > : " | ? and *.',
     errno.ENAMETOOLONG: "Its name is too long. Choose a shorter one.",
     errno.ENOENT: "Its drive or network folder is not there, or the path is over Windows' limit "
     "of 260 characters. Connect the drive, or choose another output.",
+}
+_ADVICE = PATH_ADVICE | {
+    errno.ENOSPC: "Free some disk space or choose another output.",
     errno.EROFS: "Its drive is read-only. Choose another output.",
 }
 
@@ -183,7 +185,7 @@ def _advice(error: Exception) -> str:
     if re.search(r"No space left|not enough space|quota", str(error)):
         return _ADVICE[errno.ENOSPC]
     otherwise = "Check that the drive is still connected and not full, or choose another output."
-    return _ADVICE.get(getattr(error, "errno", None) or 0, otherwise)
+    return _ADVICE.get(getattr(error, "errno", None), otherwise)
 
 
 def refuse_inputs(outputs: Collection[Path], inputs: Collection[str | None]) -> None:
