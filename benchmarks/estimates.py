@@ -152,7 +152,8 @@ def replay(name, options, campaigns, minutes=30):
     truth, cut = (survey.tables(each, minutes) for each in (survey.full, survey.cut))
     accuracy, intervals = [{"labels": "the cut", **errors([comparisons(cut, truth, scored)])}], []
     for size, way in campaigns:
-        results = (survey.campaign(size, way, options, n) for n in range(options.draws))
+        count = options.draws * (1 if "large" in name else 3)
+        results = (survey.campaign(size, way, options, n) for n in range(count))
         draws = [comparisons(survey.tables(each, minutes), truth, scored) for each in results]
         accuracy.append({"labels": f"{size} {way}", **errors(draws)})
         intervals.append({"labels": f"{size} {way}", **coverage(draws)})
@@ -161,7 +162,7 @@ def replay(name, options, campaigns, minutes=30):
 
 
 def main():
-    options = options_of(__doc__, draws=4)
+    options = options_of(__doc__, draws=6)
     for name, campaigns in CAMPAIGNS.items():
         replay(name, options, campaigns)
 

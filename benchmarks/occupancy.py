@@ -51,7 +51,7 @@ def row_of(title, draws, truth):
 
 
 def main():
-    options = options_of(__doc__, draws=4)
+    options = options_of(__doc__, draws=3)
     survey = Reviewed("malawi-large", options.data)
     truth = occupancy(survey.full, survey.deployments)
     found = {"all labels": [truth], "the cut": [occupancy(survey.cut, survey.deployments)]}

@@ -9,7 +9,8 @@ from surveys import within_chance
 from burstcal.estimates.activity import BINS, Curves, time_of_day
 from burstcal.estimates.contrasts import GroupRate, contrast
 from burstcal.estimates.events import independent
-from burstcal.estimates.intervals import resampled_interval
+from burstcal.estimates.intervals import interval, resampled_interval
+from burstcal.estimates.plausible import Chances, Sequences, plausible_surveys
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(-50, 200))), st.floats(0, 300))
@@ -37,6 +38,24 @@ def test_a_contrast_covers_the_ratio_over_all_possible_sites(sites, spread, pair
         widths.append(upper / lower)
     assert within_chance(misses)
     assert np.median(widths) < (4 if paired else 15)
+
+
+def test_a_class_that_is_never_likely_may_yet_be_one_that_the_classifier_misses():
+    size = 2000
+    rows = np.arange(size)
+    sequences = Sequences(rows // 200, 4000 * rows, rows >= 0, rows >= 100, 10)
+
+    def drawn(finds, usual_misses):
+        seen = rows[:finds], np.ones(finds), np.ones(finds, dtype=bool)
+        chances = Chances("hyena", *seen, np.zeros(10), 1.0, usual_misses)
+        (records,) = plausible_surveys(sequences, chances, 2000, 0)
+        assert not np.isin(records.row, rows[finds:100]).any(), "labels stay as they were given"
+        return interval(records.counts - finds).tolist()
+
+    assert drawn(0, usual_misses=0) == [0, 0, 0]
+    (median, lower, upper), tried = drawn(0, usual_misses=20), drawn(30, usual_misses=20)
+    assert (median <= 1, lower, upper > 15) == (True, 0, True)
+    assert tried[2] <= 3
 
 
 def test_a_group_with_no_events_bounds_the_ratio_on_one_side():

@@ -22,8 +22,9 @@ _OWN_SD, _VISIT_SD, _SITE_SD = 1.7, 1.0, 1.2
 _VISIT_SECONDS = 1800
 # Of the logarithm of the faint pairs' number.
 _FAINT_CLASS_SD, _FAINT_SITE_SD = 0.7, 1.5
-# Nobody knows how often a class is missed until it has been seen. So many finds halve that doubt.
 _UNTRIED_VARIANCE, _HALVING_FINDS = 3.0, 1.5
+# A class that is hardly ever scored may be absent, or else one that the classifier cannot see.
+_SURPRISE_SHARE, _SURPRISE_SD = 0.2, 2.0
 # Where a site is unlikely to hold a class, the faint pairs add at most this many more if it does.
 _FAINT_IF_PRESENT = 1.5
 _IN_A_VISIT = 20
@@ -65,10 +66,21 @@ class Chances:
     confirmed: Flags
     unlisted: Floats  # by site: the sequences expected among the pairs that are not listed
     class_variance: float  # of the error that its logits share
+    usual_misses: float  # the sum of a class's faint pairs, as a mean over the survey's classes
 
     @property
     def expected(self) -> float:
         return float(self.probability.sum() + self.unlisted.sum())
+
+    @property
+    def untried(self) -> float:
+        """Nobody knows how often a class is missed until labels hold it. This falls from 1 to 0."""
+        return float(1 / (1 + self.confirmed.sum() / _HALVING_FINDS))
+
+    @property
+    def surprises(self) -> float:
+        """The mean number of sequences beyond `expected`, at any site. Most surveys have none."""
+        return _SURPRISE_SHARE * self.usual_misses * self.untried
 
 
 @dataclass(frozen=True)
@@ -125,7 +137,7 @@ class _Drawer:
     def draw(self, size: int, random: np.random.Generator) -> Records:
         present = random.random((size, self._sequences.n_sites)) < self._present
         parts = [self._clear_pairs(present, random), self._faint_pairs(present, random)]
-        keys = np.sort(np.concatenate(parts), kind="stable")
+        keys = np.sort(np.concatenate([*parts, self._surprises(size, random)]), kind="stable")
         survey, row = np.divmod(keys[run_starts(keys)], len(self._sequences))
         return Records(survey, row, size)
 
@@ -147,20 +159,31 @@ class _Drawer:
         mass, (survey, site) = np.diff(edges), np.nonzero(present)
         expected = np.minimum(mass / self._present, mass + _FAINT_IF_PRESENT)[site]
         expected *= _around_one(random, _FAINT_SITE_SD, len(site))
-        untried = _UNTRIED_VARIANCE / (1 + self._chances.confirmed.sum() / _HALVING_FINDS)
+        untried = _UNTRIED_VARIANCE * self._chances.untried
         of_class = _around_one(random, _FAINT_CLASS_SD, len(present))
         expected *= (of_class * random.lognormal(0, np.sqrt(untried), len(present)))[survey]
         survey, site = np.repeat([survey, site], random.poisson(expected), axis=1)
         row = running.searchsorted(edges[site] + mass[site] * random.random(len(site)), "right")
         return np.asarray(survey * len(self._sequences) + row)
 
+    def _surprises(self, size: int, random: np.random.Generator) -> Integers:
+        counts = random.poisson(self._chances.surprises * _around_one(random, _SURPRISE_SD, size))
+        running = self._unlisted_weight.cumsum()
+        survey = np.repeat(np.arange(size), counts * (running[-1] > 0))
+        row = running.searchsorted(running[-1] * random.random(len(survey)), "right")
+        return np.asarray(survey * len(self._sequences) + row)
+
+    @cached_property
+    def _unlisted_weight(self) -> Floats:
+        """By sequence: how readily a missed animal goes there, if its pair is not listed."""
+        chances, free = self._chances, self._sequences.open.copy()
+        free[chances.row] = False
+        return free * _where_missed(self._sequences, chances.row[chances.probability > 0.5])
+
     @cached_property
     def _faint_mass(self) -> tuple[Floats, Floats]:
         """The running sum of the faint probabilities: between sites, and after each sequence."""
-        sequences, chances = self._sequences, self._chances
-        free = sequences.open.copy()
-        free[chances.row] = False
-        weight = free * _where_missed(sequences, chances.row[chances.probability > 0.5])
+        sequences, chances, weight = self._sequences, self._chances, self._unlisted_weight
         each = chances.unlisted / sum_by(sequences.site, weight, sequences.n_sites).clip(1e-9)
         mass = each[sequences.site] * weight
         mass[chances.row] = chances.probability * ~self._clear

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from burstcal.estimates.intervals import SURVEYS, interval
-from burstcal.estimates.plausible import Chances, Records, Sequences, plausible_surveys
+from burstcal.estimates.plausible import FAINT, Chances, Records, Sequences, plausible_surveys
 from burstcal.estimates.shared_errors import class_variances
 from burstcal.formats.deployments import Deployments
 from burstcal.formats.stored.result_folder import Record
@@ -66,6 +66,7 @@ class SurveyChances:
         self._columns = {name: column for column, name in enumerate(self.totals)}
         readers = track([self._read_pairs, self._read_site_counts], "Reading the result", 2)
         self._pairs, self._site_counts = (read() for read in readers)
+        self._usual_misses = self._faint_total() / len(model.classes)
 
     def of(self, name: str) -> Chances:
         column, n_sites = self._columns[name], self.sequences.n_sites
@@ -76,7 +77,8 @@ class SurveyChances:
         unlisted -= sum_by(self.sequences.site[row], chance, n_sites)
         variance = self._variances.get(name, max(self._variances.values()))
         unlisted[unlisted < _ROUNDING] = 0
-        return Chances(name, row, chance, pairs["confirmed"].to_numpy(), unlisted, variance)
+        confirmed = pairs["confirmed"].to_numpy()
+        return Chances(name, row, chance, confirmed, unlisted, variance, self._usual_misses)
 
     def surveys(self, chances: Chances, count: int, seed: int) -> Iterator[Records]:
         return plausible_surveys(self.sequences, chances, count, seed)
@@ -117,6 +119,12 @@ class SurveyChances:
         counts = self._record.tables["site_counts"].drop_nulls("expected")
         counts = counts.select("expected", site=site.cast(pl.Int64), column=self._column())
         return counts.collect(engine="streaming").sort("column", "site", "expected")
+
+    def _faint_total(self) -> float:
+        """Over the classes that are not in doubt, since the others have no site counts."""
+        counted = pl.col("column").is_in(self._site_counts["column"].unique().implode())
+        clear = self._pairs.filter(counted, pl.col("chance") >= FAINT)["chance"].to_numpy().sum()
+        return max(0.0, float(self._site_counts["expected"].to_numpy().sum() - clear))
 
     def _column(self) -> pl.Expr:
         return pl.col("class").replace_strict(self._columns, return_dtype=pl.Int32)

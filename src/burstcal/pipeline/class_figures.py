@@ -44,7 +44,8 @@ def figures_of(name: str, survey: SurveyChances, layout: Layout, seed: int) -> C
     chances, sequences = survey.of(name), survey.sequences
     seen = Records.single(chances.row[chances.confirmed])
     confirmed = np.bincount(sequences.site[seen.row], minlength=sequences.n_sites)
-    is_open = survey.basis(name).is_drawn and chances.expected - len(seen.row) > _NEGLIGIBLE
+    unseen = chances.expected + chances.surprises - len(seen.row)
+    is_open = survey.basis(name).is_drawn and unseen > _NEGLIGIBLE
     counted = tally(survey.surveys(chances, SURVEYS, seed) if is_open else [seen], layout.counting)
     basis = survey.basis(name, counted.sequences)
     if basis == Basis.CONTRADICTED:
