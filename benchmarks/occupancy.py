@@ -21,7 +21,11 @@ def occupancy(result, table, **way):
     found = np.full((len(SPECIES), 4), np.nan)
     with tempfile.TemporaryDirectory() as name:
         options = {"species": SPECIES, "deployments": table, "occasions_from": "site", **way}
-        burstcal.export(result, name, to="detection-history", **options)
+        try:
+            burstcal.export(result, name, to="detection-history", **options)
+        except burstcal.InputError as refusal:
+            print(f"Refused: {refusal}")
+            return found
         for path in Path(name).glob("*_history.csv"):
             as_survey = pl.read_csv(path, infer_schema=False).select(pl.lit(1), pl.all())
             as_survey.rename({"literal": "survey"}).write_csv(
