@@ -243,6 +243,7 @@ WRITES = {
     "/api/answers": {"answers": {"1": {"classes": ["fox"], "revision": 0}}},
     "/api/merge": {"old": "fox", "new": "deer"},
     "/api/deployments": {"table": "YSxiCjEsMgo="},
+    "/api/unmerge": {"name": "unicorn"},
     "/api/results": {},
     "/api/exports": {"to": "answers"},
 }
@@ -266,6 +267,7 @@ def test_the_guards_hold_on_every_route(park):
         ("/api/merge", {"old": "empty", "new": "fox"}),
         ("/api/merge", {"old": "unicorn", "new": "fox"}),
         ("/api/aim", WRITES["/api/aim"] | {"species": ["unicorn"]}),
+        ("/api/unmerge", WRITES["/api/unmerge"]),
         ("/api/exports", {"to": "../x"}),
         ("/api/deployments", WRITES["/api/deployments"]),  # it has no dates
     ]:
@@ -296,6 +298,17 @@ def test_the_page_takes_field_dates(park):
     file = {"name": "field.csv", "mimeType": "text/csv", "buffer": table.encode()}
     park.page.set_input_files("[type=file]", file)
     expect(park.page.locator("[aria-label=Compare]")).to_contain_text("by soil")
+
+
+def test_a_merge_can_be_taken_back(park):
+    def foxes_and_boars():
+        return [park.get(f"/api/answers?name={name}")["total"] for name in ("fox", "boar")]
+
+    before = foxes_and_boars()
+    assert park.post("/api/merge", {"old": "boar", "new": "fox"})[0] == 200
+    assert foxes_and_boars()[1] == 0 < before[1]
+    assert park.post("/api/unmerge", {"name": "boar"})[0] == 200
+    assert foxes_and_boars() == before
 
 
 def test_the_page_follows_commands_beside_it(park):

@@ -25,7 +25,7 @@ from burstcal.project.folder import Project, open_project
 from burstcal.project.headway import Headway, headway_of
 from burstcal.project.standing import standing_of
 from burstcal.report.project_text import of_headway
-from burstcal.survey.names import EMPTY
+from burstcal.survey.names import EMPTY, name_key
 from burstcal.tabular.publishing import publish_file
 
 ESTIMATE = "estimate"
@@ -73,6 +73,7 @@ def publish(folder: Path, options: Estimating) -> Published:
             "warnings": [text for text in facts["warnings"] if text not in doubted],
             "doubts": doubts,
             **_bought(headway),
+            "merges": [m for m in project.survey.class_map.items() if m[0] != name_key(m[1])],
             "has_field_dates": project.reading.deployments is not None,
             "groups": _groups(project, summary),
             "files": list(files),

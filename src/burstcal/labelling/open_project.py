@@ -20,7 +20,7 @@ from burstcal.labelling.replies import Reply, checked_classes, frame_marks
 from burstcal.labelling.sound import Window, window_of
 from burstcal.labelling.supply import Supply
 from burstcal.labelling.survey_index import SurveyIndex
-from burstcal.project.changing import rename_class, with_deployments
+from burstcal.project.changing import rename_class, restore_class, with_deployments
 from burstcal.project.folder import Project, open_project
 from burstcal.project.overview import commonest_classes
 from burstcal.sampling.aiming import Aim, Table
@@ -162,6 +162,10 @@ class OpenProject:
             self._take(rename_class(self.index.project, old, new))
             if old != new:
                 self.preferences.rename(old, new if self.index.is_seen_class(new) else None)
+
+    def unmerge(self, old: str) -> None:
+        with self._lock:
+            self._take(restore_class(self.index.project, old))
 
     def take_deployments(self, table: bytes) -> None:
         with self._lock:

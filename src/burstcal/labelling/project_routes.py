@@ -32,7 +32,7 @@ class _Nothing(Struct):
     pass
 
 
-class _Labeller(Struct, forbid_unknown_fields=True):
+class _Named(Struct, forbid_unknown_fields=True):
     name: Name
 
 
@@ -55,7 +55,7 @@ class _Aim(Struct, forbid_unknown_fields=True):
     random: bool
 
 
-def _set_labeller(project: OpenProject, given: _Labeller) -> Facts:
+def _set_labeller(project: OpenProject, given: _Named) -> Facts:
     if not (name := given.name.strip()) or not name.isprintable():
         raise InputError("A name is one line of text.")
     project.preferences.labeller = name
@@ -98,6 +98,11 @@ def _merge(project: OpenProject, merge: _Merge) -> Facts:
     return {}
 
 
+def _unmerge(project: OpenProject, given: _Named) -> Facts:
+    project.unmerge(given.name)
+    return {}
+
+
 def _take_deployments(project: OpenProject, given: _Deployments) -> Facts:
     project.take_deployments(given.table)
     return {}
@@ -128,12 +133,13 @@ def _route(method: str, name: str, kind: Any, act: Callable[[OpenProject, Any], 
 
 PROJECT_ROUTES = (
     _route("GET", "progress", _Nothing, lambda project, _: project.progress()),
-    _route("POST", "labeller", _Labeller, _set_labeller),
+    _route("POST", "labeller", _Named, _set_labeller),
     _route("POST", "aim", _Aim, _aim),
     _route("GET", "look", Wanted, _look),
     _route("GET", "answers", Search, _answers),
     _route("POST", "answers", _Many, _save_many),
     _route("POST", "merge", _Merge, _merge),
+    _route("POST", "unmerge", _Named, _unmerge),
     _route("POST", "deployments", _Deployments, _take_deployments),
     _route("GET", "results", _Nothing, lambda project, _: project.publishing.state()),
     _route("POST", "results", Estimating, _update_results),

@@ -28,7 +28,7 @@ from burstcal.project.settings import (
     text_of,
     write_settings,
 )
-from burstcal.survey.names import name_key
+from burstcal.survey.names import EMPTY, name_key
 from burstcal.survey.paths import name_of
 from burstcal.tabular.csv_output import write_csv
 from burstcal.tabular.publishing import publish_file, require_folder
@@ -88,9 +88,19 @@ def rename_class(project: Project, old: str, new: str) -> Project:
         for source, target in project.survey.class_map.items()
         if source != name_key(new)
     }
-    table = pl.DataFrame(
-        [*(class_map | {name_key(old): new}).items()], ["from", "to"], orient="row"
-    )
+    return _with_class_map(project, class_map | {name_key(old): new})
+
+
+def restore_class(project: Project, old: str) -> Project:
+    """Take back the renaming or merging of that name."""
+    class_map = dict(project.survey.class_map)
+    if class_map.pop(name_key(old), None) is None:
+        raise InputError(f"{old!r} is not merged with any class.")
+    return _with_class_map(project, class_map or {EMPTY: EMPTY})  # a table needs a row
+
+
+def _with_class_map(project: Project, class_map: Mapping[str, str]) -> Project:
+    table = pl.DataFrame([*class_map.items()], ["from", "to"], orient="row")
     with locked(project.folder):
         # A class map of the user's own is never written over.
         path = _unused(project.folder, _CLASS_MAP)

@@ -7,10 +7,12 @@ import { exportForm } from "./downloads.js";
 
 const LARGEST_TABLE = 180_000; // what a request can hold
 
-async function merge(old, into) {
-  await api.request("/api/merge", { old, new: into });
+async function changeClasses(path, body) {
+  await api.request(path, body);
   classes.learn(await api.overview());
 }
+
+const merge = (old, into) => changeClasses("/api/merge", { old, new: into });
 
 // `update` does its argument, and then brings the results up to date.
 export function curesFor({ kind, name, meanings, classes: about }, update) {
@@ -59,4 +61,10 @@ export function mergeForm(update) {
   const note = quiet("p", "For two spellings, or two species that cannot be told apart. The answers keep their words.");
   const form = element("form", { className: "stack", onsubmit }, note, field("Merge", old), field("Into", into), box("row", text("button", "Merge")));
   return text("details", text("summary", "Merge two classes"), form);
+}
+
+export function mergesSoFar(merges, update) {
+  const takeBack = (name) => button({ onclick: () => update(() => changeClasses("/api/unmerge", { name })) }, "Take back");
+  const line = ([old, into]) => box("merged", text("span", `${old} → ${into}`), takeBack(old));
+  return merges.length && text("details", text("summary", `Merged names (${merges.length})`), box("stack", merges.map(line)));
 }

@@ -1,6 +1,6 @@
 // Results: the verdict with a cure for each doubt, the survey's report, and the downloads.
 import * as api from "./api.js";
-import { curesFor, fieldDatesForm, mergeForm, toFieldDates } from "./cures.js";
+import { curesFor, fieldDatesForm, mergeForm, mergesSoFar, toFieldDates } from "./cures.js";
 import { box, button, buttonLink, element, field, fill, labelLink, notice, quiet, select, text, waiting, whole } from "./dom.js";
 import { downloads } from "./downloads.js";
 
@@ -38,7 +38,7 @@ export function resultsView(_, changed) {
 
   function layout(found, refusal) {
     const report = ["estimate/report.html", "result/report.html"].find((place) => found.files.includes(place));
-    const side = box("stack side", downloads(found, options.by), box("card stack", text("h2", "Options"), optionsForm(found), text("div", fieldDatesForm(update), mergeForm(update))));
+    const side = box("stack side", downloads(found, options.by), box("card stack", text("h2", "Options"), optionsForm(found), text("div", fieldDatesForm(update), mergeForm(update), mergesSoFar(found.merges, update))));
     const card = verdict(found);
     if (refusal) card.prepend(element("div", { className: "doubt", role: "alert" }, text("b", "Nothing was changed. "), withCode(refusal)));
     return box("results", card, side, frameOf(`/results/${report}`));
