@@ -49,6 +49,10 @@ class Sequences:
         return self.seconds // 3600 % 24
 
     @cached_property
+    def by_hour(self) -> Integers:
+        return np.bincount(self.hour, minlength=24)
+
+    @cached_property
     def clock(self) -> Integers:
         """Seconds that only rise, with a long pause between sites and around a missing time."""
         steps = np.diff(self.seconds, prepend=0)
@@ -176,33 +180,38 @@ class _Drawer:
     @cached_property
     def _unlisted_weight(self) -> Floats:
         """By sequence: how readily a missed animal goes there, if its pair is not listed."""
-        chances, free = self._chances, self._sequences.open.copy()
-        free[chances.row] = False
-        return free * _where_missed(self._sequences, chances.row[chances.probability > 0.5])
+        chances = self._chances
+        weight = _where_missed(self._sequences, chances.row[chances.probability > 0.5])
+        weight *= self._sequences.open
+        weight[chances.row] = 0
+        return weight
 
     @cached_property
     def _faint_mass(self) -> tuple[Floats, Floats]:
         """The running sum of the faint probabilities: between sites, and after each sequence."""
         sequences, chances, weight = self._sequences, self._chances, self._unlisted_weight
         each = chances.unlisted / sum_by(sequences.site, weight, sequences.n_sites).clip(1e-9)
-        mass = each[sequences.site] * weight
+        running = np.zeros(len(sequences) + 1)
+        mass = np.multiply(each[sequences.site], weight, out=running[1:])
         mass[chances.row] = chances.probability * ~self._clear
-        running = np.append(0, mass.cumsum())
+        mass.cumsum(out=mass)
         return running[sequences.site.searchsorted(np.arange(sequences.n_sites + 1))], running[1:]
 
 
 def _where_missed(sequences: Sequences, likely: Integers) -> Floats:
     """Weights by sequence. Missed animals keep their class's hours, often within a visit."""
     hour, shares = sequences.hour, []
-    for hours in (hour[likely], hour):
-        counts = np.bincount(hours, minlength=24) + 0.5
+    for by_hour in (np.bincount(hour[likely], minlength=24), sequences.by_hour):
+        counts = by_hour + 0.5
         shares.append(counts + (np.roll(counts, 1) + np.roll(counts, -1)) / 2)
     weight = (shares[0] / shares[1])[hour]
     clock = sequences.clock[likely]
     opens, closes = (sequences.clock.searchsorted(clock + k * _VISIT_SECONDS) for k in (-1, 1))
-    size = len(sequences) + 1
-    visits = (np.bincount(opens, minlength=size) - np.bincount(closes, minlength=size)).cumsum()
-    return np.asarray(np.where(visits[:-1] > 0, _IN_A_VISIT * weight, weight))
+    # Both rise, so each visit may start where the one before it closed, and none counts twice.
+    opens[1:] = np.maximum(opens[1:], closes[:-1])
+    lengths = closes - opens
+    weight[np.repeat(closes - lengths.cumsum(), lengths) + np.arange(lengths.sum())] *= _IN_A_VISIT
+    return np.asarray(weight)
 
 
 def _around_one(random: np.random.Generator, log_sd: float, size: int) -> Floats:

@@ -112,13 +112,13 @@ class SurveyChances:
         pairs = pairs.select(
             "row", column=self._column(), chance=_CHANCE, confirmed=pl.col("label").is_not_null()
         )
-        return pairs.collect(engine="streaming").sort("column", "row")
+        return pairs.collect(engine="streaming").sort("column", "row").rechunk()
 
     def _read_site_counts(self) -> pl.DataFrame:
         site = pl.col("site").fill_null(NO_SITE).replace_strict(self._site_of)
         counts = self._record.tables["site_counts"].drop_nulls("expected")
         counts = counts.select("expected", site=site.cast(pl.Int64), column=self._column())
-        return counts.collect(engine="streaming").sort("column", "site", "expected")
+        return counts.collect(engine="streaming").sort("column", "site", "expected").rechunk()
 
     def _faint_total(self) -> float:
         """Over the classes that are not in doubt, since the others have no site counts."""
@@ -134,7 +134,9 @@ class SurveyChances:
 
     @staticmethod
     def _extent(table: pl.DataFrame, column: int) -> tuple[int, int]:
-        first, after = table["column"].to_numpy().searchsorted([column, column + 1]).tolist()
+        # With keys of another type, numpy would convert the whole column for each class.
+        keys = np.array([column, column + 1], dtype=np.int32)
+        first, after = table["column"].to_numpy().searchsorted(keys).tolist()
         return first, after - first
 
 
