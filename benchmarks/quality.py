@@ -114,6 +114,32 @@ def queue_rows(options):
         yield {"queue answers": size} | dict(zip(names, means, strict=True))
 
 
+def one_slip(known, seed, draw):
+    """One of 300 answers denies or confirms a score wrongly, where its site has 20 or more others.
+
+    Returns the share of those that cross 0.5.
+    """
+    chosen, scored = known.draw(300, seed, draw), scored_pairs(known.evidence)
+    site = known.everything.block.sequences["site"].rank("dense").to_numpy()
+    labelled, rows = known.labelled(chosen), np.flatnonzero(chosen)
+    for at, column in np.random.default_rng([seed, draw]).permutation(np.argwhere(scored[chosen])):
+        if (others := scored[:, column] & (site == site[rows[at]]) & ~chosen).sum() >= 20:
+            break
+    truth = labelled.truth.copy()
+    truth[at, column] ^= True
+    before, after = (
+        known.logits(each)[others, column] > 0
+        for each in (labelled, replace(labelled, truth=truth))
+    )
+    return (before != after).mean()
+
+
+def slip_row(options):
+    known = public_survey("malawi-large", data=options.data)
+    shares = repeat(partial(one_slip, known, options.seed), options.draws)
+    return {"median": np.median(shares), "mean": np.mean(shares), "largest": max(shares)}
+
+
 def with_and_without(known, seed, draw):
     """Size by model: with the neighbours, without them, and the cut."""
     found = []
@@ -173,6 +199,7 @@ def main():
         "Simulated: Brier by labels, over that of --no-context", list(simulated_rows(options.seed))
     )
     show("malawi-census with wrong times: the same", list(spoiled_rows(options)))
+    show("malawi-large: the share of a site's records that one slip turns", [slip_row(options)])
     show("malawi-large: Brier after a queue, 20 draws", list(queue_rows(options)), 4)
     for name in ("malawi-census", "donana", "malawi-large"):
         show(f"Brier by labels, mean of {options.draws} draws", list(survey_rows(name, options)), 4)
