@@ -20,6 +20,8 @@ def hosted(rows: Rows, port: int = 0, more: Sequence[Route] = ()) -> Iterator[st
     """Yields the address. It runs in a thread, since a notebook's main one has an event loop."""
     with _listening(port) as listener:
         port = listener.getsockname()[1]
+        # asyncio omits this on a socket that it did not make, and each reply then waits 40 ms.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         config = uvicorn.Config(
             create_app(rows, port, more),
             lifespan="off",
