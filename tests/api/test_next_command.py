@@ -1,4 +1,5 @@
 import shlex
+import sys
 from pathlib import Path
 
 import burstcal
@@ -11,7 +12,8 @@ from burstcal.tabular.source import Source
 def after_answering(name):
     sheet = read_sheet(Source(Path(name)))
     save_answer(store_path(Path(name)), sheet.rows.row(0, named=True), Answer(["deer"], {}, 0))
-    return shlex.split(next_command(Path(name), sheet))
+    command = next_command(Path(name), sheet)
+    return shlex.split(command.replace("\\", "\\\\") if sys.platform == "win32" else command)
 
 
 def test_the_last_command_has_every_answer_and_the_same_folder(survey, cli, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 import json
 import shutil
+from contextlib import suppress
 
 import polars as pl
 import pytest
@@ -154,7 +155,10 @@ def test_camtrap_dp_takes_only_what_people_classified(package, tmp_path):
 )
 def test_a_package_cannot_reach_outside_its_folder(package, tmp_path, path):
     outside = shutil.copy(package / "media.csv", tmp_path)
-    (package / "link.csv").symlink_to(outside)
+    with suppress(OSError):  # Windows asks for a privilege
+        (package / "link.csv").symlink_to(outside)
+    if path == "link.csv" and not (package / path).is_symlink():
+        pytest.skip("needs symbolic links")
     descriptor = package / "datapackage.json"
     escaped = json.dumps(path.format(outside=outside))
     descriptor.write_text(descriptor.read_text().replace('"media.csv"', escaped))
