@@ -13,7 +13,8 @@ from benchmarks.replay import show
 
 SPECIES = ("baboon", "bushpig", "elephant", "sable", "kudu", "porcupine")
 RECIPE = Path(__file__).resolve().parents[1] / "docs/r.md"
-WAYS = {"--surveys 20": {"surveys": 20}, "--likely": {"likely": True}, "accepted": {}}
+COMPLETED = {"--surveys 20": {"surveys": 20}, "--likely": {"likely": True}}
+WAYS = COMPLETED | {"accepted": {}}
 
 
 def occupancy(result, table, **way):
@@ -60,9 +61,9 @@ def main():
     truth = occupancy(survey.full, survey.deployments)
     found = {"all labels": [truth], "the cut": [occupancy(survey.cut, survey.deployments)]}
     for draw in range(options.draws):
-        for flag, context in (("", None), (", --no-context", False)):
+        for flag, context, ways in (("", None, WAYS), (", --no-context", False, COMPLETED)):
             result = survey.campaign(1000, "aimed", options, draw, context=context)
-            for title, way in WAYS.items():
+            for title, way in ways.items():
                 fits = occupancy(result, survey.deployments, **way)
                 found.setdefault(title + flag, []).append(fits)
     show("Occupancy with 1,000 aimed labels", [row_of(*each, truth) for each in found.items()])
