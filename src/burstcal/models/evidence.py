@@ -77,7 +77,7 @@ class Evidence:
         return self.largest_by_sequence(self.largest)
 
     def mean_over_images(self, values: Floats) -> Floats:
-        return sum_by(self._pair_of_rows, values, len(self.starts)) / self._length_by_pair
+        return np.add.reduceat(values, self.starts) / self._length_by_pair
 
     def largest_by_pair(self, values: Floats) -> Floats:
         return largest_by(self._pair_of_rows, values, len(self.starts), -np.inf)

@@ -10,9 +10,6 @@ from burstcal.stats.arrays import Floats, Integers, expit, logit
 from burstcal.stats.bursts import BurstSums, burst_sums
 from burstcal.stats.repair import CLIP, LOGIT_BOUND, on_steps
 
-# A step begins at a labelled pair's own logit, whose last digit may differ on another machine.
-_ROUNDING = 1e-9
-
 
 class RuleModel(msgspec.Struct, frozen=True, tag="rule", tag_field="kind"):
     """Lists go by class. Classes that are new since the fit get the rule alone."""
@@ -63,7 +60,7 @@ class RuleModel(msgspec.Struct, frozen=True, tag="rule", tag_field="kind"):
             return np.asarray(lines[:, 0] + lines[:, 1] * logits)
         repaired = logits.copy()
         for (knots, levels), rows in zip(self.steps, rows_by_class(column), strict=False):
-            repaired[rows] = on_steps(knots, logit(levels), logits[rows] + _ROUNDING)
+            repaired[rows] = on_steps(knots, logit(levels), logits[rows])
         return repaired
 
 

@@ -20,20 +20,13 @@ _FEW_CLUSTERS = 125
 
 
 def expit(logits: ArrayLike) -> Floats:
-    """As scipy's, but numpy's exponential works on several numbers at once. So for `logit`."""
-    values = np.asarray(np.negative(logits, dtype=np.float64))
-    with np.errstate(over="ignore"):
-        np.exp(values, out=values)
-    values += 1
-    np.reciprocal(values, out=values)
-    return values
+    """numpy's formulas are quicker, but a stored threshold can hang on their last digit."""
+    return np.asarray(special.expit(np.asarray(logits, dtype=np.float64)))
 
 
 def logit(probability: ArrayLike, clip: float = 0.0) -> Floats:
-    values = np.asarray(np.clip(np.asarray(probability, dtype=np.float64), clip, 1 - clip))
-    with np.errstate(divide="ignore"):
-        values /= 1 - values
-        return np.log(values, out=values)
+    values = np.clip(np.asarray(probability, dtype=np.float64), clip, 1 - clip)
+    return np.asarray(special.logit(values))
 
 
 def normal_quantile(confidence: float) -> float:
@@ -75,7 +68,7 @@ def run_starts(*keys: NDArray[Any]) -> Integers:
 
 
 def run_numbers(starts: Integers, size: int) -> Integers:
-    """For each row, its run. Sums and maxima by these are quicker than `reduceat` on short runs."""
+    """For each row, its run. Maxima by these are quicker than `reduceat` on short runs."""
     opens = np.zeros(size, dtype=np.int64)
     opens[starts[1:]] = 1
     return np.cumsum(opens, out=opens)
