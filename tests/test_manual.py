@@ -56,6 +56,8 @@ def test_the_commands_run(page, cli, survey, tmp_path, monkeypatch):
     write_tool_files(survey, tmp_path)
     if page.name != "guide.md":  # drawing the report takes most of a small run
         monkeypatch.setattr(burstcal.Result, "_report", lambda self: "")
+    if page.name == "labelling.md":  # it begins where `start` has left off
+        burstcal.start("megadetector.json", "park", images="photos")
     names = {}
     for kind, text in blocks(page):
         if kind == "python":
