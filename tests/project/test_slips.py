@@ -1,5 +1,7 @@
 """What people get wrong with a project, and the way back."""
 
+import shutil
+
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -57,9 +59,9 @@ def test_wrong_scores_are_taken_back(park, survey, tmp_path):
         burstcal.add(park, take_back=survey.scores_path)
 
 
-def test_the_classifiers_output_is_no_labels(park, survey):
+def test_the_classifiers_output_is_no_labels(park, survey, tmp_path):
     with pytest.raises(InputError, match="classifier's own output"):
-        burstcal.add(park, labels=survey.scores_path)
+        burstcal.add(park, labels=shutil.copy(survey.scores_path, tmp_path / "copy.csv"))
     with pytest.raises(InputError, match="classifier's own output"):
         burstcal.run(survey.scores_path, survey.scores_path)
 

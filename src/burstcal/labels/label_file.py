@@ -43,7 +43,8 @@ class LabelFile:
     # For a sheet: each `sequence` as it then was, with the list of its `images`
     sheet: pl.DataFrame | None = None
     advice: str = ""  # on a name that several images have, where this format needs its own
-    as_predicted: bool = False  # read as scores, its table would give these very classes
+    # The source's checksum where, read as scores, its table would give these very classes
+    checksum_as_scores: str | None = None
 
 
 def label_rows(frame: pl.DataFrame) -> pl.DataFrame:

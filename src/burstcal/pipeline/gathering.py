@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import polars as pl
 
@@ -113,9 +112,9 @@ def names_of(files: Sequence[LabelFile]) -> str:
 
 
 def _refuse_own_scores(survey: Survey, files: Sequence[LabelFile]) -> None:
-    scores = {each.path for each in survey.inputs if each.role == "scores"}
+    scores = {each.sha256 for each in survey.inputs if each.role == "scores"}
     for file in files:
-        if file.as_predicted and str(Path(file.name).resolve()) in scores:
+        if file.checksum_as_scores and file.checksum_as_scores in scores:
             raise InputError(
                 f"{file.name} is the classifier's own output, so it cannot be the labels too. "
                 "Labels say what a person saw: `burstcal sample` writes a sheet to fill in."

@@ -61,14 +61,14 @@ def read(source: Source, reading: Reading) -> LabelFile:
     if rows["weight"].filter(filled).count():
         unweighted = filled & rows["weight"].is_null() & rows["origin"].is_null()
         table.refuse(unweighted, ["weight"], "is empty", "Give every label a weight, or none.")
+    as_predicted = titles and rows["present"].all() and titles[:1] == predicted_columns(table)[:1]
     return LabelFile(
         source.name,
         "plain",
         one_class_a_row(rows.filter(filled)),
         synonyms_in(table, rows["class"]) if titles else {},
         warnings=tuple(guess_warnings(table, titles, CLASS[0])),
-        as_predicted=bool(titles and rows["present"].all())
-        and titles[:1] == predicted_columns(table)[:1],
+        checksum_as_scores=source.checksum() if as_predicted else None,
     )
 
 
