@@ -5,6 +5,7 @@ import { mediaAddress, request, withQuery } from "./api.js";
 export const AHEAD = 2;
 export const EAGER_SHOTS = 8;
 const rows = new Map();
+let prefetches = 0;
 
 // The frames of a video that have the best boxes join its evenly spaced stills.
 function shotsOf(frame, position, boxes = []) {
@@ -49,11 +50,13 @@ export function row(index, how) {
   return rows.get(path);
 }
 
+// Only the latest goes on, so that a slow computer spends nothing on bursts that are past.
 export async function prefetch(coming) {
+  const turn = ++prefetches;
   const wanted = coming.map((index) => pathOf(index));
   for (const path of rows.keys()) if (!wanted.includes(path)) rows.delete(path);
   const next = await Promise.all(coming.map((index) => row(index)));
-  for (let at = 0; at < EAGER_SHOTS; at++) for (const each of next) if (each.shots[at]) await picture(each, at);
+  for (let at = 0; at < EAGER_SHOTS; at++) for (const each of next) if (turn === prefetches && each.shots[at]) await picture(each, at);
 }
 
 export const forget = () => rows.clear();

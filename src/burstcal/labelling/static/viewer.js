@@ -116,7 +116,7 @@ function tile(shot, position) {
     shot.fault ??= "unreadable";
     fill(node, "unreadable");
   };
-  return fill(node, element("img", { loading: "lazy", decoding: "async", alt: `Frame ${position + 1}`, onerror, src }));
+  return fill(node, element("img", { loading: "lazy", fetchPriority: "low", decoding: "async", alt: `Frame ${position + 1}`, onerror, src }));
 }
 
 export function step(by) {
