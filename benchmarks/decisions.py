@@ -116,13 +116,13 @@ def main():
     rival = {"true pairs accepted": kept[truth].mean(), "precision": truth[kept].mean()}
     show("Accepting every score from 0.8 up, and rejecting the rest", [rival])
     known, rows = public_survey("malawi-megadetector", data=options.data), []
-    draws = options.draws
     for size in (300, 500, 1000):
-        skipped, missed = np.mean(repeat(partial(skipping, known, size, options.seed), draws), 0)
+        draws = repeat(partial(skipping, known, size, options.seed), options.draws)
+        skipped, missed = np.mean(draws, axis=0)
         rows.append(
             {"labels": size, "blanks skipped": skipped, "draws that missed the recall": missed}
         )
-    show(f"malawi-megadetector, {draws} draws", rows)
+    show(f"malawi-megadetector, {options.draws} draws", rows)
 
 
 if __name__ == "__main__":
