@@ -1,13 +1,12 @@
 """The `burstcal` command: one small module per command, each a shell over a Python function."""
 
-import atexit
-import gc
 import sys
 from collections.abc import Callable, Sequence
 from inspect import BoundArguments
 from typing import TYPE_CHECKING
 
 from burstcal.errors import InputError
+from burstcal.own_process import tune_process
 
 if TYPE_CHECKING:
     from cyclopts import CycloptsError
@@ -41,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         print("`burstcal COMMAND --help` lists its options, and `burstcal --version` the version.")
         return
     if arguments is None:  # the process is ours
-        _collect_less()
+        tune_process()
     try:
         from burstcal.cli.terminal import attached_terminal
 
@@ -55,12 +54,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         sys.exit(130)
-
-
-def _collect_less() -> None:
-    """Python's search for garbage finds none among imports and tables, in a tenth of the time."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
 
 
 def _refuse_swallowed_quote(words: list[str]) -> None:

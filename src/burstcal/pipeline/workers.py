@@ -1,6 +1,5 @@
 """Running one function over files or blocks: here, on local cores, or on a Dask cluster."""
 
-import gc
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +11,7 @@ from typing import Any, TypeVar
 from burstcal.errors import InputError
 from burstcal.formats import pieces
 from burstcal.options import Reading
+from burstcal.own_process import tune_process
 from burstcal.pipeline.storage import Scratch
 from burstcal.progress import track
 
@@ -68,9 +68,7 @@ class Workers:
             from joblib.externals.loky import get_reusable_executor
 
             stack.callback(lambda: get_reusable_executor(reuse=True).shutdown(kill_workers=True))
-        # Decoding makes millions of objects, which Python would search for garbage over and over.
-        calm = {"initializer": gc.set_threshold, "initargs": (100_000,)}
-        parallel = Parallel(count, return_as="generator", batch_size=1, **calm)
+        parallel = Parallel(count, return_as="generator", batch_size=1, initializer=tune_process)
         outcomes: Iterator[Outcome] = parallel(delayed(function)(item) for item in items)
         return outcomes
 
