@@ -7,6 +7,7 @@ refitted meanwhile. `grid` times the first row of 60 crops. Run it on a quiet ma
 import argparse
 import shutil
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -77,13 +78,15 @@ def opened(page, address, *, asks_name):
     page.wait_for_selector(ON_A_BURST)
 
 
-def waits_of(page, options, next_key):
+def waits_of(page, options, next_key, hurry=lambda: False):
     page.evaluate(WATCH_KEYS)
     for number in range(options.answers):
-        page.wait_for_timeout(1000 * options.pause)
+        due = time.monotonic() + options.pause
+        while time.monotonic() < due and not hurry():
+            page.wait_for_timeout(50)
         page.wait_for_selector(ON_A_BURST)
         page.keyboard.press(next_key())
-        page.wait_for_function("n => waits.length > n", arg=number, polling=250)
+        page.wait_for_function("n => waits.length > n", arg=number, polling=100)
     return np.array(page.evaluate("waits"))
 
 
@@ -128,7 +131,8 @@ def project(page, folder, options):
             refitting.append(is_refitting(park))
             return keys.get(truth[page.text_content("#sequence")], "/")
 
-        waits = waits_of(page, options, next_key)
+        # A refit is shorter than the pause, so the keys come at once while one runs.
+        waits = waits_of(page, options, next_key, hurry=lambda: is_refitting(park))
     yield figures("next burst of malawi-large", waits)
     refits = (np.diff(refitting, prepend=0) > 0).sum()
     yield figures(f"of those, during {refits} refits", waits[refitting])
@@ -157,7 +161,7 @@ def main():
     parts = {part.__name__: part for part in (sheet, project, grid)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
-    parser.add_argument("--answers", type=int, default=120)
+    parser.add_argument("--answers", type=int, default=200)
     parser.add_argument("--pause", type=float, default=1, help="seconds before each key")
     options, rows = parser.parse_args(), []
     with sync_playwright() as playwright:
