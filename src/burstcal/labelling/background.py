@@ -78,11 +78,13 @@ def _started() -> subprocess.Popen[bytes]:
     if sys.platform == "win32":
         flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.BELOW_NORMAL_PRIORITY_CLASS
         apart = {"creationflags": flags}
+    # One core is left to the browser.
+    threads = {"POLARS_MAX_THREADS": str(max(1, (os.cpu_count() or 1) - 1))}
     return subprocess.Popen(
         [sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        env=threads | os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         **apart,
     )
 
