@@ -50,20 +50,21 @@ def _of_the_model(headway: Headway) -> Iterator[str]:
     if headway.now is None or (now := headway.now.state) is None:
         return
     entries = counted(now.entries_unsettled, "entry", "entries")
+    wrong = round(now.entries_wrong)
+    errors = f"about {counted(wrong, 'entry', 'entries')}" if wrong else "no entry"
     yield (
-        f"After {headway.now.answers:,} answers, {now.species_unsettled:,} more species and "
-        f"{entries} were still in doubt, and the model expected about {now.entries_wrong:,.0f} "
-        "entries to be wrong or missing, not counting animals that the classifier missed outright."
+        f"In doubt at the last fit: {now.species_unsettled:,} species and {entries}. The model "
+        f"expects {errors} to be wrong or missing, not counting animals that the classifier "
+        "missed outright."
     )
     if headway.before is None or (before := headway.before.state) is None:
         return
     fewer = before.entries_wrong - now.entries_wrong
     per_batch = fewer * LATEST / (headway.now.answers - headway.before.answers)
     is_level = per_batch < _WORTH_GOING_ON and headway.new_entries < _WORTH_GOING_ON
-    advice = (
+    yield (
         "The species lists have nearly stopped changing. You can stop, unless the rates need "
         "narrower intervals."
         if is_level and not headway.new_species
         else "More labels are still improving the species lists."
     )
-    yield f"After {headway.before.answers:,}, it expected {before.entries_wrong:,.0f}. {advice}"
