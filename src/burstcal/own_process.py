@@ -6,8 +6,8 @@ import os
 import sys
 from contextlib import suppress
 
-# glibc's numbers for M_TOP_PAD and M_MMAP_THRESHOLD, with a size in bytes for each.
-_MALLOC_OPTIONS = {-2: 2**26, -3: 2**25}
+# glibc's numbers for M_TRIM_THRESHOLD and M_MMAP_THRESHOLD, with a size in bytes for each.
+_MALLOC_OPTIONS = {-1: 2**27, -3: 2**25}
 
 
 def tune_process() -> None:
