@@ -51,7 +51,7 @@ def _of_the_model(headway: Headway) -> Iterator[str]:
         return
     entries = counted(now.entries_unsettled, "entry", "entries")
     wrong = round(now.entries_wrong)
-    errors = f"about {counted(wrong, 'entry', 'entries')}" if wrong else "no entry"
+    errors = f"about {counted(wrong, 'entry', 'entries')}" if wrong else "less than one entry"
     yield (
         f"In doubt at the last fit: {now.species_unsettled:,} species and {entries}. The model "
         f"expects {errors} to be wrong or missing, not counting animals that the classifier "
