@@ -3,11 +3,6 @@
 import atexit
 import gc
 import os
-import sys
-from contextlib import suppress
-
-# glibc's numbers for M_TRIM_THRESHOLD and M_MMAP_THRESHOLD, with a size in bytes for each.
-_MALLOC_OPTIONS = {-1: 2**27, -3: 2**25}
 
 
 def tune_process() -> None:
@@ -17,14 +12,3 @@ def tune_process() -> None:
     # Imports and decoding make millions of objects, and no garbage to search them for.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    if sys.platform == "linux":
-        _keep_freed_memory()
-
-
-def _keep_freed_memory() -> None:
-    """Or the system takes back each block's memory, and clears it again for the next."""
-    import ctypes
-
-    with suppress(AttributeError):  # another C library
-        for option, size in _MALLOC_OPTIONS.items():
-            ctypes.CDLL(None).mallopt(option, size)
