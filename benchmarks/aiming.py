@@ -216,10 +216,13 @@ def main():
         title = f"Means of {options.draws} projects on malawi-large, and three times as many else"
         show(title, list(campaign_rows(options)))
     if options.replays:
-        sizes = ((0.0, options.replays), (SLIPS, options.replays // 4))
+        sizes = ((0.0, options.replays), (SLIPS, max(1, options.replays // 4)))
         rows = [replay_row(*each, options) for each in sizes]
         show(f"{REPLAYED}, {REPLAYED_LABELS} labels in sheets of {REPLAYED_SHEET}", rows)
 
 
 if __name__ == "__main__":
-    main()
+    # Workers cannot be sent what is cached in `__main__`, so this runs under its own name.
+    from benchmarks import aiming
+
+    aiming.main()

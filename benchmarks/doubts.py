@@ -118,4 +118,7 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    # Workers cannot be sent what is cached in `__main__`, so this runs under its own name.
+    from benchmarks import doubts
+
+    doubts.main()

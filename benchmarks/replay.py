@@ -1,6 +1,7 @@
 """Replaying a labelling campaign on a survey whose every sequence is labelled."""
 
 import argparse
+import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -136,6 +137,7 @@ def repeat(function, draws):
 
 
 def _each(function, draws):
+    logging.disable(logging.WARNING)  # a replay would repeat each warning many times
     return [function(draw) for draw in draws]
 
 
