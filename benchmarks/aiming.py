@@ -11,8 +11,8 @@ import polars as pl
 
 import burstcal
 from benchmarks.replay import DATA, arguments, repeat, show
-from burstcal.models.profile import CUT
 from burstcal.options import EMPTY_RECALL, PRECISION, RECALL
+from burstcal.survey.profile import CUT
 
 SLIPS = 0.05
 CAMPAIGNS = (

@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 
 from benchmarks.replay import arguments, favoured_draw, public_survey, repeat, show
+from burstcal.answers.design import Audit, Design
+from burstcal.decisions.audit import audit_rates, draw_audit
 from burstcal.decisions.policy import ACCEPT, REJECT, REVIEW, Targets
 from burstcal.decisions.promises import Trial
-from burstcal.labels.design import Audit, Design
+from burstcal.fitting.auditing import audited_policy
+from burstcal.fitting.fitting import held_out_policy
 from burstcal.models.evidence import scored_pairs
 from burstcal.options import CONFIDENCE, EMPTY_RECALL, PRECISION, RECALL
-from burstcal.pipeline.auditing import audited_policy
-from burstcal.pipeline.fitting import held_out_policy
-from burstcal.sampling.audit import audit_rates, draw_audit
 from burstcal.stats.arrays import expit
 
 SURVEY = Targets(PRECISION, RECALL, EMPTY_RECALL, CONFIDENCE, "survey")

@@ -14,11 +14,11 @@ import polars as pl
 import burstcal
 from benchmarks.replay import DATA, repeat, show
 from benchmarks.slips import SLIPS, Books
+from burstcal.fitting.doubts.vetting import vetted
 from burstcal.options import Reading
-from burstcal.pipeline.gathering import labelled_block, ledger_of, read_label_files
-from burstcal.pipeline.loading import load_survey, score_sources
-from burstcal.pipeline.vetting import vetted
-from burstcal.pipeline.workers import Workers
+from burstcal.reading.loading import load_survey, score_sources
+from burstcal.reading.matching.gathering import labelled_block, ledger_of, read_label_files
+from burstcal.workers.pool import Workers
 
 SURVEYS = ("malawi-census", "malawi-large", "donana")
 # Totals count from this size up, true or estimated.

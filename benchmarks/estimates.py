@@ -10,7 +10,7 @@ import polars as pl
 import burstcal
 from benchmarks.aiming import aimed_labels
 from benchmarks.replay import arguments, show
-from burstcal.estimates.effort import from_images
+from burstcal.survey.effort import from_images
 
 CAMPAIGNS = {
     "malawi-large": ((1000, "aimed"), (1000, "random"), (200, "random"), (100, "random")),

@@ -9,23 +9,23 @@ import numpy as np
 import polars as pl
 from joblib import Parallel, delayed
 
-from burstcal.diagnostics.validation import folds_of
-from burstcal.labels.design import Design, favoured_in
-from burstcal.labels.ledger import Ledger
-from burstcal.labels.rounds import Origin, Round
-from burstcal.labels.sample import Sample
-from burstcal.labels.weights import sample_weights
+from burstcal.answers.design import Design, favoured_in
+from burstcal.answers.ledger import Ledger
+from burstcal.answers.rounds import Origin, Round
+from burstcal.answers.sample import Sample
+from burstcal.answers.weights import sample_weights
+from burstcal.asking.random_sheet import chances_for
+from burstcal.asking.random_sheet import draw as draw_sheet
+from burstcal.fitting.checks.validation import folds_of
+from burstcal.fitting.training import Training, train
 from burstcal.models.evidence import Evidence, evidence_of
-from burstcal.models.profile import CUT
 from burstcal.models.recipe import Recipe
 from burstcal.options import Reading
-from burstcal.pipeline import loading
-from burstcal.pipeline.gathering import ledger_of, read_label_files
-from burstcal.pipeline.training import Training, train
-from burstcal.pipeline.workers import Workers
-from burstcal.sampling.random_sheet import chances_for
-from burstcal.sampling.random_sheet import draw as draw_sheet
+from burstcal.reading import loading
+from burstcal.reading.matching.gathering import ledger_of, read_label_files
 from burstcal.survey.block import Block
+from burstcal.survey.profile import CUT
+from burstcal.workers.pool import Workers
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 

@@ -10,12 +10,12 @@ import numpy as np
 import polars as pl
 
 from benchmarks.replay import DATA
-from burstcal.decisions.detection_rounds import Round, fewest_kept, verdict_of
-from burstcal.models.profile import CUT
 from burstcal.report.numbers import aligned
-from burstcal.sampling.detections import plan, ranks_of
 from burstcal.stats.arrays import expit, logit
 from burstcal.stats.finite_scan import too_many
+from burstcal.survey.profile import CUT
+from burstcal.tools.thresholds.detection_rounds import Round, fewest_kept, verdict_of
+from burstcal.tools.thresholds.next_round import plan, ranks_of
 
 PRECISION, CONFIDENCE = 0.9, 0.95
 SHEETS = ((50,), (15, 35), (50, 50))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.stats import binomtest
 
 from benchmarks.replay import arguments, favoured_draw, public_survey, repeat, show
-from burstcal.estimates.totals import totals
+from burstcal.results.totals import totals
 from burstcal.stats.arrays import expit
 
 LABELS, COMMON = 1000, 20

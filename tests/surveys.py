@@ -9,9 +9,9 @@ import polars as pl
 
 import burstcal
 from burstcal.options import Reading
-from burstcal.pipeline import loading
-from burstcal.pipeline.workers import Workers
+from burstcal.reading import loading
 from burstcal.stats.arrays import expit
+from burstcal.workers.pool import Workers
 
 SETTINGS = {"sequences": 1500, "length": 3, "vary_length": True, "prevalence": 0.7, "signal": 5.0}
 SETTINGS |= {"species": 3, "sites": 6, "cutoff": 0.01}

@@ -77,4 +77,4 @@ mkdir -p "$work"
 [ "$work/has-packages" -nt pyproject.toml ] || install_packages
 [ -n "${TESTS_ONLY:-}" ] || (try_commands)
 # Dask's local cluster never finishes starting under Wine 8.
-python -m pytest -q -p no:cacheprovider --deselect tests/pipeline/test_workers.py::test_dask "$@"
+python -m pytest -q -p no:cacheprovider --deselect tests/workers/test_workers.py::test_dask "$@"

@@ -7,10 +7,10 @@ import polars as pl
 import pytest
 
 import burstcal
-from burstcal.formats.labels import read_labels
-from burstcal.formats.stored.review_store import Answer, save_answer, store_path
-from burstcal.formats.stored.sheet import read_sheet
 from burstcal.options import Reading
+from burstcal.reading.labels import read_labels
+from burstcal.stored.review_store import Answer, save_answer, store_path
+from burstcal.stored.sheet import read_sheet
 from burstcal.tabular.source import Source
 
 ANSWERS = 20

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import burstcal
 from burstcal.api.next_command import next_command
-from burstcal.formats.stored.review_store import Answer, save_answer, store_path
-from burstcal.formats.stored.sheet import read_sheet
+from burstcal.stored.review_store import Answer, save_answer, store_path
+from burstcal.stored.sheet import read_sheet
 from burstcal.tabular.source import Source
 
 

@@ -9,8 +9,8 @@ from surveys import contents, some
 
 import burstcal
 from burstcal.api.result import record_of
-from burstcal.formats.stored.result_folder import read_result
 from burstcal.stats.bursts import RULES
+from burstcal.stored.result_folder import read_result
 
 
 def unlabelled_brier(result, survey):

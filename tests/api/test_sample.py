@@ -8,9 +8,9 @@ from surveys import simulated_survey
 
 import burstcal
 from burstcal import InputError
+from burstcal.answers.design import Design
 from burstcal.api.result import record_of
-from burstcal.labels.design import Design
-from burstcal.sampling.random_sheet import chances_for, draw
+from burstcal.asking.random_sheet import chances_for, draw
 
 
 def weights(result):

@@ -7,8 +7,8 @@ import pytest
 
 import burstcal
 from burstcal import InputError
-from burstcal.formats.stored.review_store import Answer, save_answer, store_path
-from burstcal.formats.stored.sheet import read_sheet
+from burstcal.stored.review_store import Answer, save_answer, store_path
+from burstcal.stored.sheet import read_sheet
 from burstcal.tabular.source import Source
 
 # The scientific name, the number of detections, and the score from which they are right.

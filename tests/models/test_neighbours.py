@@ -9,7 +9,8 @@ import pytest
 from scipy.optimize import minimize
 
 from benchmarks.replay import known_survey, public_survey
-from burstcal.diagnostics.validation import folds_of
+from burstcal.fitting.checks.validation import folds_of
+from burstcal.fitting.training import train
 from burstcal.models.evidence import evidence_of, scored_pairs
 from burstcal.models.neighbours.records import FirstStage
 from burstcal.models.neighbours.shifts_fit import ShiftProblem, shift_variances, solve_shifts
@@ -17,12 +18,11 @@ from burstcal.models.neighbours.sums import HOURS, VISIT, NeighbourSums, PairsIn
 from burstcal.models.neighbours.timeline import WEEK
 from burstcal.models.recipe import Recipe
 from burstcal.options import Generator
-from burstcal.pipeline.storage import store_block
-from burstcal.pipeline.training import train
-from burstcal.pipeline.workers import Workers
 from burstcal.stats import calibration_slope
 from burstcal.stats.arrays import expit, logit
+from burstcal.survey.block import store_block
 from burstcal.survey.simulator import survey_tables
+from burstcal.workers.pool import Workers
 
 PLAIN = Generator(
     sequences=2000, length=2, species=4, sites=10, prevalence=0.8, signal=2.5, cutoff=0.15

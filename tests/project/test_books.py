@@ -13,7 +13,7 @@ from surveys import some
 
 import burstcal
 from burstcal import InputError
-from burstcal.labels.rounds import Origin
+from burstcal.answers.rounds import Origin
 from burstcal.project.answering import Reply, record
 from burstcal.project.folder import open_project
 

@@ -8,9 +8,9 @@ from projects import covers, filled, label, standing
 
 import burstcal
 from burstcal import InputError
-from burstcal.pipeline import score_files
 from burstcal.project.changing import rename_class
 from burstcal.project.folder import open_project
+from burstcal.reading import score_files
 
 
 def started(survey, tmp_path, scores=None, n=200):

@@ -4,7 +4,7 @@ import polars as pl
 
 import burstcal
 from burstcal.options import Generator
-from burstcal.pipeline import lean_survey
+from burstcal.project import lean_survey
 from burstcal.project.folder import open_project
 from burstcal.survey.simulator import survey_tables
 

@@ -6,8 +6,8 @@ from scipy.stats import hypergeom
 from surveys import within_chance
 
 from benchmarks.species_thresholds import campaign, missed
-from burstcal.sampling.detections import fewest_to_prove
 from burstcal.stats.finite_scan import boundary, most_caught
+from burstcal.tools.thresholds.next_round import fewest_to_prove
 
 
 @pytest.mark.parametrize("sizes", [(124, 50, 13), (10**7, 50, 10**6), (3000, 900, 301), (9, 9, 2)])

@@ -9,7 +9,7 @@ from surveys import loaded, megadetector_file
 
 from burstcal import InputError
 from burstcal.notices import ALL_NUMBERS
-from burstcal.pipeline import loading
+from burstcal.reading import loading
 from burstcal.survey import copies
 
 START = datetime(2024, 5, 1)

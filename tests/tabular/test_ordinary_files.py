@@ -12,10 +12,10 @@ from surveys import loaded, megadetector_file, pairs_of
 
 import burstcal
 from burstcal import InputError
-from burstcal.formats.deployments import read_deployments
-from burstcal.formats.stored.result_folder import read_result
 from burstcal.options import Reading
-from burstcal.pipeline.gathering import read_label_files
+from burstcal.reading.deployments import read_deployments
+from burstcal.reading.matching.gathering import read_label_files
+from burstcal.stored.result_folder import read_result
 from burstcal.tabular import source
 
 TABLES = {

@@ -11,7 +11,7 @@ import pytest
 from surveys import contents, some
 
 import burstcal
-from burstcal.formats.stored import result_folder
+from burstcal.stored import result_folder
 from burstcal.tabular.publishing import publish_file, settle
 
 # Publishes three files, and sends itself a signal just before the n-th rename.

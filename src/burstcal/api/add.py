@@ -6,17 +6,17 @@ from typing import Any
 
 from burstcal.api.start import ProjectResult, described, reported
 from burstcal.errors import InputError, counted
-from burstcal.formats.stored.project_files import project_folder
 from burstcal.notices import texts
 from burstcal.options import PathLike, Reading, TableSource, checks_options
-from burstcal.pipeline.gathering import read_label_files
 from burstcal.project.changing import with_options
 from burstcal.project.headway import headway_of
 from burstcal.project.importing import Added, add_labels
 from burstcal.project.labels import notices_of
 from burstcal.project.standing import standing_of
 from burstcal.project.taking_back import take_back_file
+from burstcal.reading.matching.gathering import read_label_files
 from burstcal.report.project_text import of_headway
+from burstcal.stored.project_files import project_folder
 
 # These say how to read the files of one call. Beside labels alone, they are not of the scores.
 _OF_ANY_TABLE = ("encoding", "date_order")

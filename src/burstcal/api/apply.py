@@ -7,10 +7,7 @@ from burstcal.api.command_line import command_line
 from burstcal.api.projects import result_in
 from burstcal.api.result import Result, record_of, saved
 from burstcal.errors import InputError
-from burstcal.formats.stored.model import Model
-from burstcal.formats.stored.model_file import MODEL
-from burstcal.formats.stored.result_folder import read_saved_model
-from burstcal.formats.stored.summary import Input
+from burstcal.fitting.model import Model
 from burstcal.options import (
     SEED,
     Holdout,
@@ -20,8 +17,11 @@ from burstcal.options import (
     Update,
     checks_options,
 )
-from burstcal.pipeline.applying import apply_model
-from burstcal.pipeline.assembling import Job
+from burstcal.results.applying import apply_model
+from burstcal.results.assembling import Job
+from burstcal.stored.model_file import MODEL
+from burstcal.stored.result_folder import read_saved_model
+from burstcal.survey.inputs import Input
 from burstcal.tabular.publishing import require_folder
 from burstcal.tabular.source import Source
 

@@ -14,12 +14,8 @@ from burstcal.api.command_line import paths_of
 from burstcal.api.projects import result_in
 from burstcal.api.result import Result, record_of
 from burstcal.api.run import run
-from burstcal.diagnostics.metrics import Row
 from burstcal.errors import InputError
-from burstcal.formats.stored.budget_summary import BudgetSummary
-from burstcal.formats.stored.manifest import publish_result
-from burstcal.formats.stored.model_file import MODEL
-from burstcal.formats.stored.result_folder import Record, reading_tables
+from burstcal.fitting.checks.metrics import Row
 from burstcal.options import (
     CONFIDENCE,
     PRECISION,
@@ -29,10 +25,15 @@ from burstcal.options import (
     checks_options,
     names_from,
 )
-from burstcal.pipeline.planning import Wishes, plan_labels
 from burstcal.report import figures
-from burstcal.report.budget_text import budget_text
+from burstcal.results.record import Record
+from burstcal.stored.manifest import publish_result
+from burstcal.stored.model_file import MODEL
+from burstcal.stored.result_folder import reading_tables
 from burstcal.tabular.csv_output import write_csv
+from burstcal.tools.budget.planning import Wishes, plan_labels
+from burstcal.tools.budget.summary import BudgetSummary
+from burstcal.tools.budget.text import budget_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

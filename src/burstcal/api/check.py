@@ -12,9 +12,6 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from burstcal.errors import InputError
-from burstcal.formats.probability_table import Titles
-from burstcal.formats.stored.manifest import publish_result
-from burstcal.formats.stored.result_folder import REPORT
 from burstcal.notices import announce
 from burstcal.options import (
     BINS,
@@ -25,10 +22,14 @@ from burstcal.options import (
     TableSource,
     checks_options,
 )
-from burstcal.pipeline.checking import diagnose
-from burstcal.report import check_verdict, figures, pages, verdict
+from burstcal.report import figures, pages, verdict
+from burstcal.stored.manifest import publish_result
+from burstcal.stored.result_folder import REPORT
 from burstcal.tabular.csv_output import write_csv
 from burstcal.tabular.source import Source
+from burstcal.tools.check import verdict as check_verdict
+from burstcal.tools.check.checking import diagnose
+from burstcal.tools.check.probability_table import Titles
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

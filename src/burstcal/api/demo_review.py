@@ -8,10 +8,10 @@ from typing import Any
 import polars as pl
 
 from burstcal.api.demo import SURVEY, simulated_deployments
-from burstcal.formats.stored.project_files import project_folder
-from burstcal.labelling.drawings import box_of, drawing
+from burstcal.page.drawings import box_of, drawing
 from burstcal.progress import track
 from burstcal.project.changing import new_project
+from burstcal.stored.project_files import project_folder
 from burstcal.survey.names import ANIMAL, EMPTY, SEPARATOR
 from burstcal.survey.simulator import SPECIES, survey_tables
 from burstcal.tabular.csv_output import write_csv

@@ -10,10 +10,6 @@ import polars as pl
 
 from burstcal.api.opening import opened
 from burstcal.api.result import Result
-from burstcal.formats.result_deployments import deployments_source, read_for
-from burstcal.formats.stored.manifest import publish_result
-from burstcal.formats.stored.project_files import project_folder
-from burstcal.formats.stored.result_folder import REPORT, reading_tables
 from burstcal.notices import announce
 from burstcal.options import (
     ENCODING,
@@ -25,10 +21,14 @@ from burstcal.options import (
     checks_options,
     names_from,
 )
-from burstcal.pipeline.estimating import Estimated, estimate_survey
 from burstcal.project.folder import RESULT
 from burstcal.report import estimate_text
 from burstcal.report.estimate_page import estimate_page
+from burstcal.results.estimate.estimating import Estimated, estimate_survey
+from burstcal.stored.manifest import publish_result
+from burstcal.stored.project_files import project_folder
+from burstcal.stored.result_deployments import deployments_source, read_for
+from burstcal.stored.result_folder import REPORT, reading_tables
 from burstcal.tabular.csv_output import write_csv
 from burstcal.tabular.publishing import require_folder
 

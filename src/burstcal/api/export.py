@@ -8,11 +8,9 @@ from burstcal.api.command_line import as_typed
 from burstcal.api.opening import opened
 from burstcal.api.result import Result
 from burstcal.errors import InputError
-from burstcal.formats.exports import WRITERS
-from burstcal.formats.exports.deployments_template import write_template
-from burstcal.formats.exports.request import Request
-from burstcal.formats.stored.project_files import project_folder
-from burstcal.formats.stored.result_folder import reading_tables
+from burstcal.exports import WRITERS
+from burstcal.exports.deployments_template import write_template
+from burstcal.exports.request import Request
 from burstcal.notices import announce
 from burstcal.options import (
     ExportFormat,
@@ -23,6 +21,8 @@ from burstcal.options import (
 from burstcal.project.answer_table import write_answers
 from burstcal.project.folder import open_project
 from burstcal.project.standing import standing_of
+from burstcal.stored.project_files import project_folder
+from burstcal.stored.result_folder import reading_tables
 
 
 @dataclass(frozen=True)

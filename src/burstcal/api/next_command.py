@@ -8,12 +8,12 @@ from pathlib import Path
 
 from burstcal.api.command_line import as_typed
 from burstcal.errors import InputError
-from burstcal.formats.stored.manifest import SUMMARY
-from burstcal.formats.stored.project_files import project_folder
-from burstcal.formats.stored.result_folder import QUEUE, read_summary
-from burstcal.formats.stored.review_store import read_answers, store_path
-from burstcal.formats.stored.sheet import Sheet, is_sheet, read_sheet
-from burstcal.formats.stored.typed_answers import kept_in
+from burstcal.stored.manifest import SUMMARY
+from burstcal.stored.project_files import project_folder
+from burstcal.stored.result_folder import QUEUE, read_summary
+from burstcal.stored.review_store import read_answers, store_path
+from burstcal.stored.sheet import Sheet, is_sheet, read_sheet
+from burstcal.stored.typed_answers import kept_in
 from burstcal.tabular.source import Source
 
 # Limits on the search for results and sheets nearby.

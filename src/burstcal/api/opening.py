@@ -5,8 +5,8 @@ from pathlib import Path
 
 from burstcal.api.projects import result_in
 from burstcal.api.result import Result, record_of
-from burstcal.formats.stored.result_folder import Record
 from burstcal.options import PathLike, TableSource
+from burstcal.results.record import Record
 
 
 @dataclass(frozen=True)

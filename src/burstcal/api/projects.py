@@ -12,17 +12,17 @@ import polars as pl
 from burstcal.api.command_line import as_typed
 from burstcal.api.result import Result, as_simulated, saved
 from burstcal.errors import InputError, counted, listed
-from burstcal.formats.stored.project_files import project_folder
-from burstcal.formats.stored.result_folder import read_result
 from burstcal.notices import Notice, announce
 from burstcal.options import PathLike, TableSource
-from burstcal.pipeline.calibrating import calibrate_survey
-from burstcal.pipeline.gathering import read_label_files
 from burstcal.project.changing import with_options
 from burstcal.project.folder import RESULT, Project, open_project
 from burstcal.project.importing import add_labels, answered_queue
 from burstcal.project.labels import input_of, labelled_of
 from burstcal.project.standing import standing_of
+from burstcal.reading.matching.gathering import read_label_files
+from burstcal.results.calibrating import calibrate_survey
+from burstcal.stored.project_files import project_folder
+from burstcal.stored.result_folder import read_result
 from burstcal.tabular.publishing import require_folder
 
 Options = ParamSpec("Options")

@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 import polars as pl
 
-from burstcal.diagnostics.metrics import table_of
-from burstcal.formats.stored.lost_answers import lost_answers
-from burstcal.formats.stored.result_folder import REPORT, Record, read_result, write_result
-from burstcal.formats.stored.sheet import About, queue_rows
-from burstcal.formats.stored.summary import Summary
+from burstcal.fitting.checks.metrics import table_of
 from burstcal.notices import Notice, announce
 from burstcal.options import PathLike
-from burstcal.pipeline.assembling import Assembled
 from burstcal.report import figures, pages, verdict
 from burstcal.report.methods import methods_paragraph
+from burstcal.results.assembling import Assembled
+from burstcal.results.record import Record
+from burstcal.results.summary import Summary
+from burstcal.stored.lost_answers import lost_answers
+from burstcal.stored.result_folder import REPORT, read_result, write_result
+from burstcal.stored.sheet import About, queue_rows
 from burstcal.survey.names import SEPARATOR
 
 if TYPE_CHECKING:

@@ -11,17 +11,17 @@ from burstcal.api.next_command import next_command, project_of
 from burstcal.api.projects import opened
 from burstcal.api.review_jobs import JOBS
 from burstcal.errors import InputError, counted
-from burstcal.formats.stored.project_files import LEDGER, project_folder
-from burstcal.formats.stored.review_store import store_path
-from burstcal.formats.stored.sheet import Sheet, read_sheet
-from burstcal.labelling.hosting import hosted, wait_for_ctrl_c
-from burstcal.labelling.media_folder import MediaFolder
-from burstcal.labelling.open_project import OpenProject
-from burstcal.labelling.open_sheet import OpenSheet
-from burstcal.labelling.project_routes import PROJECT_ROUTES
 from burstcal.notices import Notice, announce
 from burstcal.options import ENCODING, PathLike
+from burstcal.page.hosting import hosted, wait_for_ctrl_c
+from burstcal.page.media_folder import MediaFolder
+from burstcal.page.open_project import OpenProject
+from burstcal.page.open_sheet import OpenSheet
+from burstcal.page.project_routes import PROJECT_ROUTES
 from burstcal.project.settings import settings_from, text_of
+from burstcal.stored.project_files import LEDGER, project_folder
+from burstcal.stored.review_store import store_path
+from burstcal.stored.sheet import Sheet, read_sheet
 from burstcal.tabular.source import Source
 from burstcal.tabular.tables import has_columns
 

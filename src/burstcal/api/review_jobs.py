@@ -14,17 +14,17 @@ from burstcal.api.estimate import estimate
 from burstcal.api.export import export
 from burstcal.api.projects import current_result
 from burstcal.errors import InputError, counted
-from burstcal.formats.deployments import read_deployments
-from burstcal.formats.result_deployments import deployments_source
-from burstcal.formats.stored.result_folder import read_summary
-from burstcal.formats.stored.summary import Summary
-from burstcal.labelling.jobs import Drawn, Estimating, Exporting, Jobs, Published
 from burstcal.notices import Notice
+from burstcal.page.jobs import Drawn, Estimating, Exporting, Jobs, Published
 from burstcal.project.batches import next_for_the_page
 from burstcal.project.folder import Project, open_project
 from burstcal.project.headway import Headway, headway_of
 from burstcal.project.standing import standing_of
+from burstcal.reading.deployments import read_deployments
 from burstcal.report.project_text import of_headway
+from burstcal.results.summary import Summary
+from burstcal.stored.result_deployments import deployments_source
+from burstcal.stored.result_folder import read_summary
 from burstcal.survey.names import EMPTY, name_key
 from burstcal.tabular.publishing import publish_file
 

@@ -23,8 +23,8 @@ from burstcal.options import (
     TableSource,
     checks_options,
 )
-from burstcal.pipeline.calibrating import Plan, calibrate
 from burstcal.report import figures
+from burstcal.results.calibrating import Plan, calibrate
 from burstcal.tabular.publishing import require_folder
 
 

@@ -11,9 +11,8 @@ from burstcal.api.run import run
 from burstcal.api.sample_detections import refuse_other_designs, sample_detections
 from burstcal.api.sample_project import audited_project, checked_output, sample_project
 from burstcal.api.sample_result import Drawn, SampleResult, before_an_audit
+from burstcal.asking.drawing import audit_sheet, random_sheet, repeats
 from burstcal.errors import InputError
-from burstcal.formats.stored.result_folder import Record, reading_tables
-from burstcal.formats.stored.sheet import About, publish_sheet
 from burstcal.options import (
     SEED,
     SHEET_SIZE,
@@ -24,8 +23,10 @@ from burstcal.options import (
     checks_options,
     names_from,
 )
-from burstcal.pipeline.drawing import audit_sheet, random_sheet, repeats
-from burstcal.pipeline.loading import score_sources
+from burstcal.reading.loading import score_sources
+from burstcal.results.record import Record
+from burstcal.stored.result_folder import reading_tables
+from burstcal.stored.sheet import About, publish_sheet
 from burstcal.tabular.source import Source
 
 

@@ -8,21 +8,21 @@ import polars as pl
 from burstcal.api.command_line import as_typed
 from burstcal.api.sample_result import SampleResult
 from burstcal.errors import InputError, listed
-from burstcal.formats.stored.detection_sheet import (
+from burstcal.notices import Notice, announce
+from burstcal.options import CONFIDENCE, Reading, TableSource
+from burstcal.reading.score_files import open_source
+from burstcal.report import numbers
+from burstcal.stored.sheet import About, publish_sheet
+from burstcal.survey.names import SEPARATOR
+from burstcal.tabular.source import expand
+from burstcal.tools.thresholds.detection_sheet import (
     COLUMNS,
     MOST_IN_A_ROUND,
     answer_notices,
     read_checked,
 )
-from burstcal.formats.stored.sheet import About, publish_sheet
-from burstcal.notices import Notice, announce
-from burstcal.options import CONFIDENCE, Reading, TableSource
-from burstcal.pipeline.drawing_detections import detections_of, next_round, slim_chances
-from burstcal.pipeline.score_files import open_source
-from burstcal.report import numbers
-from burstcal.sampling.detections import Plan, fewest_to_prove
-from burstcal.survey.names import SEPARATOR
-from burstcal.tabular.source import expand
+from burstcal.tools.thresholds.drawing import detections_of, next_round, slim_chances
+from burstcal.tools.thresholds.next_round import Plan, fewest_to_prove
 
 
 def refuse_other_designs(*given: object) -> None:

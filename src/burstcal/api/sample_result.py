@@ -8,9 +8,9 @@ import polars as pl
 
 from burstcal.api.command_line import as_typed
 from burstcal.errors import counted
-from burstcal.formats.stored.result_folder import Record
 from burstcal.notices import Notice, announce
 from burstcal.options import PathLike
+from burstcal.results.record import Record
 from burstcal.survey.names import SEPARATOR
 
 

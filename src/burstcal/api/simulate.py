@@ -7,9 +7,9 @@ from typing import Any
 import polars as pl
 
 from burstcal.errors import counted
-from burstcal.formats.stored.manifest import publish_result
-from burstcal.formats.stored.versions import SUMMARY_VERSION
 from burstcal.options import SEED, Generator, PathLike, checks_options
+from burstcal.results.summary import SUMMARY_VERSION
+from burstcal.stored.manifest import publish_result
 from burstcal.survey.simulator import survey_tables
 from burstcal.tabular.csv_output import write_csv
 

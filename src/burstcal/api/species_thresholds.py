@@ -6,14 +6,14 @@ from pathlib import Path
 import polars as pl
 
 from burstcal.errors import InputError, listed
-from burstcal.formats.stored.detection_sheet import VERSION, answer_notices, read_checked
 from burstcal.notices import announce, notes_in
 from burstcal.report import numbers, pages
-from burstcal.report.species_thresholds import TITLES, cells_of, promise_of, threshold_table
 from burstcal.survey.names import name_key
 from burstcal.tabular.csv_output import write_csv
 from burstcal.tabular.publishing import publish, refuse_inputs
 from burstcal.tabular.source import Source
+from burstcal.tools.thresholds.detection_sheet import VERSION, answer_notices, read_checked
+from burstcal.tools.thresholds.species_text import TITLES, cells_of, promise_of, threshold_table
 
 _TABLE, _CHECKED, _PAGE = "thresholds.csv", "checked.csv", "thresholds.html"
 

@@ -9,11 +9,7 @@ from typing import Any
 import polars as pl
 
 from burstcal.api.species_thresholds import species_thresholds
-from burstcal.decisions.detection_rows import one_row_a_group, thresholds_by_class
-from burstcal.decisions.detections import ClassThresholds, Demands
-from burstcal.diagnostics.metrics import stacked
-from burstcal.formats.reviewed_detections import FILES, read_reviewed, write_calibration
-from burstcal.formats.stored.detection_sheet import is_detection_sheet
+from burstcal.fitting.checks.metrics import stacked
 from burstcal.notices import Notice, announce
 from burstcal.options import (
     ENCODING,
@@ -25,10 +21,14 @@ from burstcal.options import (
     names_from,
 )
 from burstcal.report import numbers, pages
-from burstcal.report.threshold_charts import chart_points
 from burstcal.survey.names import lookalike_warnings
 from burstcal.tabular.publishing import refuse_inputs
 from burstcal.tabular.source import Source
+from burstcal.tools.thresholds.charts import chart_points
+from burstcal.tools.thresholds.detection_rows import one_row_a_group, thresholds_by_class
+from burstcal.tools.thresholds.detection_sheet import is_detection_sheet
+from burstcal.tools.thresholds.detections import ClassThresholds, Demands
+from burstcal.tools.thresholds.reviewed_detections import FILES, read_reviewed, write_calibration
 
 _AUTO_PRECISION = 0.98
 _MOST_SHOWN, _FEWEST_SHOWN = 20, 5

@@ -8,8 +8,8 @@ from typing import Annotated, Any, get_args, get_origin
 
 from cyclopts import Parameter
 
-from burstcal.formats.stored.project_files import project_folder
 from burstcal.options import Reading
+from burstcal.stored.project_files import project_folder
 
 Output = Annotated[Path, Parameter(name=["--output", "-o"])]
 Browser = Annotated[bool, Parameter(negative="--no-browser")]

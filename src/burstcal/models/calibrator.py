@@ -3,19 +3,19 @@
 import msgspec
 import numpy as np
 
-from burstcal.labels.sample import Sample
+from burstcal.answers.sample import Sample
 from burstcal.models.context import CONTEXT_COLUMNS
 from burstcal.models.evidence import Evidence, evidence_of
 from burstcal.models.features import LOGIT_UNIT
 from burstcal.models.pooled import PooledFitter
 from burstcal.models.predictions import Predictions
-from burstcal.models.profile import Profile
 from burstcal.models.protocols import Fitter, Predictor
 from burstcal.models.recipe import Recipe
 from burstcal.models.rule_fit import RuleFitter
 from burstcal.stats.arrays import Floats
 from burstcal.stats.logistic import fit_logistic, softplus
 from burstcal.stats.repair import LOGIT_BOUND
+from burstcal.survey.profile import Profile
 
 # For the columns of `_not_empty_design`. Before any label, the classes' own verdict stands.
 _NOT_EMPTY_MEAN = np.array([0.0, 1.0, 0.0, 0.0, 0.0])

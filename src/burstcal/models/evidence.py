@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from burstcal.models.profile import FAINTEST
 from burstcal.stats.arrays import (
     Flags,
     Floats,
@@ -19,6 +18,7 @@ from burstcal.stats.arrays import (
     sum_by,
 )
 from burstcal.survey.block import Block
+from burstcal.survey.profile import FAINTEST
 
 _CEILING = float(logit(1 - FAINTEST))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from burstcal.labels.sample import Sample
+from burstcal.answers.sample import Sample
 from burstcal.stats.arrays import Floats, Integers, expit
 from burstcal.stats.repair import LOGIT_BOUND, fit_repair
 

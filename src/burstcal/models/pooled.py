@@ -9,8 +9,8 @@ from burstcal.models import features
 from burstcal.models.evidence import Evidence
 from burstcal.models.pooled_fit import Problem, Solution, solve
 from burstcal.models.predictions import Predictions
-from burstcal.models.profile import Profile
 from burstcal.stats.arrays import Flags, Floats
+from burstcal.survey.profile import Profile
 
 # Rounding the sequence's part of an unscored pair's logit leaves few distinct rows to hold.
 _LEVELS_PER_LOGIT = 100

@@ -5,18 +5,18 @@ from typing import cast
 import msgspec
 import numpy as np
 
+from burstcal.answers.sample import Sample
 from burstcal.errors import InputError
-from burstcal.labels.sample import Sample
 from burstcal.models.evidence import Evidence
 from burstcal.models.image_level import image_rows
 from burstcal.models.predictions import Predictions
-from burstcal.models.profile import Profile
 from burstcal.models.recipe import Recipe
 from burstcal.models.rule_model import RuleModel, rows_by_class
 from burstcal.options import RepairMethod
 from burstcal.stats.arrays import Flags, Floats, Integers, expit, logit, sum_by
 from burstcal.stats.logistic import newton, softplus
 from burstcal.stats.repair import CLIP, isotonic_steps
+from burstcal.survey.profile import Profile
 
 # Keeps a slope at 0 where all of a class's rows have one value.
 _RIDGE = 1e-6

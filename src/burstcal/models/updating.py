@@ -5,7 +5,7 @@ from collections.abc import Callable
 import msgspec
 import numpy as np
 
-from burstcal.labels.sample import Sample
+from burstcal.answers.sample import Sample
 from burstcal.models.calibrator import Calibrator
 from burstcal.models.evidence import Evidence
 from burstcal.options import Update

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import polars as pl
 
-from burstcal.formats.stored.project_files import LEDGER, SETTINGS
-from burstcal.formats.stored.sheet import CELL_LIMIT
 from burstcal.project.labels import as_used
 from burstcal.project.standing import Standing
+from burstcal.stored.project_files import LEDGER, SETTINGS
+from burstcal.stored.sheet import CELL_LIMIT
 from burstcal.survey.names import SEPARATOR
 from burstcal.tabular.csv_output import write_csv
 from burstcal.tabular.publishing import publish_file, refuse_inputs

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import msgspec
 import polars as pl
 
-from burstcal.formats.stored.ledger_file import ANSWERS
-from burstcal.labels.rounds import Origin
+from burstcal.answers.rounds import Origin
 from burstcal.project.folder import Project
+from burstcal.stored.ledger_file import ANSWERS
 from burstcal.survey.names import EMPTY, name_key
 
 

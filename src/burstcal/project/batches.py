@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from burstcal.asking.aimed import Aimed, columns_of, next_batch
+from burstcal.asking.aiming import FIRST_RANDOM, RANDOM_SHARE, Aim
+from burstcal.asking.fixed_order import arrears, n_ahead, next_in_order
 from burstcal.errors import InputError, counted
-from burstcal.formats.stored.ledger_file import StepKind
-from burstcal.pipeline.aiming import Aimed, columns_of, next_batch
-from burstcal.pipeline.gathering import labelled_block
 from burstcal.project.folder import Project, locked
 from burstcal.project.headway import Snapshot
 from burstcal.project.labels import label_files, ledger_from
 from burstcal.project.standing import Standing, standing_of
-from burstcal.sampling.aiming import FIRST_RANDOM, RANDOM_SHARE, Aim
-from burstcal.sampling.fixed_order import arrears, n_ahead, next_in_order
+from burstcal.reading.matching.gathering import labelled_block
 from burstcal.stats.arrays import uniform_keys
+from burstcal.stored.ledger_file import StepKind
 
 
 @dataclass(frozen=True)

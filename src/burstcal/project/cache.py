@@ -12,16 +12,18 @@ import msgspec
 import numpy as np
 
 from burstcal.errors import InputError, listed
-from burstcal.formats.stored.project_files import SETTINGS
-from burstcal.models.profile import Profile
 from burstcal.notices import Notice
 from burstcal.options import Reading
-from burstcal.pipeline.lean_survey import lean_scores
-from burstcal.pipeline.loading import Survey, load_survey
-from burstcal.pipeline.storage import Stored, StoredBlock, store_block
-from burstcal.pipeline.workers import workers_for
+from burstcal.project.lean_survey import lean_scores
 from burstcal.project.settings import FILES, OF_LABELS, OF_THE_MACHINE, Settings
+from burstcal.reading.loading import load_survey
+from burstcal.stored.project_files import SETTINGS
+from burstcal.survey.block import StoredBlock, store_block
+from burstcal.survey.profile import Profile
+from burstcal.survey.survey import Survey
 from burstcal.tabular.publishing import publish_file
+from burstcal.workers.pool import workers_for
+from burstcal.workers.storage import Stored
 
 CACHE = "cache"
 # To be raised whenever reading gives other tables than before.

@@ -8,14 +8,10 @@ from typing import Any
 
 import polars as pl
 
+from burstcal.answers.coverage import NEGLIGIBLE
 from burstcal.errors import InputError, listed
-from burstcal.formats.stored.ledger_file import LedgerFile
-from burstcal.formats.stored.project_files import LEDGER, SETTINGS
-from burstcal.labels.coverage import NEGLIGIBLE
 from burstcal.notices import Notice
 from burstcal.options import Reading, TableSource
-from burstcal.pipeline.loading import Survey, load_survey, score_sources
-from burstcal.pipeline.workers import workers_for
 from burstcal.project.folder import Project, as_set_out, locked, open_project
 from burstcal.project.settings import (
     FILES,
@@ -28,11 +24,16 @@ from burstcal.project.settings import (
     text_of,
     write_settings,
 )
+from burstcal.reading.loading import load_survey, score_sources
+from burstcal.stored.ledger_file import LedgerFile
+from burstcal.stored.project_files import LEDGER, SETTINGS
 from burstcal.survey.names import EMPTY, name_key
 from burstcal.survey.paths import name_of
+from burstcal.survey.survey import Survey
 from burstcal.tabular.csv_output import write_csv
 from burstcal.tabular.publishing import publish_file, require_folder
 from burstcal.tabular.source import Source
+from burstcal.workers.pool import workers_for
 
 _CLASS_MAP = "class_map.csv"
 

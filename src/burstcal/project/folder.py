@@ -10,16 +10,16 @@ import polars as pl
 from filelock import FileLock
 
 from burstcal.errors import InputError
-from burstcal.formats.stored.ledger_file import LedgerFile
-from burstcal.formats.stored.project_files import LEDGER
 from burstcal.notices import Notice
 from burstcal.options import Reading
-from burstcal.pipeline.loading import Survey
-from burstcal.pipeline.workers import Workers, workers_for
 from burstcal.project.cache import cached_survey
 from burstcal.project.register import registered
 from burstcal.project.settings import Settings, edited, settings_from, text_of, write_settings
+from burstcal.stored.ledger_file import LedgerFile
+from burstcal.stored.project_files import LEDGER
+from burstcal.survey.survey import Survey
 from burstcal.tabular.publishing import PATH_ADVICE
+from burstcal.workers.pool import Workers, workers_for
 
 RESULT = "result"
 _LOCK = ".project.lock"

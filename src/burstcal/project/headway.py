@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import msgspec
 import polars as pl
 
-from burstcal.pipeline.aiming import SurveyState
+from burstcal.asking.aimed import SurveyState
 from burstcal.project.labels import label_files, ledger_from
 from burstcal.project.standing import Standing
 from burstcal.survey.classes import is_species

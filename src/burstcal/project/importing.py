@@ -6,22 +6,22 @@ from pathlib import Path, PurePath
 
 import polars as pl
 
+from burstcal.answers.coverage import has_grown
+from burstcal.answers.label_file import LabelFile
+from burstcal.answers.ledger import Ledger
+from burstcal.answers.rounds import Origin
 from burstcal.errors import InputError, counted
-from burstcal.formats.stored.result_folder import QUEUE
-from burstcal.formats.stored.review_store import store_path, stored_labels
-from burstcal.formats.stored.typed_answers import answered_in
-from burstcal.labels.coverage import has_grown
-from burstcal.labels.label_file import LabelFile
-from burstcal.labels.ledger import Ledger
-from burstcal.labels.locating import locate
-from burstcal.labels.regrouping import united
-from burstcal.labels.rounds import Origin
+from burstcal.fitting.doubts.vetting import vetted
 from burstcal.notices import Notice
-from burstcal.pipeline.gathering import labelled_block, ledger_of, names_of
-from burstcal.pipeline.vetting import vetted
 from burstcal.project.answering import Wording, original_names
 from burstcal.project.folder import RESULT, Project, locked
 from burstcal.project.standing import PRECEDENCE, Standing, standing_of
+from burstcal.reading.matching.gathering import labelled_block, ledger_of, names_of
+from burstcal.reading.matching.locating import locate
+from burstcal.reading.matching.regrouping import united
+from burstcal.stored.result_folder import QUEUE
+from burstcal.stored.review_store import store_path, stored_labels
+from burstcal.stored.typed_answers import answered_in
 
 _ORIGIN, _SEQUENCE = pl.col("origin"), pl.col("sequence")
 _IS_SAMPLE = _ORIGIN.fill_null(Origin.SAMPLE.value) == Origin.SAMPLE.value

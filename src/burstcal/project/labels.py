@@ -8,24 +8,25 @@ from dataclasses import replace
 import msgspec
 import polars as pl
 
-from burstcal.diagnostics.representativeness import MOST_PASSED_OVER
+from burstcal.answers.coverage import NEGLIGIBLE
+from burstcal.answers.label_file import LabelFile, label_rows
+from burstcal.answers.ledger import Ledger
+from burstcal.answers.rounds import Origin
 from burstcal.errors import InputError, counted, listed
-from burstcal.formats.stored.summary import LEDGER_ROLE, Input
-from burstcal.labels.coverage import NEGLIGIBLE
-from burstcal.labels.label_file import LabelFile, label_rows
-from burstcal.labels.ledger import Ledger
-from burstcal.labels.locating import locate
-from burstcal.labels.matching import FLAGS
-from burstcal.labels.rounds import Origin
+from burstcal.fitting.doubts.representativeness import MOST_PASSED_OVER
+from burstcal.fitting.doubts.vetting import vetted
+from burstcal.fitting.freezing import Frozen, with_later_answers_marked
 from burstcal.notices import ALL_NUMBERS, Notice
-from burstcal.pipeline.calibrating import Labelled
-from burstcal.pipeline.freezing import Frozen, with_later_answers_marked
-from burstcal.pipeline.gathering import labelled_block, ledger_of
-from burstcal.pipeline.vetting import vetted
-from burstcal.pipeline.workers import Workers
 from burstcal.project.answering import Wording
 from burstcal.project.standing import Standing
+from burstcal.reading.matching.gathering import labelled_block, ledger_of
+from burstcal.reading.matching.ledgers import FLAGS
+from burstcal.reading.matching.locating import locate
+from burstcal.results.calibrating import Labelled
+from burstcal.results.summary import LEDGER_ROLE
+from burstcal.survey.inputs import Input
 from burstcal.survey.names import EMPTY, UNNAMED, name_key
+from burstcal.workers.pool import Workers
 
 _ORIGIN = pl.col("origin")
 

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from burstcal.errors import counted
-from burstcal.formats.image_folder import find_files
 from burstcal.notices import Notice
 from burstcal.project.folder import Project
+from burstcal.reading.image_folder import find_files
 
 
 class Overview(msgspec.Struct):

@@ -11,9 +11,9 @@ import numpy as np
 import polars as pl
 
 from burstcal.errors import InputError
-from burstcal.formats.stored.ledger_file import LedgerFile
 from burstcal.project.cache import Cached
 from burstcal.stats.arrays import uniform_keys
+from burstcal.stored.ledger_file import LedgerFile
 from burstcal.survey.paths import match_paths
 from burstcal.tabular.publishing import publish_file
 

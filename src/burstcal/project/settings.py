@@ -9,9 +9,9 @@ from typing import Annotated, Any, get_args
 
 import msgspec
 
+from burstcal.asking.aiming import Aim
 from burstcal.decisions.policy import Targets
 from burstcal.errors import InputError
-from burstcal.formats.stored.project_files import SETTINGS
 from burstcal.models.recipe import Recipe
 from burstcal.options import (
     CONFIDENCE,
@@ -24,8 +24,8 @@ from burstcal.options import (
     Holdout,
     Reading,
 )
-from burstcal.pipeline.calibrating import Plan
-from burstcal.sampling.aiming import Aim
+from burstcal.results.calibrating import Plan
+from burstcal.stored.project_files import SETTINGS
 from burstcal.tabular.publishing import publish_file
 
 FORMAT_VERSION = 1

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import polars as pl
 
-from burstcal.formats.stored.ledger_file import Books
-from burstcal.labels.rounds import NOT_REACHED, Origin
+from burstcal.answers.rounds import NOT_REACHED, Origin
+from burstcal.asking.fixed_order import RandomSample, random_sample
 from burstcal.project.folder import Project
-from burstcal.sampling.fixed_order import RandomSample, random_sample
+from burstcal.stored.ledger_file import Books
 
 PRECEDENCE = pl.col("origin").cast(pl.Enum(Origin)).to_physical()
 _BLIND = [Origin.SAMPLE.value, Origin.AUDIT.value, Origin.AIMED.value]

@@ -5,12 +5,12 @@ from pathlib import Path, PureWindowsPath
 import polars as pl
 
 from burstcal.errors import InputError, counted, listed
-from burstcal.formats.stored.ledger_file import LedgerFile
-from burstcal.formats.stored.project_files import LEDGER, SETTINGS
-from burstcal.formats.stored.review_store import store_path
 from burstcal.project.folder import Project, locked, open_project
 from burstcal.project.importing import answered_queue
 from burstcal.project.settings import settings_from, text_of
+from burstcal.stored.ledger_file import LedgerFile
+from burstcal.stored.project_files import LEDGER, SETTINGS
+from burstcal.stored.review_store import store_path
 
 
 def take_back_file(folder: Path, given: str) -> str:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from burstcal.diagnostics.metrics import Row
+from burstcal.fitting.checks.metrics import Row
 
 # The plotting area of a small chart, and of the map, in the units of its SVG.
 WIDTH, HEIGHT, MAP_SIZE = 240, 100, 300

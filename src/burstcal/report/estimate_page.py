@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
-from burstcal.diagnostics.metrics import Row
-from burstcal.estimates.activity import FEWEST_EVENTS
-from burstcal.estimates.contrasts import FEWEST_SITES
-from burstcal.formats.chances import Basis
-from burstcal.formats.stored.estimate_summary import EstimateSummary
+from burstcal.fitting.checks.metrics import Row
+from burstcal.posterior.chances import Basis
 from burstcal.report import estimate_charts, pages
 from burstcal.report.estimate_text import figure, of_whole_survey, spelled
+from burstcal.results.estimate.activity import FEWEST_EVENTS
+from burstcal.results.estimate.contrasts import FEWEST_SITES
+from burstcal.results.estimate.summary import EstimateSummary
 
 # How many classes a list shows, how many get a small chart, and how many are compared in pairs.
 _LISTED, _CHARTED, _PAIRED = 60, 12, 6

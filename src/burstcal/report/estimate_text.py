@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from burstcal.diagnostics.metrics import OFF, TOO_FEW, Row
 from burstcal.errors import counted, listed
-from burstcal.estimates.activity import FEWEST_EVENTS
-from burstcal.formats.chances import Basis
-from burstcal.formats.stored.estimate_summary import EstimateSummary
-from burstcal.formats.stored.summary import LEDGER_ROLE, Verdict
+from burstcal.fitting.checks.metrics import OFF, TOO_FEW, Row
+from burstcal.posterior.chances import Basis
 from burstcal.report.numbers import NONE, aligned, percent, whole
 from burstcal.report.verdict import in_lines
+from burstcal.results.estimate.activity import FEWEST_EVENTS
+from burstcal.results.estimate.summary import EstimateSummary
+from burstcal.results.summary import LEDGER_ROLE, Verdict
 
 _SHOWN = 10
 # A class is known well where its interval is no wider than this share of its events.

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from burstcal.errors import counted
-from burstcal.formats.stored.summary import Summary
 from burstcal.report.numbers import estimate, percent
+from burstcal.results.summary import Summary
 
 _MODELS = {
     "pooled": (

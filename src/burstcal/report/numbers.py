@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from burstcal.diagnostics.records import Flat
+from burstcal.fitting.checks.records import Flat
 
 NONE = "–"
 

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator
 
+from burstcal.decisions.audit import ROOM
 from burstcal.decisions.policy import WITHDRAWN
 from burstcal.errors import counted, listed
-from burstcal.formats.stored.summary import Summary
 from burstcal.report.numbers import percent
-from burstcal.sampling.audit import ROOM
+from burstcal.results.summary import Summary
 from burstcal.stats.exact import positives_needed
 
 _CARRIED_OVER = "carried over"

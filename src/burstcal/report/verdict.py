@@ -3,15 +3,15 @@
 import textwrap
 from collections.abc import Iterator
 
-from burstcal.diagnostics.assessment import FITTED
-from burstcal.diagnostics.metrics import HOLDS, OFF, TOO_FEW, UNCLEAR
-from burstcal.diagnostics.records import Metrics, UpdateGains
 from burstcal.errors import counted, listed
-from burstcal.formats.stored.summary import Summary, Verdict
+from burstcal.fitting.checks.assessment import FITTED
+from burstcal.fitting.checks.metrics import HOLDS, OFF, TOO_FEW, UNCLEAR
+from burstcal.fitting.checks.records import Metrics, UpdateGains
 from burstcal.notices import Numbers
 from burstcal.report.doubt_text import of_doubts
 from burstcal.report.numbers import aligned, estimate, percent, whole
 from burstcal.report.promise_text import of_promises, random_labels_wanted
+from burstcal.results.summary import Summary, Verdict
 
 _TOTALS_SHOWN = 10
 ANSWERS = {

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from burstcal.stats.arrays import Flags, Integers
+from burstcal.workers.storage import Stored, store
 
 
 @dataclass(frozen=True)
@@ -50,3 +52,22 @@ class Block:
             pl.concat(block.images for block in blocks),
             pl.concat(scores),
         )
+
+
+@dataclass(frozen=True)
+class StoredBlock:
+    sequences: Stored
+    images: Stored
+    scores: Stored
+
+    def load(self) -> Block:
+        return Block(self.sequences.load(), self.images.load(), self.scores.load())
+
+    def without_images(self) -> Block:
+        """For work on the scores alone, which need not wait for the images' paths."""
+        return Block(self.sequences.load(), pl.DataFrame(), self.scores.load())
+
+
+def store_block(block: Block, folder: Path | None, *, to_keep: bool = False) -> StoredBlock:
+    tables = block.sequences, block.images, block.scores
+    return StoredBlock(*(store(table, folder, to_keep=to_keep) for table in tables))

@@ -1,0 +1,1 @@
+"""What to ask next: at random, aimed, or as an audit."""

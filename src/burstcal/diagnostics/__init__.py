@@ -1,1 +1,0 @@
-"""Held-out assessment, drift, and the engine of `check`."""

@@ -1,1 +1,0 @@
-"""Numbers about the survey, each with its interval."""

@@ -1,0 +1,1 @@
+"""Training a model, checking it on held-out answers, and doubting those answers."""

@@ -1,0 +1,1 @@
+"""Held-out assessment of a model, and drift."""

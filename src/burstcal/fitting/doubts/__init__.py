@@ -1,0 +1,1 @@
+"""Signs that the answers do not mean what they would be taken for."""

@@ -1,1 +1,0 @@
-"""The local labelling page and its server."""

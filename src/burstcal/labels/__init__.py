@@ -1,1 +1,0 @@
-"""What people found: a ledger of rounds, each with its origin and design."""

@@ -1,0 +1,53 @@
+"""Running the labelling server on this machine alone."""
+
+import socket
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+import uvicorn
+from starlette.routing import Route
+
+from burstcal.errors import InputError
+from burstcal.page.server import Rows, create_app
+
+_LOOPBACK = "127.0.0.1"
+
+
+@contextmanager
+def hosted(rows: Rows, port: int = 0, more: Sequence[Route] = ()) -> Iterator[str]:
+    """Yields the address. It runs in a thread, since a notebook's main one has an event loop."""
+    with _listening(port) as listener:
+        port = listener.getsockname()[1]
+        # asyncio omits this on a socket that it did not make, and each reply then waits 40 ms.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        config = uvicorn.Config(
+            create_app(rows, port, more),
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            log_level="error",
+            timeout_graceful_shutdown=1,
+        )
+        server = uvicorn.Server(config)
+        thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+        thread.start()
+        try:
+            yield f"http://{_LOOPBACK}:{port}/"
+        finally:
+            server.should_exit = True
+            thread.join(3)
+
+
+def wait_for_ctrl_c() -> None:
+    with suppress(KeyboardInterrupt):
+        while True:
+            time.sleep(0.2)
+
+
+def _listening(port: int) -> socket.socket:
+    try:
+        return socket.create_server((_LOOPBACK, port))
+    except (OSError, OverflowError) as error:
+        raise InputError(f"Cannot listen on port {port} ({error}). Leave out --port.") from error

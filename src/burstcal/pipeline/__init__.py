@@ -1,1 +1,0 @@
-"""The steps of the work: load, fit, predict and assemble, in blocks and on workers."""

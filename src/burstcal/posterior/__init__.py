@@ -1,0 +1,1 @@
+"""The fitted survey, and the plausible surveys that are drawn from it."""

@@ -1,0 +1,1 @@
+"""From files to a survey and to answers, with one module for each outside format."""

@@ -1,0 +1,170 @@
+"""From the files of scores to a survey in blocks."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from burstcal.errors import InputError
+from burstcal.notices import Notice
+from burstcal.options import GAP, Reading, TableSource
+from burstcal.reading.blocking import Grouped, group_block, plan_blocks
+from burstcal.reading.deployments import read_deployments
+from burstcal.reading.placing import Placed, place
+from burstcal.reading.score_files import (
+    ScoreFile,
+    SideTables,
+    input_of,
+    open_source,
+    read_score_files,
+)
+from burstcal.reading.scores import birdnet
+from burstcal.reading.scores.plain import array_as_table
+from burstcal.reading.scores.rows import tallied_warnings
+from burstcal.reading.side_tables import read_class_map, read_species_list, read_times
+from burstcal.survey import clocks, coarse_times, copies, grouping, naming, videos
+from burstcal.survey.classes import Catalogue
+from burstcal.survey.inputs import Input
+from burstcal.survey.names import lookalike_warnings
+from burstcal.survey.profile import Profile, combined
+from burstcal.survey.survey import Survey
+from burstcal.tabular.source import Source, expand
+from burstcal.workers.pool import Workers
+from burstcal.workers.storage import store
+
+# Blocks depend on the survey alone, so the number of workers cannot change a result.
+IMAGES_IN_A_BLOCK = 40_000
+
+
+def score_sources(scores: TableSource) -> list[TableSource]:
+    sources = [each if is_table(each) else array_as_table(each) for each in expand(scores)]
+    if not sources:
+        raise InputError("No scores were given. Name at least one file.")
+    return sources
+
+
+def is_table(given: object) -> bool:
+    return isinstance(given, Path | pl.LazyFrame) or hasattr(given, "columns")
+
+
+def load_survey(
+    sources: list[TableSource], reading: Reading, workers: Workers, known: Sequence[str] = ()
+) -> Survey:
+    """Read and group the scores. `known` are a model's classes, which then come first."""
+    sides, inputs = _side_tables(reading, workers)
+    if workers.folder is not None:  # workers have a working directory of their own
+        sources = [each.resolve() if isinstance(each, Path) else each for each in sources]
+        reading = replace(reading, images=reading.images and Path(reading.images).resolve())
+    pieces = read_score_files(birdnet.gathered(sources, reading), reading, sides, workers)
+    files = place(pieces, reading, sides, workers)
+    gap = GAP if reading.gap is None else reading.gap
+    warnings = [*_file_warnings(pieces), *_placing_warnings(files, sides, gap)]
+    names = naming.settle(
+        [Catalogue.merged(piece.catalogue for piece in own) for own in pieces],
+        (name for each in files for name in each.file.scored),
+        known,
+        sides.species,
+    )
+    by_time = any(file.needs_grouping for file in files)
+    group = partial(
+        group_block, gap=gap, by_time=by_time, n_classes=len(names.classes), folder=workers.folder
+    )
+    blocks = plan_blocks(files, names.column, IMAGES_IN_A_BLOCK)
+    grouped = workers.map(group, blocks, "Grouping images")
+    for each in files:
+        for table in (each.images, each.rows, each.file.images, each.file.rows):
+            table.discard()
+    profile = combined([each.profile for each in grouped])
+    classifiers = sorted({each.file.classifier for each in files if each.file.classifier})
+    warnings += [*names.notices, *_survey_faults(grouped, profile, gap), *_mixed(classifiers)]
+    survey = Survey(
+        blocks=[each.block for each in grouped],
+        classes=names.classes,
+        catalogue=names.catalogue,
+        class_map=sides.class_map,
+        profile=profile,
+        classifier="; ".join(classifiers) or None,
+        gap=gap if by_time else None,
+        inputs=[*(origin for each in files for origin in each.file.inputs), *inputs],
+        warnings=list(dict.fromkeys(warnings)),
+    )
+    _refuse_shared_ids(survey)
+    return survey
+
+
+def _side_tables(reading: Reading, workers: Workers) -> tuple[SideTables, list[Input]]:
+    sides, inputs = SideTables({}), []
+
+    def opened(role: str, name: str) -> Source:
+        source = open_source(getattr(reading, role), reading, name)
+        inputs.append(input_of(source, role, "plain", source.checksum()))
+        return source
+
+    if reading.class_map is not None:
+        sides = replace(sides, class_map=read_class_map(opened("class_map", "the class map")))
+    if reading.times is not None:
+        source = opened("times", "the times table")
+        times = store(read_times(source), workers.folder)
+        sides = replace(sides, times=times, times_name=source.name)
+    if reading.deployments is not None:
+        source = opened("deployments", "the deployments")
+        sides = replace(sides, deployments=read_deployments(source, None))
+    if reading.species_list is not None:
+        sides = replace(sides, species=read_species_list(opened("species_list", "the species")))
+    return sides, inputs
+
+
+def _file_warnings(sources: Sequence[Sequence[ScoreFile]]) -> Iterator[Notice]:
+    for pieces in sources:
+        yield from tallied_warnings(pieces[0].name, sum((p.tally for p in pieces), Counter()))
+        yield from (warning for piece in pieces for warning in piece.warnings)
+
+
+def _placing_warnings(files: Sequence[Placed], sides: SideTables, gap: float) -> Iterator[Notice]:
+    yield from (warning for file in files for warning in file.warnings)
+    yield from grouping.untimed_warnings(
+        sum(file.n_untimed for file in files),
+        sum(int(file.cameras["n_images"].sum()) for file in files),
+        max(file.untimed_example for file in files),
+        each_alone=gap == 0,
+    )
+    sites = pl.concat(file.cameras["camera"] for file in files)
+    yield from lookalike_warnings(sites, "sites")
+    if sides.deployments is not None:
+        yield from sides.deployments.unlisted_warnings(sites)
+
+
+def _survey_faults(grouped: Sequence[Grouped], profile: Profile, gap: float) -> list[Notice]:
+    coarse = [site for each in grouped for site in each.coarse]
+    untimed = [each.untimed_videos for each in grouped if gap]
+    return [
+        *(warning for each in grouped for warning in each.warnings),
+        *videos.untimed_warnings(untimed, profile.n_sequences),
+        *clocks.fault_warnings(
+            [fault for each in grouped for fault in each.faults], profile.n_images
+        ),
+        *coarse_times.coarse_warnings(coarse, profile.n_sequences, gap),
+        *copies.copy_warnings(pl.concat(each.marks.scan() for each in grouped), profile.n_images),
+    ]
+
+
+def _mixed(classifiers: Sequence[str]) -> Iterator[Notice]:
+    if len(classifiers) > 1:
+        yield Notice(
+            "mixed-classifiers",
+            f"The scores come from different classifiers: {'; '.join(classifiers)}. One "
+            "calibration may not suit them all, so run each on its own.",
+        )
+
+
+def _refuse_shared_ids(survey: Survey) -> None:
+    """Each block has checked its own ids. Between blocks, a share of the ids at a time."""
+    shares = survey.profile.n_sequences // 5_000_000 + 1
+    name = pl.col("sequence")
+    for share in range(shares if len(survey.blocks) > 1 else 0):
+        ids = survey.sequences.select(name).filter(name.hash() % shares == share).collect()
+        if len(twice := ids.filter(name.is_duplicated())):
+            raise grouping.id_at_two_sites(twice["sequence"].sort()[0])

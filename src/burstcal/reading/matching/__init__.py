@@ -1,0 +1,1 @@
+"""Finding the sequences and the classes that the rows of a label file speak of."""

@@ -1,0 +1,263 @@
+"""From label files to the ledger: in the survey's own names, and free of contradictions."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import polars as pl
+
+from burstcal.answers.label_file import LabelFile
+from burstcal.answers.ledger import Ledger
+from burstcal.answers.rounds import rounds_of
+from burstcal.errors import InputError, counted, listed
+from burstcal.notices import Notice
+from burstcal.reading.matching.locating import locate
+from burstcal.reading.matching.regrouping import united
+from burstcal.reading.matching.vocabulary import UNIDENTIFIED, Vocabulary
+from burstcal.survey.classes import Catalogue, is_species
+from burstcal.survey.names import ANIMAL, CANNOT_TELL, EMPTY, UNNAMED, name_key
+
+_UNSCORED_SHOWN = 25
+_CLASS, _PRESENT = pl.col("class"), pl.col("present")
+_IS_CLASS = ~_CLASS.is_in([EMPTY, CANNOT_TELL])
+FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+
+
+def match_labels(
+    files: Sequence[LabelFile],
+    sequences: pl.LazyFrame,
+    images: pl.LazyFrame,
+    vocabulary: Vocabulary,
+) -> tuple[Ledger, list[Notice]]:
+    """Combine label files, each of which has an answer."""
+    classes, parts, warnings = tuple(vocabulary.classes), [], []
+    vocabulary.learn(files)
+    for number, file in enumerate(files):
+        rows, notes = locate(file, sequences, images)
+        rows = _in_our_names(rows, file, vocabulary)
+        parts.append(rows.with_columns(file=number, name=pl.lit(file.name)))
+        warnings += notes
+    rows, notes = united(pl.concat(parts), sequences)
+    warnings += notes
+    _refuse_contradictions(rows)
+    rows = _explained(rows, vocabulary.meanings)
+    statements = _statements(rows, sequences, classes)
+    firm = rows.filter(~pl.col("vague"))
+    _refuse_disagreements(firm, statements)
+    pairs = firm.filter(_IS_CLASS).select("sequence", "class", "present").unique()
+    found = pairs.filter(_PRESENT & (_CLASS != ANIMAL))["class"].unique().sort()
+    unscored = tuple(name for name in found if name not in set(classes))
+    lineages = {name: lineage for file in files for name, lineage in file.lineages.items()}
+    warnings += _unscored_notes(unscored, vocabulary.catalogue, classes, lineages)
+    unclear = ((_CLASS == CANNOT_TELL) | pl.col("vague")).any().over("sequence", "image")
+    frames = rows.filter("framed", ~unclear).select(
+        "sequence", "image", pl.when(_PRESENT).then(_CLASS).otherwise(pl.lit(EMPTY)).alias("class")
+    )
+    animal = next((name for name in classes if name_key(name) == ANIMAL), None)
+    answers = _one_row_a_sequence(statements)
+    vague = rows.filter("vague", _PRESENT).join(answers.filter(~pl.col("complete")), "sequence")
+    ledger = Ledger(
+        classes,
+        unscored,
+        rounds_of(rows, pl.concat(file.rows for file in files)),
+        answers,
+        _with_implied(pairs, animal).sort("sequence", "class"),
+        _with_implied(frames, animal).sort(pl.all()),
+        vague.select("sequence", "class").unique().sort(pl.all()),
+        vocabulary.meanings,
+    )
+    return ledger, [*warnings, *_unknown_notes(ledger)]
+
+
+def _in_our_names(rows: pl.DataFrame, file: LabelFile, vocabulary: Vocabulary) -> pl.DataFrame:
+    classes = vocabulary.classes
+    names = vocabulary.names_in(file, rows["class"].unique().sort().to_list())
+    known = {*classes, EMPTY, CANNOT_TELL}
+    strange = {word for word, ours in names.items() if ours[0] not in known}
+    if strange == {"0"} and any(ours[0] in classes for ours in names.values()):
+        names["0"] = [EMPTY]
+    elif strange and all(word.lower() in FLAGS or word == UNNAMED for word in strange):
+        only = [name for name in classes if len(classes) == 1 or name_key(name) == ANIMAL]
+        if not only:
+            raise InputError(
+                f"{file.name} labels with 0 and 1, but the scores have {len(classes)} classes. "
+                "Add a `class` column that names what was found."
+            )
+        absent = [word for word in strange if FLAGS.get(word.lower()) is False]
+        rows = rows.with_columns(present=_PRESENT & ~_CLASS.is_in(absent))
+        names |= {word: [ANIMAL if name_key(only[0]) == ANIMAL else only[0]] for word in strange}
+    elif tuple(classes) == (UNNAMED,) and [UNNAMED] not in names.values():
+        if len({names[word][0] for word in strange}) > 1:
+            raise InputError(
+                f"The scores name no class, but {file.name} has several: "
+                f"{', '.join(sorted(strange)[:5])}. Add a `class` column to the scores."
+            )
+        names |= {word: [UNNAMED] for word in strange}
+    ours = _CLASS.replace_strict(names, return_dtype=pl.List(pl.String))
+    return rows.with_columns(ours).explode("class", empty_as_null=True) if names else rows
+
+
+def _explained(rows: pl.DataFrame, meanings: Mapping[str, Sequence[str]]) -> pl.DataFrame:
+    """Mark the `vague` rows. `mammal` in one frame is the deer of the next, so it is not one."""
+    rows = rows.with_row_index("key").with_columns(vague=_CLASS.is_in(list(meanings)))
+    firm = rows.filter(~pl.col("vague"), _PRESENT & _IS_CLASS)
+    firm = firm.select("file", "sequence", named="class", frame="image")
+    beside = rows.filter("vague", _PRESENT).join(firm, ["file", "sequence"])
+    fits = [
+        (vague, named)
+        for vague, named in beside.select("class", "named").unique().rows()
+        if named in meanings[vague] or (vague in (ANIMAL, UNIDENTIFIED) and is_species(named))
+    ]
+    # In one answer, such as `baboon|unidentified antelope`, they are two animals.
+    together = pl.col("image").eq_missing(pl.col("frame")) & (_CLASS != ANIMAL)
+    beside = beside.filter(~together).join(
+        pl.DataFrame(fits, {"class": str, "named": str}, orient="row"), ["class", "named"]
+    )
+    explained = beside.with_columns(pl.col("named").alias("class"), vague=False, framed=False)
+    others = rows.join(beside, "key", how="anti")
+    return pl.concat([others, explained.select(rows.columns)]).drop("key")
+
+
+def _refuse_contradictions(rows: pl.DataFrame) -> None:
+    """Within one file: a class both present and absent, or `empty` beside a class."""
+    # An event with a fox may have a blank frame.
+    rows = rows.with_columns(of_event=pl.col("event").is_not_null())
+    unit = ["file", "sequence", "image", "of_event"]
+    both = _PRESENT.n_unique().over(*unit, "class") > 1
+    is_empty, is_found = (_CLASS == EMPTY) & _PRESENT, _IS_CLASS & _PRESENT
+    mixed = is_empty.any().over(unit) & is_found.any().over(unit) & (is_empty | is_found)
+    for clashing in (rows.filter(both), rows.filter(mixed)):
+        if len(clashing):
+            first = clashing.sort("file", "row").row(0, named=True)
+            same = clashing.filter(pl.col(name).eq_missing(first[name]) for name in unit)
+            other = same.filter((first["class"] != _CLASS) | (first["present"] != _PRESENT))
+            raise _contradiction(first, other.row(0, named=True))
+
+
+def _statements(
+    rows: pl.DataFrame, sequences: pl.LazyFrame, classes: Sequence[str]
+) -> pl.DataFrame:
+    """What each file says of each sequence, and whether that settles every class."""
+    keys = {ANIMAL if name_key(name) == ANIMAL else name for name in classes}
+    unsure = (_CLASS == CANNOT_TELL).any()
+    denies_all = _CLASS.filter(_CLASS.is_in(keys)).n_unique() == len(keys)
+    about = ["row", "name"]
+    units = rows.group_by("file", "sequence", "image").agg(
+        pl.col(about).sort_by("row").drop_nulls().first(),
+        unsure=unsure,
+        settled=(_PRESENT.any() | denies_all) & ~unsure,
+        found=(_PRESENT & _IS_CLASS).any(),
+        vague=(_PRESENT & pl.col("vague")).any(),
+    )
+    sizes = sequences.filter(pl.col("sequence").is_in(units["sequence"].implode()))
+    whole = pl.col("image").is_null()
+    every_image = (pl.col("settled") & ~whole).sum() >= pl.col("n_images").first()
+    return (
+        units.join(sizes.select("sequence", "n_images").collect(), "sequence")
+        .group_by("file", "sequence")
+        .agg(
+            pl.col(about).sort_by("row").drop_nulls().first(),
+            pl.col("unsure", "found", "vague").any(),
+            closed=(pl.col("settled") & whole).any() | every_image,
+        )
+        .with_columns(complete=pl.col("closed") & ~pl.col("vague"))
+    )
+
+
+def _refuse_disagreements(rows: pl.DataFrame, statements: pl.DataFrame) -> None:
+    """A full label leaves no room for another class, from another file or a single image."""
+    found = rows.filter(_PRESENT & _IS_CLASS)
+    has_whole = pl.col("image").is_null().any().over("file", "sequence")
+    stated = rows.filter(pl.col("image").is_null() | ~has_whole)
+    own = stated.filter(_PRESENT).group_by("file", "sequence").agg(own=_CLASS.unique())
+    full = statements.filter("complete").join(own, ["file", "sequence"], how="left")
+    full = full.select("sequence", pl.col("own").fill_null([EMPTY]), by="name", at="row")
+    own_list = pl.col("own").list
+    is_empty = own_list.eval(pl.element() == EMPTY).list.all()
+    excused = ~is_empty & ((_CLASS == ANIMAL) | own_list.contains(ANIMAL))
+    clashes = found.join(full, "sequence").filter(~own_list.contains(_CLASS) & ~excused)
+    for row in clashes.sort("sequence", "file", "row").head(1).to_dicts():
+        names = "|".join(sorted(row["own"]))
+        raise _contradiction(row | {"name": row["by"], "row": row["at"], "class": names}, row)
+
+
+def _contradiction(*rows: dict[str, object]) -> InputError:
+    said = [
+        f"{row['name']}, row {row['row']} says {'' if row['present'] else 'no '}{row['class']}"
+        for row in rows
+    ]
+    return InputError(
+        f"The labels of the sequence {rows[0]['sequence']!r} contradict each other: {said[0]}, "
+        f"and {said[1]}. Look at it again and correct one."
+    )
+
+
+def _one_row_a_sequence(statements: pl.DataFrame) -> pl.DataFrame:
+    rows = statements.group_by("sequence").agg(
+        pl.col("complete", "closed", "found", "unsure", "vague").any()
+    )
+    return rows.sort("sequence").select(
+        "sequence",
+        "complete",
+        not_empty=pl.when(pl.col("found") | pl.col("complete")).then("found"),
+        unsure=(pl.col("unsure") | pl.col("vague")) & ~pl.col("complete"),
+        closed="closed",
+    )
+
+
+def _with_implied(rows: pl.DataFrame, animal: str | None) -> pl.DataFrame:
+    """Any species implies `animal`. That is a class only where the scores have no species."""
+    if animal is None:
+        return rows.filter(_CLASS != ANIMAL).unique()
+    species = [name for name in rows["class"].unique() if is_species(name)]
+    implied = rows.filter(_CLASS.is_in(species), _PRESENT if "present" in rows.columns else True)
+    rows = pl.concat([rows, implied.with_columns(pl.lit(ANIMAL).alias("class"))])
+    return rows.with_columns(_CLASS.replace(ANIMAL, animal)).unique()
+
+
+def _unscored_notes(
+    unscored: Sequence[str],
+    catalogue: Catalogue,
+    classes: Sequence[str],
+    lineages: dict[str, tuple[str, ...]],
+) -> list[Notice]:
+    if not unscored:
+        return []
+    entries = list(unscored)
+    for at, name in enumerate(unscored[:_UNSCORED_SHOWN]):
+        suggestions = catalogue.suggestions(name, lineages.get(name, ()))
+        if near := [each for each in suggestions if each != name]:
+            entries[at] = f"{name} (near: {', '.join(near)})"
+    animal = ", and species count as `animal`" if ANIMAL in map(name_key, classes) else ""
+    return [
+        Notice(
+            "never-scored",
+            f"Labelled but never scored by the classifier: {listed(entries, _UNSCORED_SHOWN)}. "
+            f"Their sequences are not empty{animal}. If one is another name for a scored class, "
+            "say so with --class-map.",
+            harmless=True,
+        )
+    ]
+
+
+def _unknown_notes(ledger: Ledger) -> Iterator[Notice]:
+    answers, vague = ledger.answers, ledger.vague["sequence"].n_unique()
+    if unsure := int(answers["unsure"].sum()) - vague:
+        yield Notice(
+            "cannot-tell",
+            f'"Cannot tell" was the answer for {counted(unsure, "sequence")}. They count as '
+            "unknown, not as empty, and widen the intervals of the totals.",
+            harmless=True,
+        )
+    if vague:
+        yield Notice(
+            "vague-labels",
+            f"The label of {counted(vague, 'sequence')} says that something is there, but not "
+            "which species. Each species that it may mean counts as unknown there, not as absent.",
+            harmless=True,
+        )
+    if partial := int((~answers["complete"] & ~answers["unsure"]).sum()):
+        yield Notice(
+            "partly-labelled",
+            f"Only partly labelled: {counted(partial, 'sequence')}. What was found there "
+            "stands, but only labels for all images can prove a class absent, so they stay "
+            "out of the fit.",
+        )

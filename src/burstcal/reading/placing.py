@@ -1,0 +1,110 @@
+"""The second step of reading: giving each image its time and its site, and sorting by camera."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from burstcal.notices import Notice
+from burstcal.options import Reading
+from burstcal.reading.capture_times import with_capture_times
+from burstcal.reading.image_folder import ImageFolder
+from burstcal.reading.score_files import ScoreFile, SideTables
+from burstcal.reading.side_tables import with_times
+from burstcal.survey import grouping
+from burstcal.workers.pool import Workers
+from burstcal.workers.storage import Stored, store
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A file's two tables, sorted by camera."""
+
+    file: ScoreFile
+    images: Stored
+    rows: Stored
+    cameras: pl.DataFrame  # camera, image_start, n_images, row_start, n_rows
+    n_untimed: int
+    untimed_example: str
+    needs_grouping: bool
+    warnings: Sequence[Notice] = ()
+
+
+def place(
+    sources: Sequence[Sequence[ScoreFile]], reading: Reading, sides: SideTables, workers: Workers
+) -> list[Placed]:
+    """`sources` are the pieces of each."""
+    images = None if reading.images is None else ImageFolder(Path(reading.images))
+    task = partial(
+        _place,
+        reading=reading,
+        sides=sides,
+        images=images,
+        several=len(sources) > 1,
+        folder=workers.folder,
+    )
+    if images is not None:  # here, where progress shows and one process writes the cache
+        return [each for files in sources for each in task(files)]
+    # Only among all of a source's paths does it show which of them are ambiguous.
+    groups = sources if sides.times else [[file] for files in sources for file in files]
+    return [each for placed in workers.map(task, groups, "Sorting images") for each in placed]
+
+
+def _place(
+    files: Sequence[ScoreFile],
+    *,
+    reading: Reading,
+    sides: SideTables,
+    images: ImageFolder | None,
+    several: bool,
+    folder: Path | None,
+) -> list[Placed]:
+    parts, name = [file.images.load() for file in files], files[0].name
+    rows = pl.concat(parts)
+    if sides.times is not None:
+        rows = with_times(rows, name, sides.times.load(), sides.times_name)
+    rows, warnings = with_capture_times(rows, name, images, reading.date_order)
+    rows = grouping.with_cameras(rows, frames_join=reading.gap != 0)
+    if files[0].ids_restart and several:
+        rows = rows.with_columns(sequence=pl.col("site") + "_" + pl.col("sequence"))
+    if sides.deployments is not None:
+        rows = sides.deployments.applied_to(rows)
+    starts = np.cumsum([0, *map(len, parts)]).tolist()
+    placed = [
+        _sorted(file, rows.slice(start, len(part)), folder)
+        for file, start, part in zip(files, starts, parts, strict=False)
+    ]
+    return [replace(placed[0], warnings=warnings), *placed[1:]]
+
+
+def _sorted(file: ScoreFile, images: pl.DataFrame, folder: Path | None) -> Placed:
+    rows, owners = file.rows, file.rows.scan().select("image_index").collect().to_series()
+    if not images["camera"].is_sorted():
+        images = images.with_row_index().sort("camera", maintain_order=True)
+        owners = images.drop_in_place("index").arg_sort().gather(owners)
+        table = rows.load().with_columns(image_index=owners).sort("image_index")
+        rows, owners = store(table, folder), table["image_index"]
+    runs = images["camera"].rle().struct.unnest()
+    ends = np.cumsum(runs["len"].to_numpy(), dtype=np.int64)
+    row_ends = np.searchsorted(owners.to_numpy(), ends.astype(np.uint32))
+    n_images, n_rows = np.diff(ends, prepend=0), np.diff(row_ends, prepend=0)
+    cameras = runs.select(
+        camera="value",
+        image_start=ends - n_images,
+        n_images=n_images,
+        row_start=row_ends - n_rows,
+        n_rows=n_rows,
+    )
+    untimed = grouping.untimed(images)
+    return Placed(
+        file=file,
+        images=store(images, folder),
+        rows=rows,
+        cameras=cameras,
+        n_untimed=len(untimed),
+        untimed_example=untimed[0] if len(untimed) else "",
+        needs_grouping=images["sequence"].has_nulls(),
+    )

@@ -1,0 +1,59 @@
+"""Readers of classifier output. A new format is one module and one line in `READERS`."""
+
+from types import ModuleType
+
+from burstcal.errors import InputError
+from burstcal.options import Reading
+from burstcal.reading.outline import outline
+from burstcal.reading.scores import (
+    addaxai,
+    animl,
+    birdnet,
+    camtrap_dp,
+    deepfaune,
+    megadetector,
+    plain,
+    speciesnet,
+)
+from burstcal.survey.scores import Scores
+from burstcal.tabular.source import Source
+
+# Each has `recognises(source)` and `read(source, reading)`. They are asked in this order.
+READERS: dict[str, ModuleType] = {
+    "megadetector": megadetector,
+    "speciesnet": speciesnet,
+    "camtrap-dp": camtrap_dp,
+    "deepfaune": deepfaune,
+    "addaxai": addaxai,
+    "animl": animl,
+    "birdnet": birdnet,
+    "plain": plain,
+}
+
+
+def read_scores(source: Source, reading: Reading) -> Scores:
+    recognised = (name for name, reader in READERS.items() if reader.recognises(source))
+    name = reading.scores_format or str(next(recognised, ""))
+    if not name:
+        raise InputError(f"{source.name} {_what_else(source)}")
+    scores: Scores = READERS[name].read(source, reading)
+    if not len(scores.images):
+        raise InputError(f"{source.name} lists no images. Check the classifier's run.")
+    return scores
+
+
+def _what_else(source: Source) -> str:
+    parts = outline(source)
+    if parts.checkpoint:
+        return "is the checkpoint of an unfinished MegaDetector run. Let the run finish."
+    if parts.instances:
+        return "is the input of SpeciesNet. Pass the predictions file that SpeciesNet writes."
+    if parts.annotations is not None:
+        return "holds labels, not scores. Pass it as --labels."
+    if source.kind == "bundle":
+        return (
+            f"is a folder or zip with no data package. Name the files: {source.name}/*.json. If "
+            "it holds only pictures, run a classifier such as SpeciesNet or AddaxAI on them "
+            "first. Then pass its output, with the pictures as --images."
+        )
+    return f"holds no scores that burstcal knows. It reads these formats: {', '.join(READERS)}."

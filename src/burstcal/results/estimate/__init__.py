@@ -1,0 +1,1 @@
+"""The ecologist's tables, each counted in the plausible surveys."""

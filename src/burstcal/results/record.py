@@ -1,0 +1,24 @@
+"""A result as a value."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from burstcal.fitting.model import Model
+from burstcal.results.summary import Summary
+
+
+@dataclass(frozen=True)
+class Record:
+    """A result, in memory or on disk."""
+
+    model: Model
+    summary: Summary
+    tables: dict[str, pl.LazyFrame]
+
+    @property
+    def commonest_classes(self) -> list[str]:
+        # An estimate that is in doubt is blank.
+        size = pl.coalesce("estimate", pl.max_horizontal("confirmed", "over_half"))
+        ranked = self.tables["counts"].sort(size, "class", descending=[True, False])
+        return ranked.collect()["class"].to_list()

@@ -1,0 +1,129 @@
+"""The small tables of a result: totals, decisions by class, losses and held-out rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from burstcal.answers.ledger import Ledger
+from burstcal.decisions.policy import ACCEPT, NEW_CLASS, REJECT, Policy
+from burstcal.fitting.fitting import CheckedSample
+from burstcal.models.evidence import scored_pairs
+from burstcal.results.predicting import LISTED_FROM, HeldOutRows
+from burstcal.results.totals import totals
+from burstcal.stats.arrays import Floats, Integers, expit, sum_by
+from burstcal.survey.survey import Survey
+
+
+def counts(
+    survey: Survey,
+    ledger: Ledger,
+    checked: CheckedSample | None,
+    sums: dict[str, Floats],
+    confidence: float,
+) -> pl.DataFrame:
+    size, extra = len(ledger.names), (0, len(ledger.unscored))
+    found = ledger.numbered_pairs.filter("present").join(ledger.answers, "sequence")
+    confirmed = sum_by(found["column"].to_numpy(), np.ones(len(found)), size)
+    partly = sum_by(found["column"].to_numpy(), ~found["complete"].to_numpy(), size)
+    possible = (
+        confirmed - partly + survey.profile.n_sequences - int(ledger.answers["complete"].sum())
+    )
+    unlabelled = np.pad(sums["unlabelled"], extra)
+    blank = np.full(size, np.nan)
+    estimate, lower, upper = (confirmed + unlabelled).clip(confirmed, possible), blank, blank
+    bases = "the model's expectation", "confirmed only"
+    if checked is not None:
+        held = HeldOutRows.of(checked, size).rows
+        sampled, weights = found.join(held, "sequence"), checked.sample.weights
+        truth = np.zeros((len(weights), size), dtype=bool)
+        truth[sampled["held_row"].to_numpy(), sampled["column"].to_numpy()] = True
+        probability = np.pad(expit(checked.for_totals.logits), ((0, 0), extra))
+        expected = np.where(np.arange(size) < len(ledger.classes), estimate, np.nan)
+        elsewhere = np.pad(sums["elsewhere"] + checked.excess, extra)
+        total = totals(elsewhere, probability, truth, weights, confidence, expected)
+        fall, rise = (sums[name] + ledger.unsampled for name in ("fall", "rise"))
+        total = total.widened(fall, rise).within(confirmed, possible)
+        estimate, lower, upper = total.estimate, total.lower, total.upper
+        bases = "model and labels", "labels alone"
+    return pl.DataFrame(
+        {
+            "class": ledger.names,
+            "estimate": estimate,
+            "lower": lower,
+            "upper": upper,
+            "confirmed": confirmed.astype(np.int64),
+            "over_half": np.pad(survey.profile.over_half, extra),
+            "basis": [bases[0]] * len(ledger.classes) + [bases[1]] * len(ledger.unscored),
+            "from_0_8": np.pad(survey.profile.from_cut, extra),
+        },
+        nan_to_null=True,
+    )
+
+
+def decisions(
+    ledger: Ledger, policy: Policy, checked: CheckedSample | None, sums: dict[str, Floats]
+) -> pl.DataFrame:
+    """Each class's thresholds or the reason for none, and what they did."""
+    size = len(ledger.classes)
+    accept, review = policy.thresholds(size)
+    copies, new = policy.n_classes // len(policy.accept), size - policy.n_classes
+    table = pl.DataFrame(
+        {
+            "class": ledger.classes,
+            "accept_from": np.where(np.isfinite(accept), accept, np.nan),
+            "evidence": [each.evidence for each in policy.accept] * copies + [""] * new,
+            "no_precision_promise": [each.reason for each in policy.accept] * copies
+            + [NEW_CLASS] * new,
+            "review_from": review,
+            "no_recall_promise": [each.reason for each in policy.review] * copies
+            + [NEW_CLASS] * new,
+            "accepted": sums["accepted"].astype(np.int64),
+            "to_review": sums["to_review"].astype(np.int64),
+            "expected_lost": sums["expected_lost"],
+        },
+        nan_to_null=True,
+    )
+    if checked is None:
+        return table
+    sequence, column = np.nonzero(_held_out_decisions(policy, checked) == ACCEPT)
+    weights, right = checked.sample.weights[sequence], checked.sample.truth[sequence, column]
+    return table.with_columns(
+        held_out_accepted=np.bincount(column, minlength=size),
+        held_out_precision=(
+            pl.Series(sum_by(column, weights * right, size))
+            / pl.Series(sum_by(column, weights, size))
+        ).fill_nan(None),
+    )
+
+
+def losses(ledger: Ledger, policy: Policy, checked: CheckedSample) -> pl.DataFrame:
+    """By labelled class, the sampled sequences that would have been skipped as empty."""
+    rejected = (_held_out_decisions(policy, checked) == REJECT).all(axis=1)
+    skipped = policy.skips(expit(checked.held.not_empty)) & rejected
+    sample = checked.sample.block.sequences.select("sequence", skipped=pl.Series(skipped))
+    found = ledger.pairs.filter("present").join(sample, "sequence")
+    table = found.group_by("class").agg(labelled=pl.len(), lost=pl.sum("skipped"))
+    return table.sort("lost", "labelled", "class", descending=[True, True, False])
+
+
+def held_out(checked: CheckedSample, classes: Sequence[str]) -> pl.DataFrame:
+    """The rows behind the report's figures."""
+    sequence, column = np.nonzero(scored_pairs(checked.evidence))
+    return pl.DataFrame(
+        {
+            "sequence": checked.sample.block.sequences["sequence"].gather(sequence),
+            "class": pl.Series(classes).gather(column),
+            "probability": expit(checked.held.logits[sequence, column]),
+            "label": checked.sample.truth[sequence, column].astype(np.int8),
+            "weight": checked.sample.weights[sequence],
+        }
+    )
+
+
+def _held_out_decisions(policy: Policy, checked: CheckedSample) -> Integers:
+    scored, probability = scored_pairs(checked.evidence), expit(checked.held.logits)
+    sequence, column = at = np.nonzero(scored | (probability >= LISTED_FROM))
+    decided = np.full(scored.shape, REJECT)
+    decided[at] = policy.decide(sequence, column, probability[at], scored[at])
+    return decided

@@ -1,1 +1,0 @@
-"""Which sequences to label, and how many."""

@@ -1,0 +1,1 @@
+"""Earlier versions of our files, and their migrations. Only `stored` imports them."""

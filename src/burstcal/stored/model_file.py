@@ -1,0 +1,29 @@
+"""`model.json`. Each released version has a frozen module that reads it."""
+
+from pathlib import Path
+
+import msgspec
+
+from burstcal.fitting.model import Model
+from burstcal.stored.legacy.model_v1 import ModelV1
+from burstcal.stored.model_v2 import ModelV2
+from burstcal.stored.versions import version_of
+from burstcal.tabular.documents import decode, write_json
+from burstcal.tabular.publishing import settle
+from burstcal.tabular.source import Source
+
+FORMAT_VERSION = 2
+MODEL = "model.json"
+
+
+def read_model(path: Path) -> Model:
+    """From the file, or from the result folder that holds it."""
+    path = path / MODEL if path.is_dir() else path
+    settle(path.parent)
+    source = Source(path)
+    layout = ModelV2 if version_of(source, FORMAT_VERSION) == 2 else ModelV1
+    return decode(source, layout).migrated()
+
+
+def write_model(model: Model, path: Path) -> None:
+    write_json({"format_version": FORMAT_VERSION, **msgspec.structs.asdict(model)}, path)

@@ -1,0 +1,1 @@
+"""The commands that stand apart from a survey, each with its own steps, files and words."""

@@ -1,0 +1,1 @@
+"""`budget`: how many sequences to label."""

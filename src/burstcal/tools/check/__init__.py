@@ -1,0 +1,1 @@
+"""`check`: diagnosing and repairing any column of probabilities."""

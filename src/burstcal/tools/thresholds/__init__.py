@@ -1,0 +1,1 @@
+"""`thresholds`: cut-offs on a classifier's own scale, from checked detections."""
