@@ -11,7 +11,8 @@ from cyclopts import App
 
 import burstcal
 from burstcal.cli import COMMANDS
-from burstcal.options import Exporting, Generator, Reading
+from burstcal.exports.options import Exporting
+from burstcal.options import Generator, Reading
 
 PINNED = Path(__file__).with_name("stored") / "surface.txt"
 KEYWORDS = {"reading": Reading, "generator": Generator, "options": Exporting}

@@ -1,10 +1,50 @@
 """The one error that users see, and the wording that messages share."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Cure:
+    """What would put a fault right. The terminal words it as a flag, and the page as a control.
+
+    >>> print(Cure("Say which comes first", option="date_order", choices=("dmy", "mdy")))
+    Say which comes first: --date-order dmy or --date-order mdy.
+    >>> print(Cure("Label a random sample", command="sample"))
+    Label a random sample: `burstcal sample`.
+    """
+
+    advice: str  # an imperative in plain words, with no flag, command or full stop
+    option: str | None = None  # the keyword that does it
+    choices: tuple[str, ...] = ()  # the values that may be meant
+    command: str | None = None  # that does it, or that takes the option
+    name: str | None = None  # a class's name in question; `choices` are then what it may mean
+
+    def __str__(self) -> str:
+        words = [f"burstcal {self.command}"] if self.command else []
+        words += [f"--{self.option.replace('_', '-')}"] if self.option else []
+        if not words:
+            return f"{self.advice}."
+        values = self.choices if self.option and self.name is None else ()
+        ways = [" ".join([*words, value]) for value in values] or [" ".join(words)]
+        return f"{self.advice}: {' or '.join(f'`{w}`' if self.command else w for w in ways)}."
 
 
 class InputError(ValueError):
-    """Input that burstcal cannot use. The message names the cause and the next step."""
+    """Input that burstcal cannot use. `text` names the cause, and `cure` the next step."""
+
+    def __init__(self, text: str, cure: Cure | None = None, kind: str = "") -> None:
+        super().__init__(text, cure, kind)
+        self.text, self.cure = text, cure
+        self.kind = kind  # for a caller that does more than show it
+
+    def __str__(self) -> str:
+        return with_cure(self.text, self.cure)
+
+
+def with_cure(text: str, cure: Cure | None) -> str:
+    """As the terminal says it."""
+    return f"{text} {cure}" if cure else text
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from burstcal.errors import Cure, with_cure
+
 logger = logging.getLogger("burstcal")
 
 Numbers = Literal["probabilities", "totals", "promises"]
@@ -17,10 +19,14 @@ ALL_NUMBERS: tuple[Numbers, ...] = get_args(Numbers)
 @dataclass(frozen=True)
 class Notice:
     kind: str  # for programs; the text may change from release to release
-    text: str  # what was seen, and what to do
+    text: str  # what was seen; it names no flag or command, since the page shows it too
     doubts: tuple[Numbers, ...] = ()
     classes: tuple[str, ...] = ()  # those that the doubt is about; none for all
     harmless: bool = False  # nothing is wrong, and there is nothing to do
+    cure: Cure | None = None
+
+    def __str__(self) -> str:
+        return with_cure(self.text, self.cure)
 
 
 def in_doubt(notices: Iterable[Notice], numbers: Numbers, name: str) -> bool:
@@ -31,11 +37,11 @@ def in_doubt(notices: Iterable[Notice], numbers: Numbers, name: str) -> bool:
 def texts(notices: Iterable[Notice]) -> tuple[str, ...]:
     """Of the doubts and then the other warnings, each once."""
     ordered = sorted(notices, key=lambda each: not each.doubts)
-    return tuple(dict.fromkeys(each.text for each in ordered if not each.harmless))
+    return tuple(dict.fromkeys(str(each) for each in ordered if not each.harmless))
 
 
 def notes_in(notices: Iterable[Notice]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(each.text for each in notices if each.harmless))
+    return tuple(dict.fromkeys(str(each) for each in notices if each.harmless))
 
 
 def announce(notices: Iterable[Notice]) -> tuple[str, ...]:

@@ -10,14 +10,10 @@ from burstcal.api.result import Result
 from burstcal.errors import InputError
 from burstcal.exports import WRITERS
 from burstcal.exports.deployments_template import write_template
+from burstcal.exports.options import ExportFormat, Exporting
 from burstcal.exports.request import Request
 from burstcal.notices import announce
-from burstcal.options import (
-    ExportFormat,
-    Exporting,
-    PathLike,
-    checks_options,
-)
+from burstcal.options import PathLike, checks_options
 from burstcal.project.answer_table import write_answers
 from burstcal.project.folder import open_project
 from burstcal.project.standing import standing_of

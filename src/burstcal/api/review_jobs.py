@@ -63,7 +63,7 @@ def publish(folder: Path, options: Estimating) -> Published:
         files |= {f"{ESTIMATE}/{path.name}": path for path in ours}
     except InputError as error:
         facts["no_estimate"] = str(error)
-    doubted, headway = [each.text for each in summary.doubts], headway_of(standing_of(project))
+    doubted, headway = [str(each) for each in summary.doubts], headway_of(standing_of(project))
     doubts = [_doubt(each) for each in summary.doubts]
     questioned = {each.get("name") for each in doubts}
     doubts += [each for each in _misspellings(project, headway) if each["name"] not in questioned]

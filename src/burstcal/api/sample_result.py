@@ -62,4 +62,4 @@ class Drawn:
 def before_an_audit(record: Record) -> Iterator[Notice]:
     for each in record.summary.doubts:
         if "promises" in each.doubts and record.summary.command == "run":
-            yield Notice(each.kind, f"Mend this before you label an audit: {each.text}")
+            yield Notice(each.kind, f"Mend this before you label an audit: {each}")

@@ -5,7 +5,7 @@ from cyclopts import Parameter
 
 import burstcal
 from burstcal.cli.flags import Output, command_of
-from burstcal.options import Exporting
+from burstcal.exports.options import Exporting
 
 export = command_of(
     burstcal.export,

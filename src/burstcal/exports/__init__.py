@@ -11,8 +11,8 @@ from burstcal.exports import (
     parquet,
     timelapse,
 )
+from burstcal.exports.options import ExportFormat
 from burstcal.exports.request import Request
-from burstcal.options import ExportFormat
 
 # Each writes `request.output`, and returns what the user should do with it.
 WRITERS: dict[ExportFormat, Callable[[Request], str]] = {

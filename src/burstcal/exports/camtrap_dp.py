@@ -10,9 +10,9 @@ import polars as pl
 
 from burstcal.errors import InputError
 from burstcal.exports.observations import observations
+from burstcal.exports.options import Exporting
 from burstcal.exports.request import Request
 from burstcal.notices import Notice
-from burstcal.options import Exporting
 from burstcal.reading import data_package
 from burstcal.reading.deployments import Deployments
 from burstcal.tabular.csv_output import TIME_LAYOUT, write_csv

@@ -8,8 +8,8 @@ from pathlib import Path
 import polars as pl
 
 from burstcal.errors import InputError, counted
+from burstcal.exports.options import Exporting
 from burstcal.notices import Notice, texts
-from burstcal.options import Exporting
 from burstcal.reading.deployments import Deployments
 from burstcal.results.record import Record
 from burstcal.results.summary import SUMMARY_VERSION

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from burstcal.options import INDEPENDENCE_MINUTES, ExportFormat, SamplingDesign
+from burstcal.exports.options import ExportFormat, SamplingDesign
+from burstcal.options import INDEPENDENCE_MINUTES
 from burstcal.page.replies import Name
 
 Minutes = Annotated[float, Meta(ge=0, le=1e6)]

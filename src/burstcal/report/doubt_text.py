@@ -22,7 +22,7 @@ def of_doubts(doubts: Sequence[Notice], is_off: bool) -> Iterator[str]:
     gone = [n for n in ("totals", "promises") if n in (*everywhere, *by_class)]
     withdrawn = f" Those {_and(gone)} are withdrawn from the tables." * bool(gone)
     yield f"{answer} Do not trust {', nor '.join(which)}.{withdrawn}"
-    yield from (each.text for each in doubts)
+    yield from (str(each) for each in doubts)
 
 
 def _and(words: Sequence[str]) -> str:

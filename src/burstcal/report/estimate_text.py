@@ -88,7 +88,7 @@ def _with(summary: EstimateSummary, key: str, value: str) -> list[str]:
 def _trust(summary: EstimateSummary) -> Iterator[str]:
     withheld = _with(summary, "basis", Basis.WITHHELD)
     contradicted = _with(summary, "basis", Basis.CONTRADICTED)
-    reasons = [each.text for each in summary.doubts]
+    reasons = [str(each) for each in summary.doubts]
     if len(withheld) == len(summary.tables.species):
         yield "No. The result is in doubt, so only the list of what people saw is given."
         yield from reasons

@@ -58,7 +58,7 @@ def _answer(summary: CheckSummary) -> Iterator[str]:
         )
     else:
         yield f"{ANSWERS[judged]} in {rows}."
-    yield from (doubt.text for doubt in summary.doubts)
+    yield from (str(doubt) for doubt in summary.doubts)
 
 
 def _trust(summary: CheckSummary) -> Iterator[str]:
