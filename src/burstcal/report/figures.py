@@ -1,8 +1,9 @@
-"""Figures, each drawn from a table that the user can get. None holds a user's text."""
+"""Figures, each drawn from a table that the user can get."""
 
+import io
 from collections.abc import Mapping
 from threading import Lock, Thread
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import polars as pl
@@ -14,10 +15,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, and a marker each, so that series differ in grey print too.
-_STYLES = (("#0072B2", "o"), ("#D55E00", "s"), ("#009E73", "^"), ("#CC79A7", "D"), ("#56B4E9", "v"))
-_GUIDE: dict[str, Any] = {"color": "#555555", "linewidth": 0.8, "linestyle": "--"}
+STYLES = (("#0072B2", "o"), ("#D55E00", "s"), ("#009E73", "^"), ("#CC79A7", "D"), ("#56B4E9", "v"))
+GUIDE: dict[str, Any] = {"color": "#555555", "linewidth": 0.8, "linestyle": "--"}
 _LOGIT_CLIP = 1e-3
-_IMPORTING = Lock()
+_IMPORTING, _DRAWING = Lock(), Lock()
+_PRINT_DPI = 300
 
 
 def import_early() -> None:
@@ -30,6 +32,21 @@ def _figure_class() -> type["Figure"]:
         from matplotlib.figure import Figure  # slow to import
 
     return Figure
+
+
+def image_of(figure: "Figure", kind: Literal["svg", "png"]) -> bytes:
+    """The same figure gives the same bytes. An SVG's text stays text, for an editor to change."""
+    from matplotlib import rc_context
+
+    image = io.BytesIO()
+    # These settings are global, hence the lock.
+    with _DRAWING, rc_context({"svg.hashsalt": "burstcal", "svg.fonttype": "none"}):
+        if kind == "svg":
+            unsigned = dict.fromkeys(["Date", "Creator", "Type", "Format"])
+            figure.savefig(image, format=kind, metadata=unsigned)
+        else:
+            figure.savefig(image, format=kind, dpi=_PRINT_DPI, pil_kwargs={"compress_level": 1})
+    return image.getvalue()
 
 
 def new_axes(x_label: str, y_label: str, width: float = 3.5) -> tuple["Figure", "Axes"]:
@@ -45,7 +62,7 @@ def draw_series(
 ) -> None:
     """One line for each value of `by`. The last is the one of interest, and comes in blue."""
     series = table.partition_by(by, maintain_order=True)
-    for rows, (colour, marker) in zip(series, _STYLES[len(series) - 1 :: -1], strict=True):
+    for rows, (colour, marker) in zip(series, STYLES[len(series) - 1 :: -1], strict=True):
         points = rows.select(x=x, y=y).to_numpy().T
         axes.plot(
             *points, color=colour, marker=marker, markersize=4, linewidth=1.2, label=rows[by][0]
@@ -83,12 +100,12 @@ def reliability_figures(tables: Mapping[str, pl.DataFrame]) -> dict[str, "Figure
 
 def budget_figure(table: pl.DataFrame, chance: float) -> "Figure":
     figure, axes = new_axes("Labelled sequences", "Chance of a slope within the tolerance", 5.5)
-    axes.plot(table["labels"], table["chance"], color=_STYLES[0][0], marker="o", markersize=4)
+    axes.plot(table["labels"], table["chance"], color=STYLES[0][0], marker="o", markersize=4)
     if "chance_lower" in table.columns:
         band = table["labels"], table["chance_lower"], table["chance_upper"]
         axes.fill_between(*band, color="#DDDDDD", label="95% interval from the pilot")
         add_legend(axes)
-    axes.axhline(chance, **_GUIDE)
+    axes.axhline(chance, **GUIDE)
     axes.set(xscale="log", ylim=(0, 1.02))
     axes.xaxis.set_major_formatter("{x:,.0f}")
     return figure
@@ -96,7 +113,7 @@ def budget_figure(table: pl.DataFrame, chance: float) -> "Figure":
 
 def _diagram(bins: pl.DataFrame) -> "Figure":
     figure, axes = new_axes("Predicted probability", "Observed rate")
-    axes.plot([0, 1], [0, 1], **_GUIDE)
+    axes.plot([0, 1], [0, 1], **GUIDE)
     draw_series(axes, bins, pl.col("predicted"), pl.col("observed"))
     return figure
 
@@ -107,7 +124,7 @@ def _on_logits(bins: pl.DataFrame) -> "Figure":
     half = 0.5 / (bins["count"].to_numpy() + 1)
     x = logit(bins["predicted"].to_numpy(), _LOGIT_CLIP**2)
     y = logit(np.clip(bins["observed"].to_numpy(), half, 1 - half))
-    axes.plot(*[[min(*x, *y), max(*x, *y)]] * 2, **_GUIDE)
+    axes.plot(*[[min(*x, *y), max(*x, *y)]] * 2, **GUIDE)
     draw_series(axes, bins.with_columns(x=x, y=y), pl.col("x"), pl.col("y"))
     return figure
 
@@ -118,7 +135,7 @@ def _gap(bins: pl.DataFrame) -> "Figure":
     x = last["predicted"]
     band = last["null_lower"] - x, last["null_upper"] - x
     axes.fill_between(x, *band, color="#DDDDDD", label="95% band of chance")
-    axes.axhline(0, **_GUIDE)
+    axes.axhline(0, **GUIDE)
     draw_series(axes, bins, pl.col("predicted"), pl.col("observed") - pl.col("predicted"))
     return figure
 
@@ -126,7 +143,7 @@ def _gap(bins: pl.DataFrame) -> "Figure":
 def _repair_curve(curve: pl.DataFrame) -> "Figure":
     figure, axes = new_axes("Calibration rows", "Held-out gain in Brier score", 5.5)
     axes.set_position((0.17, 0.15, 0.8, 0.82))
-    axes.axhline(0, **_GUIDE)
+    axes.axhline(0, **GUIDE)
     draw_series(axes, curve, pl.col("rows"), pl.col("gain"))
     axes.set_xscale("log")
     # On a short range matplotlib labels the minor ticks too, and they overlap.
