@@ -14,7 +14,7 @@ from burstcal.report.numbers import aligned
 from burstcal.stats.arrays import expit, logit
 from burstcal.stats.finite_scan import too_many
 from burstcal.survey.profile import CUT
-from burstcal.tools.thresholds.detection_rounds import Round, fewest_kept, verdict_of
+from burstcal.tools.thresholds.detection_rounds import DetectionRound, fewest_kept, verdict_of
 from burstcal.tools.thresholds.next_round import plan, ranks_of
 
 PRECISION, CONFIDENCE = 0.9, 0.95
@@ -30,7 +30,9 @@ def campaign(scores, right, sizes, rng, precision=PRECISION):
         rows = rng.permutation(np.flatnonzero(fresh[: chosen.reach]))[:size]
         answers = right[rows], fresh[rows]
         rounds.append(
-            Round(scores[chosen.reach - 1], chosen.reach, scores[rows], ranks[rows], *answers)
+            DetectionRound(
+                scores[chosen.reach - 1], chosen.reach, scores[rows], ranks[rows], *answers
+            )
         )
         fresh[rows] = False
     return verdict_of(rounds, precision, CONFIDENCE).kept, int((~fresh).sum())

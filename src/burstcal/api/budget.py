@@ -1,14 +1,11 @@
 """How many sequences must I label?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import numpy as np
-import polars as pl
 
 from burstcal.api.command_line import paths_of
 from burstcal.api.projects import result_in
@@ -25,42 +22,11 @@ from burstcal.options import (
     checks_options,
     names_from,
 )
-from burstcal.report import figures
 from burstcal.results.record import Record
-from burstcal.stored.manifest import publish_result
 from burstcal.stored.model_file import MODEL
 from burstcal.stored.result_folder import reading_tables
-from burstcal.tabular.csv_output import write_csv
 from burstcal.tools.budget.planning import Wishes, plan_labels
-from burstcal.tools.budget.summary import BudgetSummary
-from burstcal.tools.budget.text import budget_text
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-
-@dataclass(frozen=True)
-class BudgetResult:
-    """A label budget; `print` it for a summary.
-
-    Attributes:
-        labels: The answer, or None where the pilot cannot tell.
-        summary: The content of `budget.json`.
-        tables: `chances` by number of labels, `riley` for a validation, `acceptance` by class.
-    """
-
-    labels: int | None
-    summary: dict[str, Any]
-    tables: dict[str, pl.DataFrame]
-
-    @cached_property
-    def figures(self) -> dict[str, "Figure"]:
-        if "chances" not in self.tables:
-            return {}
-        return {"chances": figures.budget_figure(self.tables["chances"], self.summary["chance"])}
-
-    def __str__(self) -> str:
-        return budget_text(msgspec.convert(self.summary, BudgetSummary))
+from burstcal.tools.budget.result import BudgetResult, save_budget
 
 
 @checks_options
@@ -126,7 +92,7 @@ def budget(
         summary, tables = plan_labels(wishes, record, bursts, names_from(species))
     result = BudgetResult(summary.labels, msgspec.to_builtins(summary), tables)
     if output is not None:
-        _save(result, Path(output))
+        save_budget(result, Path(output))
     return result
 
 
@@ -142,11 +108,3 @@ def _record(pilot: TableSource, labels: TableSource, seed: int, reading: dict[st
         "A pilot is a project, a result folder, or scores with --labels. With no labels yet, give "
         "--s and --pf alone."
     )
-
-
-def _save(result: BudgetResult, folder: Path) -> None:
-    with publish_result(folder, result.summary, [], "budget.json") as staged:
-        for name, table in result.tables.items():
-            write_csv(table, staged / f"budget_{name}.csv")
-        for figure in result.figures.values():
-            figure.savefig(staged / "budget.png", dpi=150)

@@ -27,6 +27,7 @@ from burstcal.tools.check import faults as check_faults
 from burstcal.tools.check import repair as check_repair
 from burstcal.tools.check.probability_table import ProbabilityTable, Titles, read_probabilities
 from burstcal.tools.check.summary import CheckSummary
+from burstcal.tools.check.verdict import methods_paragraph, of_check
 
 GIVEN, REPAIRED = "as given", "repaired"
 
@@ -48,6 +49,8 @@ def diagnose(
     seed: int,
 ) -> Diagnosis:
     """A second source holds the rows to fit the repair on."""
+    if sources[1:] and repair is None:
+        raise InputError("--calibration holds the rows for a repair. Add --repair auto.")
     given = read_probabilities(sources[0], titles)
     ways, notices = {GIVEN: given.arrays}, list(given.warnings)
     repaired, figures, curve = None, None, None
@@ -73,6 +76,7 @@ def diagnose(
     notices += _warnings(summary, tables["reliability"].filter(model=GIVEN))
     summary.warnings += texts(notices)
     summary.doubts = [notice for notice in notices if notice.doubts]
+    summary.verdict, summary.methods = of_check(summary), methods_paragraph(summary)
     return Diagnosis(summary, tables, repaired, notices)
 
 

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
 from burstcal.errors import InputError, counted
 from burstcal.fitting.checks.metrics import ProbabilityRows
 from burstcal.notices import Notice
+from burstcal.options import TableSource
 from burstcal.stats.arrays import logit
 from burstcal.tabular.cells import Table
 from burstcal.tabular.csv_output import unescaped
@@ -77,6 +79,22 @@ def read_probabilities(source: Source, titles: Titles) -> ProbabilityTable:
     return ProbabilityTable(
         table, probability, rows, ProbabilityRows(y, p, logit(p), w, clusters), warnings
     )
+
+
+def table_of_arrays(
+    table: TableSource, probability: str | ArrayLike, outcome: str | ArrayLike
+) -> pl.DataFrame:
+    try:
+        columns = {"probability": probability, "outcome": outcome}
+        arrays = {name: np.asarray(each, dtype=np.float64) for name, each in columns.items()}
+    except (TypeError, ValueError):
+        arrays = {}
+    shapes = {each.shape for each in arrays.values()}
+    if table is not None or len(shapes) != 1 or len(shapes.pop()) != 1:
+        raise InputError(
+            "Give a table and the names of two columns, or two arrays of numbers of one length."
+        )
+    return pl.DataFrame(arrays, nan_to_null=True)
 
 
 def _as_it_came(cells: pl.Series) -> pl.Series:

@@ -18,7 +18,7 @@ SHARE_OF_RISK = 0.8
 
 
 @dataclass(frozen=True)
-class Round:
+class DetectionRound:
     floor: float
     reach: int  # detections that score the floor or more
     scores: Floats  # of those drawn
@@ -28,15 +28,15 @@ class Round:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ProvenThreshold:
     threshold: float | None
     kept: int
     risk_left: float
 
 
 def verdict_of(
-    rounds: Sequence[Round], precision: float, confidence: float, fewest: int = FEWEST_KEPT
-) -> Verdict:
+    rounds: Sequence[DetectionRound], precision: float, confidence: float, fewest: int = FEWEST_KEPT
+) -> ProvenThreshold:
     """The lowest threshold that any round proves. The first round reaches every detection."""
     threshold, kept, risk_left = None, 0, 1 - confidence
     for number, this in enumerate(rounds):
@@ -57,7 +57,7 @@ def verdict_of(
         passes &= ranks >= fewest_kept(rounds[0].reach, fewest)
         if passes.any() and ranks[passes].max() > kept:
             threshold, kept = float(scores[passes].min()), int(ranks[passes].max())
-    return Verdict(threshold, kept, risk_left)
+    return ProvenThreshold(threshold, kept, risk_left)
 
 
 def fewest_kept(detections: int, fewest: int = FEWEST_KEPT) -> int:

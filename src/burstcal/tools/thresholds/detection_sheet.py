@@ -15,7 +15,7 @@ from burstcal.stored.sheet import read_sheet
 from burstcal.survey.names import CANNOT_TELL, EMPTY, SEPARATOR, name_key
 from burstcal.tabular.source import Source
 from burstcal.tabular.tables import has_columns, read_table
-from burstcal.tools.thresholds.detection_rounds import Round
+from burstcal.tools.thresholds.detection_rounds import DetectionRound
 
 VERSION = 1
 MOST_IN_A_ROUND = 2000
@@ -26,7 +26,7 @@ _NO = {"no", "n", "0", "0.0", "false", "wrong", EMPTY, CANNOT_TELL}
 _Count = Annotated[int, Meta(ge=0, le=10**10)]
 
 
-class Drawn(msgspec.Struct, frozen=True):
+class DetectionDraw(msgspec.Struct, frozen=True):
     """How a row was drawn. It is one cell of JSON, in which no spreadsheet rounds a score."""
 
     version: int
@@ -47,7 +47,7 @@ def is_detection_sheet(source: Source) -> bool:
 
 
 def read_checked(sources: Sequence[Source]) -> pl.DataFrame:
-    """`COLUMNS`, the fields of `Drawn`, and `right`. Of two answers, the later sheet's counts."""
+    """`COLUMNS`, the fields of `DetectionDraw`, and `right`. Of two answers, the later sheet's counts."""
     rows = pl.concat(map(_rows, sources), how="vertical_relaxed")
     rows = rows.with_columns(pl.col("class").drop_nulls().last().over("sequence"))
     rows = rows.unique(["sequence", "drawn"], keep="first", maintain_order=True)
@@ -59,10 +59,10 @@ def read_checked(sources: Sequence[Source]) -> pl.DataFrame:
     return rows.with_columns(right=pl.Series(right, dtype=pl.Boolean))
 
 
-def rounds_of(rows: pl.DataFrame) -> list[Round]:
+def rounds_of(rows: pl.DataFrame) -> list[DetectionRound]:
     """Of one species."""
     return [
-        Round(
+        DetectionRound(
             each["floor"][0],
             each["reach"][0],
             each["score"].to_numpy(),
@@ -130,11 +130,11 @@ def _rows(source: Source) -> pl.DataFrame:
     return rows.select(COLUMNS).hstack(pl.DataFrame(map(msgspec.structs.asdict, drawn)))
 
 
-def _decoded(cell: str, source: Source, row: int) -> Drawn:
+def _decoded(cell: str, source: Source, row: int) -> DetectionDraw:
     try:
         if msgspec.json.decode(cell, type=_Versioned).version > VERSION:
             raise InputError(f"{source.name} was written by a newer burstcal. Upgrade burstcal.")
-        return msgspec.json.decode(cell, type=Drawn)
+        return msgspec.json.decode(cell, type=DetectionDraw)
     except msgspec.DecodeError as error:
         raise InputError(
             f"{source.name}, row {row}: the `drawn` cell is damaged. Copy it from the sheet as "

@@ -21,8 +21,8 @@ from burstcal.survey.paths import sites_of
 from burstcal.survey.profile import CUT
 from burstcal.survey.scores import IMAGE_KEY, Scores
 from burstcal.tabular.csv_output import TIME_LAYOUT
-from burstcal.tools.thresholds.detection_sheet import COLUMNS, VERSION, Drawn, rounds_of
-from burstcal.tools.thresholds.next_round import Plan, plan, ranks_of
+from burstcal.tools.thresholds.detection_sheet import COLUMNS, VERSION, DetectionDraw, rounds_of
+from burstcal.tools.thresholds.next_round import NextRound, plan, ranks_of
 
 _SLIM_CHANCE = 0.15
 # What the other readers warn of bears on sequences, and not on a detection's own score.
@@ -94,7 +94,7 @@ def _of_one(name: str, files: Sequence[Scores]) -> pl.DataFrame:
 
 def next_round(
     detections: pl.DataFrame, earlier: pl.DataFrame | None, size: int, precision: float, seed: int
-) -> tuple[pl.DataFrame, Plan] | None:
+) -> tuple[pl.DataFrame, NextRound] | None:
     """The new rows of one species. `earlier` are its rows on the sheets so far."""
     name, scores = detections["question"][0], detections["score"].to_numpy()
     detections = detections.with_columns(rank=ranks_of(scores))
@@ -111,14 +111,14 @@ def next_round(
     survey = VERSION, name, precision, len(scores), int((scores >= CUT).sum())
     design = len(rounds) + 1, len(rows), float(scores[chosen.reach - 1]), chosen.reach
     drawn = [
-        msgspec.json.encode(Drawn(*survey, *design, score, rank)).decode()
+        msgspec.json.encode(DetectionDraw(*survey, *design, score, rank)).decode()
         for score, rank in rows.select("score", "rank").iter_rows()
     ]
     unfilled = pl.lit(None, pl.String).alias("class")
     return rows.with_columns(unfilled, drawn=pl.Series(drawn)).select(COLUMNS), chosen
 
 
-def slim_chances(plans: dict[str, Plan]) -> list[Notice]:
+def slim_chances(plans: dict[str, NextRound]) -> list[Notice]:
     slim = [
         n for n, each in plans.items() if each.chance is not None and each.chance < _SLIM_CHANCE
     ]

@@ -15,7 +15,12 @@ from scipy import special
 from burstcal.options import CONFIDENCE
 from burstcal.stats.arrays import Flags, Floats, Integers, expit, logit
 from burstcal.stats.finite_scan import most_caught, too_many
-from burstcal.tools.thresholds.detection_rounds import SHARE_OF_RISK, Round, fewest_kept, verdict_of
+from burstcal.tools.thresholds.detection_rounds import (
+    SHARE_OF_RISK,
+    DetectionRound,
+    fewest_kept,
+    verdict_of,
+)
 
 # Logistic curves: the logit of being right at the middle score, the slope, and the ceiling.
 _CURVES = np.array(list(product(np.arange(-9, 7, 0.5), (0.25, 0.5, 1, 1.5, 2.5, 4, 8), (1, 0.97))))
@@ -26,7 +31,7 @@ _FLOORS, _POINTS = 20, 100
 
 
 @dataclass(frozen=True)
-class Plan:
+class NextRound:
     reach: int  # draw among so many detections, from the highest score down
     chance: float | None  # of a first or a lower threshold; unknown before any answer
 
@@ -37,14 +42,14 @@ def ranks_of(scores: Floats) -> Integers:
 
 
 def plan(
-    scores: Floats, fresh: Flags, rounds: Sequence[Round], size: int, precision: float
-) -> Plan | None:
+    scores: Floats, fresh: Flags, rounds: Sequence[DetectionRound], size: int, precision: float
+) -> NextRound | None:
     """`scores` are sorted from the highest down. None where more labels can gain nothing."""
     verdict = verdict_of(rounds, precision, CONFIDENCE)
     if verdict.kept == len(scores) or not fresh.any():
         return None
     if not any(each.answered.any() for each in rounds):
-        return Plan(len(scores), None)
+        return NextRound(len(scores), None)
     middle, ranks = float(np.median(scores)), ranks_of(scores)
     beliefs = _beliefs(rounds, middle)
     wrong = np.concatenate([each.ranks[~each.right] for each in rounds])
@@ -66,14 +71,14 @@ def plan(
         allowed = drawn if fatal > among else most_caught(among, drawn, max(0, fatal), risk)
         error = shares[:, np.searchsorted(places, among)]
         chance = beliefs[likely] @ special.bdtr(allowed, drawn, error) if allowed >= 0 else 0
-        plans.append(Plan(reach, float(chance)))
+        plans.append(NextRound(reach, float(chance)))
     return max(
         plans,
         key=lambda each: (each.chance or 0) * (each.reach**_WORTH - verdict.kept**_WORTH),
     )
 
 
-def _beliefs(rounds: Sequence[Round], middle: float) -> Floats:
+def _beliefs(rounds: Sequence[DetectionRound], middle: float) -> Floats:
     scores = np.concatenate([each.scores[each.answered] for each in rounds])
     right = np.concatenate([each.right[each.answered] for each in rounds])
     chances = _right(scores, middle, _CURVES).clip(1e-9, 1 - 1e-9)

@@ -1,20 +1,15 @@
-"""The files of `thresholds`, which are those of `yolo-label-recovery calibrate`."""
+"""A table of reviewed candidates, as `yolo-label-recovery calibrate` takes it."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from burstcal.errors import InputError
-from burstcal.tabular.csv_output import write_csv
-from burstcal.tabular.publishing import publish
+from burstcal.stats.arrays import uniform_keys
 from burstcal.tabular.source import Source
 from burstcal.tabular.tables import read_table
 
-FILES = {"json": "calibration.json", "curve": "threshold_curve.csv", "html": "calibration.html"}
 MOST_CLASSES = 5000
 _ACCEPTED = ["1", "accept", "accepted", "positive", "true", "tp", "yes"]
 _REJECTED = ["0", "reject", "rejected", "negative", "false", "fp", "no"]
@@ -54,11 +49,11 @@ def read_reviewed(
     return rows.with_columns(group=table.text(group, required=True)) if group else rows
 
 
-def write_calibration(
-    folder: Path, calibration: dict[str, Any], curve: pl.DataFrame, page: str
-) -> None:
-    with publish(folder) as staged:
-        text = json.dumps(calibration, indent=2, ensure_ascii=False) + "\n"
-        (staged / FILES["json"]).write_text(text, encoding="utf-8", newline="\n")
-        write_csv(curve, staged / FILES["curve"], line_end="\r\n")
-        (staged / FILES["html"]).write_text(page, encoding="utf-8")
+def one_row_a_group(rows: pl.DataFrame, seed: int) -> pl.DataFrame:
+    """Of each class. The pick depends on neither the verdicts nor the order of the rows."""
+    groups = rows["group"].unique()
+    keys = rows.join(
+        groups.to_frame().with_columns(key=uniform_keys(groups, f"group {seed}")), "group"
+    )
+    place = pl.int_range(pl.len()) == (pl.col("key") * pl.len()).floor()
+    return keys.sort("score", "correct").filter(place.over("class", "group"))
