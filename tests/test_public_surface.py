@@ -1,7 +1,12 @@
-"""What programs may rely on. Lines of `stored/surface.txt` may be added, and never changed."""
+"""What programs may rely on. A line leaves `stored/surface.txt` only with an upgrade step.
+
+Run this file with Python to write the present surface there.
+"""
 
 import inspect
 import re
+import subprocess
+import sys
 from dataclasses import fields, is_dataclass
 from importlib import import_module
 from pathlib import Path
@@ -15,6 +20,7 @@ from burstcal.exports.options import Exporting
 from burstcal.options import Generator, Reading
 
 PINNED = Path(__file__).with_name("stored") / "surface.txt"
+MANUAL = Path(__file__).parents[1] / "docs" / "python.md"
 KEYWORDS = {"reading": Reading, "generator": Generator, "options": Exporting}
 
 
@@ -51,11 +57,15 @@ def command(name):
     return getattr(import_module(f"burstcal.cli.{name}"), name)
 
 
+def flags_of(name):
+    arguments = App(default_command=command(name)).assemble_argument_collection(
+        parse_docstring=True
+    )
+    return [each.parameter for each in arguments if not each.children]
+
+
 def of_command(name):
-    app = App(default_command=command(name))
-    for argument in app.assemble_argument_collection():
-        if not argument.children:
-            yield from (f"burstcal {name} {flag}" for flag in argument.parameter.name)
+    return (f"burstcal {name} {flag}" for each in flags_of(name) for flag in each.name)
 
 
 def surface():
@@ -69,6 +79,45 @@ def test_nothing_is_removed_and_nothing_added_by_accident():
     still_valid = surface() | {re.sub(r"=.*\)$", ")", line) for line in surface()}
     assert sorted(pinned - still_valid) == [], "this would break users' programs"
     assert sorted(surface() - pinned) == [], "pin these, if they are meant to be public for good"
+
+
+def documented():
+    """A row of the tables names functions, the class that they give, and its members."""
+    module = "burstcal"
+    for line in MANUAL.read_text(encoding="utf-8").splitlines():
+        if line.startswith("## "):
+            module = "burstcal.stats" if "stats" in line else "burstcal"
+        if line.startswith("|"):
+            functions, classes, members = (
+                re.findall(r"`(\w+)`", cell) for cell in line.split("|")[1:4]
+            )
+            yield from (f"{module}.{name}" for name in (*functions, *classes))
+            yield from (f"{module}.{name}.{member}" for name in classes for member in members)
+
+
+def test_the_manual_names_the_whole_surface_and_nothing_else():
+    names = {line for line in surface() if re.fullmatch(r"[\w.]+", line)} - {"burstcal.stats"}
+    assert set(documented()) == names
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_flag_is_explained(name):
+    assert [each.name for each in flags_of(name) if not each.help] == []
+
+
+def test_only_to_pandas_needs_the_pandas_extra(tmp_path):
+    program = """
+import sys
+sys.modules["pyarrow"] = sys.modules["pandas"] = None
+import burstcal
+survey = burstcal.simulate(sequences=200)
+survey.labels.write_excel("labels.xlsx")
+survey.scores.write_parquet("scores.parquet")
+result = burstcal.run("scores.parquet", "labels.xlsx", model="platt")
+burstcal.export(result, "tables", to="parquet")
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+    assert (tmp_path / "tables/probabilities.parquet").exists()
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -88,3 +137,7 @@ def test_every_command_has_help(cli):
         assert f"  {name} " in overview
         assert f"Usage: burstcal {name}" in cli(name, "--help").out
     assert cli("--version").out.strip() == burstcal.__version__
+
+
+if __name__ == "__main__":
+    PINNED.write_text("\n".join([*sorted(surface()), ""]), encoding="utf-8", newline="\n")

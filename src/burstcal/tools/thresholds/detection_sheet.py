@@ -47,7 +47,7 @@ def is_detection_sheet(source: Source) -> bool:
 
 
 def read_checked(sources: Sequence[Source]) -> pl.DataFrame:
-    """`COLUMNS`, the fields of `DetectionDraw`, and `right`. Of two answers, the later sheet's counts."""
+    """`COLUMNS`, the fields of `DetectionDraw`, and `right`. A later sheet's answer counts."""
     rows = pl.concat(map(_rows, sources), how="vertical_relaxed")
     rows = rows.with_columns(pl.col("class").drop_nulls().last().over("sequence"))
     rows = rows.unique(["sequence", "drawn"], keep="first", maintain_order=True)
