@@ -6,7 +6,7 @@ INSTALL ?= $(BIN)/python -m pip install -q
 PYTEST := -m pytest -q -n auto --maxprocesses 4 --dist loadfile
 test test-oldest: export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: demo test test-oldest test-windows lint
+.PHONY: demo test test-oldest test-windows lint lint-page
 
 demo: $(VENV)/has-package
 	$(BIN)/burstcal demo -o burstcal-demo
@@ -29,6 +29,9 @@ lint: $(VENV)/has-test $(VENV)/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-page:
+	tools/lint_page.sh
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -2,6 +2,7 @@
 
 import http.client
 from contextlib import closing
+from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
@@ -35,7 +36,10 @@ def press(page, *keys, then=None):
 
 
 def ask(address, path, body=None, **headers):
-    with closing(http.client.HTTPConnection(address.split("/")[2])) as connection:
+    """With the address's token in its cookie, unless another Cookie is given."""
+    parts = urlsplit(address)
+    headers.setdefault("Cookie", f"burstcal-{parts.port}={parts.query.removeprefix('token=')}")
+    with closing(http.client.HTTPConnection(parts.netloc)) as connection:
         connection.request(
             "GET" if body is None else "POST",
             path,

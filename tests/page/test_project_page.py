@@ -43,7 +43,6 @@ class Park:
         return found
 
     def post(self, path, body, **headers):
-        headers.setdefault("X_Burstcal_Token", self.get("/api/sheet")["token"])
         return ask(self.address, path, json.dumps(body), **headers)
 
     def classes_in(self, row):
@@ -257,7 +256,7 @@ def test_the_guards_hold_on_every_route(park):
         assert ask(park.address, path, Host="example.invalid")[0] == 403
         assert ask(park.address, path, Origin="http://example.invalid")[0] == 403
     for path, body in WRITES.items():
-        assert park.post(path, body, X_Burstcal_Token="old")[0] == 403
+        assert park.post(path, body, Cookie="")[0] == 403
         assert park.post(path, body, Origin="http://example.invalid")[0] == 403
         assert park.post(path, body | {"output": "elsewhere"})[0] == 400
         assert park.post(path, " " * 300_000)[0] == 413

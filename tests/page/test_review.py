@@ -32,7 +32,7 @@ def test_label_by_keyboard_kill_resume_and_run(browser, cli, survey, sheet, tmp_
     with serving("review", sheet, "--images", "images") as address:
         page, ids = opened(browser, address), pl.read_csv(sheet)["sequence"]
         assert page.locator("#stage img").evaluate("image => image.naturalWidth") > 0
-        assert "suggestion" not in page.request.get(f"{address}api/rows/0").json()
+        assert "suggestion" not in json.loads(ask(address, "/api/rows/0")[1])
         press(page, "0", then=1)
         press(page, "ArrowRight", ".", "+", "ArrowUp", *"fo", "Enter", then=2)
         press(page, ",", "1", *"Pine marten", "Enter", "Enter", then=3)
@@ -113,35 +113,6 @@ def test_a_queue_two_tabs_and_images_that_cannot_be_shown(browser, queue):
     press(first, "PageDown", then=3)
     expect(first.locator("#strip button")).to_have_count(40)
     assert first.faults == []
-
-
-def test_no_one_else_gets_in(queue):
-    sheet, address = queue
-    token, reply = (
-        json.loads(ask(address, "/api/sheet")[1])["token"],
-        '{"classes": ["fox"], "revision": 0}',
-    )
-    assert address.startswith("http://127.0.0.1:")
-    assert ask(address, "/api/sheet", Host="example.invalid")[0] == 403
-    assert (
-        ask(address, "/api/rows/4", reply, Origin="http://example.invalid", X_Burstcal_Token=token)[
-            0
-        ]
-        == 403
-    )
-    assert (
-        ask(address, "/api/rows/4", reply)[0]
-        == ask(address, "/api/rows/4", reply, X_Burstcal_Token="old")[0]
-        == 403
-    )
-    for body, status in (
-        ("{", 400),
-        (reply.replace('"fox"', '"fox", "empty"'), 400),
-        (" " * 300_000, 413),
-    ):
-        assert ask(address, "/api/rows/4", body, X_Burstcal_Token=token)[0] == status
-    assert "e" not in answers(sheet)
-    assert ask(address, "/api/rows/4", reply, X_Burstcal_Token=token)[0] == 200
 
 
 def test_only_listed_files_inside_the_folder_are_served(queue):

@@ -1,7 +1,5 @@
 """Labelling in a browser: a whole project, or one sheet."""
 
-import threading
-import webbrowser
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -46,31 +44,36 @@ def review(
         encoding: Text encoding of the sheet, if Excel saved it again, such as cp1252.
     """
     if folder := project_folder(sheet):
-        page, store = project_page(folder, images, port), folder / LEDGER
+        page, store = project_page(folder, images, port, browser), folder / LEDGER
     else:
-        page, store = sheet_page(Path(sheet), images, port, encoding), store_path(Path(sheet))
+        page, store = (
+            sheet_page(Path(sheet), images, port, encoding, browser),
+            store_path(Path(sheet)),
+        )
     with page as address:
         print(f"Labelling page: {address}\nAnswers are saved in {store}. Ctrl-C stops.", flush=True)
-        if browser:
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         wait_for_ctrl_c()
 
 
 @contextmanager
-def project_page(folder: Path, images: PathLike | None = None, port: int = 0) -> Iterator[str]:
+def project_page(
+    folder: Path, images: PathLike | None = None, port: int = 0, browser: bool = False
+) -> Iterator[str]:
     project = opened(folder, None, {"images": images})
     announce(project.notices)
     with closing(OpenProject(project, JOBS)) as page:
         if not page.media.seems_whole():
             announce(_missing(page.media, project.reading.images))
-        with hosted(page, port, PROJECT_ROUTES) as address:
+        with hosted(page, port, PROJECT_ROUTES, browser=browser) as address:
             yield address
     again = as_typed(["burstcal", "review", str(folder)])
     print(f"{counted(len(page.book.all()), 'sequence')} answered. To go on: {again}")
 
 
 @contextmanager
-def sheet_page(path: Path, images: PathLike | None, port: int, encoding: str) -> Iterator[str]:
+def sheet_page(
+    path: Path, images: PathLike | None, port: int, encoding: str, browser: bool
+) -> Iterator[str]:
     if path.is_dir():
         raise InputError(
             f"{path} is a folder, but no project. Give one from `burstcal start`, or a sheet."
@@ -87,7 +90,7 @@ def sheet_page(path: Path, images: PathLike | None, port: int, encoding: str) ->
     folder = None if images is None else Path(images)
     page = OpenSheet(sheet, path, folder, command)
     announce(_missing(page.media, folder))
-    with hosted(page, port) as address:
+    with hosted(page, port, browser=browser) as address:
         yield address
     answered = page.overview()["answered"]
     print(f"{sum(answered):,} of {len(answered):,} are answered. Next:\n{command}")

@@ -1,20 +1,18 @@
-"""Long work in a process of its own, so that a refit never holds up the next picture.
+"""Long work in a process of its own, since a thread would hold up the next picture."""
 
-A thread would share Python's lock with the server. `multiprocessing` would run the user's script
-again, and its workers outlive a parent that is killed. This one ends when its input closes.
-"""
-
+import ctypes
 import logging
+import multiprocessing
 import os
-import pickle
-import queue
-import subprocess
+import signal
 import sys
 import threading
-import traceback
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+from multiprocessing.context import SpawnContext, SpawnProcess
+from types import ModuleType
 from typing import Any, TypeVar
 
 from burstcal import progress
@@ -22,106 +20,86 @@ from burstcal.errors import InputError
 
 Outcome = TypeVar("Outcome")
 
-_NICENESS = 5
+_NICENESS, _BELOW_NORMAL_PRIORITY, _LONGEST_TASK = 5, 0x4000, 200
+_STARTING = threading.Lock()
+
+
+class _Worker(SpawnProcess):
+    def start(self) -> None:
+        """Without the user's script, which would run again and open a second page."""
+        with _STARTING:
+            script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+            try:
+                super().start()
+            finally:
+                sys.modules["__main__"] = script
+
+
+class _Context(SpawnContext):
+    Process = _Worker
 
 
 class Background:
     """Runs importable functions, one after another."""
 
     def __init__(self) -> None:
-        self._turns, self._closed = ThreadPoolExecutor(1), False
-        self._process: subprocess.Popen[bytes] | None = None
-        self.doing = ""  # the step that the work last reported
+        self._task = _Context().RawArray("u", _LONGEST_TASK)
+        # The worker ends when this pipe closes, so also when the server is killed.
+        self._watched, self._lifeline = multiprocessing.Pipe(duplex=False)
+        self._pool = self._new_pool()
 
-    def submit(self, function: Callable[..., Outcome], *arguments: object) -> Future[Outcome]:
-        """Any failure comes as an InputError, since the page shows it."""
-        return self._turns.submit(self._call, function, arguments)
+    @property
+    def doing(self) -> str:
+        """The step that the work last reported."""
+        return str(self._task.value)
+
+    def submit(
+        self, function: Callable[..., Outcome], /, *arguments: object, **keywords: object
+    ) -> Future[Outcome]:
+        with suppress(BrokenExecutor):
+            return self._pool.submit(function, *arguments, **keywords)
+        self._pool = self._new_pool()
+        return self._pool.submit(function, *arguments, **keywords)
 
     def close(self) -> None:
-        self._closed = True
-        self._turns.shutdown(wait=False, cancel_futures=True)
-        self._stop()
+        self._lifeline.close()
+        self._pool.shutdown(cancel_futures=True)
+        self._watched.close()
 
-    def _call(self, function: Callable[..., Any], arguments: tuple[object, ...]) -> Any:
-        process = self._process = self._process or _started()
-        assert process.stdin
-        assert process.stdout
-        try:
-            if self._closed:
-                raise EOFError
-            pickle.dump((function, arguments), process.stdin)
-            process.stdin.flush()
-            while (message := pickle.load(process.stdout))[0] == "doing":
-                self.doing = message[1]
-        except (OSError, EOFError, ValueError, pickle.UnpicklingError) as error:
-            self._stop()
-            raise InputError(
-                "The work in the background stopped, perhaps for lack of memory. Your answers are "
-                "safe. Close other programs, and try again."
-            ) from error
-        finally:
-            self.doing = ""
-        if message[0] == "failed":
-            raise InputError(message[1])
-        return message[1]
-
-    def _stop(self) -> None:
-        process, self._process = self._process, None
-        if process:
-            with suppress(OSError), process:
-                process.kill()
+    def _new_pool(self) -> ProcessPoolExecutor:
+        return ProcessPoolExecutor(1, _Context(), _prepare, (self._watched, self._task))
 
 
-def _started() -> subprocess.Popen[bytes]:
-    # A group of its own, since Ctrl-C is for the server.
-    apart: dict[str, Any] = {"start_new_session": True}
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.BELOW_NORMAL_PRIORITY_CLASS
-        apart = {"creationflags": flags}
-    # One core is left to the browser.
-    threads = {"POLARS_MAX_THREADS": str(max(1, (os.cpu_count() or 1) - 1))}
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=threads | os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-        **apart,
-    )
+def outcome_of(job: Future[Outcome]) -> Outcome:
+    """Any failure comes as an InputError, since the page shows it."""
+    try:
+        return job.result()
+    except InputError:
+        raise
+    except BrokenExecutor as error:
+        raise InputError(
+            "The work in the background stopped, perhaps for lack of memory. Your answers are "
+            "safe. Close other programs, and try again."
+        ) from error
+    except Exception as error:
+        logging.getLogger("burstcal").exception("The work in the background failed.")
+        raise InputError(
+            f"burstcal met a fault of its own ({error!r}). Your answers are safe."
+        ) from error
 
 
-def _work() -> None:
-    if sys.platform != "win32":
-        os.nice(_NICENESS)
+def _prepare(lifeline: Connection, task: Any) -> None:
+    def end_with_the_server() -> None:
+        wait([lifeline])
+        os._exit(0)
+
+    threading.Thread(target=end_with_the_server, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server
     logging.disable()  # the page shows the warnings
-    # The pipes get descriptors of their own, which no library and no further process touches.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    jobs: queue.Queue[tuple[Callable[..., object], tuple[object, ...]]] = queue.Queue()
-
-    def listen() -> None:
-        try:
-            while True:
-                jobs.put(pickle.load(requests))
-        finally:
-            os._exit(0)
-
-    def reply(kind: str, content: object) -> None:
-        replies.write(pickle.dumps((kind, content)))
-        replies.flush()
-
-    threading.Thread(target=listen, daemon=True).start()
-    progress.listener.set(lambda task, done, total: None if done else reply("doing", task))
-    while True:
-        function, arguments = jobs.get()
-        try:
-            reply("done", function(*arguments))
-        except InputError as error:
-            reply("failed", str(error))
-        except Exception as error:
-            traceback.print_exc()
-            reply("failed", f"burstcal met a fault of its own ({error!r}). Your answers are safe.")
-
-
-if __name__ == "__main__":
-    _work()
+    progress.listener.set(lambda name, *_: setattr(task, "value", name[: _LONGEST_TASK - 1]))
+    # The browser comes first, and one core is left to it.
+    os.environ.setdefault("POLARS_MAX_THREADS", str(max(1, (os.cpu_count() or 1) - 1)))
+    if sys.platform == "win32":
+        ctypes.windll.kernel32.SetPriorityClass(ctypes.c_void_p(-1), _BELOW_NORMAL_PRIORITY)
+    else:
+        os.nice(_NICENESS)

@@ -1,9 +1,10 @@
-"""Keeping other web sites out of a server on this machine."""
+"""Keeping other web sites, and other accounts on this machine, away from the page."""
 
 import secrets
 
-from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import PlainTextResponse
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _HEADERS = {
@@ -14,14 +15,37 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+_REFUSAL = (
+    "This page opens only by its whole address, which is new each time that burstcal starts. "
+    "Copy it from the window in which burstcal runs, with the token at its end."
+)
+
+
+class Tokens:
+    """Those of one launch."""
+
+    def __init__(self) -> None:
+        self.printed = secrets.token_urlsafe(24)
+        # Other accounts can read the command line that starts a browser, so its token works once.
+        self.once = secrets.token_urlsafe(24)
+
+    def is_printed(self, token: str) -> bool:
+        return secrets.compare_digest(token.encode(), self.printed.encode())
+
+    def admits(self, token: str) -> bool:
+        if secrets.compare_digest(token.encode(), self.once.encode()):
+            self.once = secrets.token_urlsafe(24)
+            return True
+        return self.is_printed(token)
 
 
 class Guard:
-    """Refuses a foreign Host or Origin, and any write without this launch's token."""
+    """Refuses a foreign Host or Origin, and any request without this launch's token."""
 
-    def __init__(self, app: ASGIApp, port: int, token: str) -> None:
-        self._app, self._token = app, token.encode()
+    def __init__(self, app: ASGIApp, port: int, tokens: Tokens) -> None:
+        self._app, self._tokens = app, tokens
         self._hosts = {f"{name}:{port}" for name in ("127.0.0.1", "localhost")}
+        self._cookie = f"burstcal-{port}"  # a browser shares its cookies among the ports
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -30,17 +54,16 @@ class Guard:
                     MutableHeaders(scope=message).setdefault(name, value)
             await send(message)
 
-        reason = self._refusal(scope)
-        app = self._app if reason is None else PlainTextResponse(reason, 403)
-        await app(scope, receive, send_with_headers)
+        await (self._instead(Request(scope)) or self._app)(scope, receive, send_with_headers)
 
-    def _refusal(self, scope: Scope) -> str | None:
-        headers = Headers(scope=scope)
-        host = headers.get("host")
-        if host not in self._hosts or headers.get("origin") not in (None, f"http://{host}"):
-            return "Open the address that burstcal printed."
-        token = headers.get("x-burstcal-token", "").encode()
-        writes = scope["method"] not in ("GET", "HEAD")
-        if writes and not secrets.compare_digest(token, self._token):
-            return "This page is from an earlier launch. Reload it."
+    def _instead(self, request: Request) -> Response | None:
+        host = request.headers.get("host")
+        if host not in self._hosts or request.headers.get("origin") not in (None, f"http://{host}"):
+            return PlainTextResponse(_REFUSAL, 403)
+        if self._tokens.admits(request.query_params.get("token", "")):
+            response = RedirectResponse("/", 303)
+            response.set_cookie(self._cookie, self._tokens.printed, httponly=True, samesite="lax")
+            return response
+        if not self._tokens.is_printed(request.cookies.get(self._cookie, "")):
+            return PlainTextResponse(_REFUSAL, 403)
         return None

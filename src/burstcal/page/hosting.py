@@ -3,6 +3,7 @@
 import socket
 import threading
 import time
+import webbrowser
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
@@ -10,20 +11,23 @@ import uvicorn
 from starlette.routing import Route
 
 from burstcal.errors import InputError
+from burstcal.page.guard import Tokens
 from burstcal.page.server import Rows, create_app
 
 _LOOPBACK = "127.0.0.1"
 
 
 @contextmanager
-def hosted(rows: Rows, port: int = 0, more: Sequence[Route] = ()) -> Iterator[str]:
+def hosted(
+    rows: Rows, port: int = 0, more: Sequence[Route] = (), *, browser: bool = False
+) -> Iterator[str]:
     """Yields the address. It runs in a thread, since a notebook's main one has an event loop."""
     with _listening(port) as listener:
-        port = listener.getsockname()[1]
+        port, tokens = listener.getsockname()[1], Tokens()
         # asyncio omits this on a socket that it did not make, and each reply then waits 40 ms.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         config = uvicorn.Config(
-            create_app(rows, port, more),
+            create_app(rows, port, tokens, more),
             lifespan="off",
             ws="none",
             log_config=None,
@@ -33,8 +37,12 @@ def hosted(rows: Rows, port: int = 0, more: Sequence[Route] = ()) -> Iterator[st
         server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         thread.start()
+        address = f"http://{_LOOPBACK}:{port}/?token="
+        if browser:
+            opening = [address + tokens.once]
+            threading.Thread(target=webbrowser.open, args=opening, daemon=True).start()
         try:
-            yield f"http://{_LOOPBACK}:{port}/"
+            yield address + tokens.printed
         finally:
             server.should_exit = True
             thread.join(3)

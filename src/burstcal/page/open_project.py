@@ -9,7 +9,7 @@ from typing import Any
 from burstcal.asking.aiming import Aim, Table
 from burstcal.errors import InputError
 from burstcal.page.answer_book import NOTHING, AnswerBook, Given
-from burstcal.page.background import Background
+from burstcal.page.background import Background, outcome_of
 from burstcal.page.gallery import Gallery, boxes_in_sequence
 from burstcal.page.jobs import Estimating, Jobs
 from burstcal.page.media_folder import MediaFolder
@@ -141,7 +141,7 @@ class OpenProject:
         with self._lock:
             if self._ranking and self._ranking.done():
                 job, self._ranking = self._ranking, None
-                self._gallery = Gallery(self.index, self.book, job.result())
+                self._gallery = Gallery(self.index, self.book, outcome_of(job))
             elif not self._ranking and not self._gallery:
                 self._ranking = self._fitting.submit(ranking_of, self._folder)
             return self._gallery

@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
-from burstcal.page.background import Background
+from burstcal.page.background import Background, outcome_of
 from burstcal.page.jobs import Estimating, Exporting, Jobs, Published
 
 
@@ -37,7 +37,7 @@ class Publishing:
         return {"fault": str(job.exception())} if job.exception() else job.result().facts
 
     def export(self, options: Exporting) -> dict[str, Any]:
-        published = self._background.submit(self._jobs.export, self._folder, options).result()
+        published = outcome_of(self._background.submit(self._jobs.export, self._folder, options))
         self._exports |= published.files
         return published.facts
 

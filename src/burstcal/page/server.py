@@ -1,6 +1,5 @@
 """The routes for labelling, which a sheet and a project share."""
 
-import secrets
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Protocol, TypeVar
@@ -16,7 +15,7 @@ from starlette.routing import Route
 
 from burstcal.errors import InputError
 from burstcal.page import media, sound
-from burstcal.page.guard import Guard
+from burstcal.page.guard import Guard, Tokens
 from burstcal.page.media_folder import MediaFolder
 from burstcal.page.replies import Count, Reply
 
@@ -48,8 +47,7 @@ class Rows(Protocol):
     def window(self, index: int, /) -> sound.Window | None: ...
 
 
-def create_app(rows: Rows, port: int, more: Sequence[Route] = ()) -> Starlette:
-    token = secrets.token_urlsafe(24)
+def create_app(rows: Rows, port: int, tokens: Tokens, more: Sequence[Route] = ()) -> Starlette:
     app = Starlette(
         routes=[
             Route("/", _static),
@@ -60,14 +58,14 @@ def create_app(rows: Rows, port: int, more: Sequence[Route] = ()) -> Starlette:
             Route("/media/{launch}/{row:int}/{frame:int}/{size}", _media),
             *more,
         ],
-        middleware=[Middleware(Guard, port=port, token=token)],
+        middleware=[Middleware(Guard, port=port, tokens=tokens)],
         exception_handlers={
             InputError: _refusal,
             msgspec.DecodeError: _refusal,
             UnicodeError: _refusal,
         },
     )
-    app.state.rows, app.state.token = rows, token
+    app.state.rows = rows
     return app
 
 
@@ -93,7 +91,7 @@ def _static(request: Request) -> Response:
 
 
 def _sheet(request: Request) -> Response:
-    return JSONResponse(request.app.state.rows.overview() | {"token": request.app.state.token})
+    return JSONResponse(request.app.state.rows.overview())
 
 
 def _row(request: Request) -> Response:

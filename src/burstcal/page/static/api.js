@@ -1,9 +1,8 @@
-// Requests to the server. One with a body is a write, and carries this launch's token.
+// Requests to the server. One with a body is a write.
 const launch = Math.random().toString(36).slice(2);
-let token;
 
 export async function request(path, body) {
-  const options = body && { method: "POST", headers: { "X-Burstcal-Token": token }, body: JSON.stringify(body) };
+  const options = body && { method: "POST", body: JSON.stringify(body) };
   let response;
   try {
     response = await fetch(path, options);
@@ -14,11 +13,7 @@ export async function request(path, body) {
   return { ...(await response.json()), conflict: response.status === 409 };
 }
 
-export async function overview() {
-  const found = await request("/api/sheet");
-  token ??= found.token;
-  return found;
-}
+export const overview = () => request("/api/sheet");
 
 export function withQuery(path, values) {
   const given = Object.entries(values).filter(([, value]) => (value ?? "") !== "");
