@@ -47,7 +47,7 @@ def test_a_class_that_is_never_likely_may_yet_be_one_that_the_classifier_misses(
 
     def drawn(finds, usual_misses):
         seen = rows[:finds], np.ones(finds), np.ones(finds, dtype=bool)
-        chances = Chances("hyena", *seen, np.zeros(10), 1.0, usual_misses)
+        chances = Chances("hyena", *seen, np.zeros(10), 1.0, usual_misses, *[None] * 4)
         (records,) = plausible_surveys(sequences, chances, 2000, 0)
         assert not np.isin(records.row, rows[finds:100]).any(), "labels stay as they were given"
         return interval(records.counts - finds).tolist()

@@ -8,13 +8,16 @@ the pair keeps its probability. Classes are drawn one at a time, each from its o
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from burstcal.posterior.presence import best_at_sites, chance_at_sites
 from burstcal.stats.arrays import Flags, Floats, Integers, run_starts, sum_by, uniform_keys
 
+LEVEL, SURVEYS = 0.95, 400
 # Below this probability a pair is faint: mostly an animal that the classifier would have missed.
 FAINT = 0.02
 # Of the errors, on the logit scale.
@@ -71,6 +74,10 @@ class Chances:
     unlisted: Floats  # by site: the sequences expected among the pairs that are not listed
     class_variance: float  # of the error that its logits share
     usual_misses: float  # the sum of a class's faint pairs, as a mean over the survey's classes
+    waiting: Flags  # a person named it, and it needs a second look
+    score: Floats  # the classifier's best; NaN where the result does not say
+    boxes: Integers  # the most in one frame, or -1
+    count: Integers  # of animals, by a person, or -1
 
     @property
     def expected(self) -> float:
@@ -115,6 +122,13 @@ def plausible_surveys(
     size = max(1, _PAIRS_IN_A_BLOCK // (len(drawer.rows) + sequences.n_sites))
     for first in range(0, count, size):
         yield drawer.draw(min(size, count - first), random)
+
+
+def interval(values: NDArray[Any]) -> Floats:
+    """The estimate, the lower and the upper end of a figure, over the surveys of the first axis."""
+    ordered, last = np.sort(values, axis=0), len(values) - 1
+    tail = int(last * (1 - LEVEL) / 2)
+    return np.asarray(ordered[[last // 2, tail, last - tail]], dtype=np.float64)
 
 
 def stream_of(name: str, purpose: str, seed: int) -> np.random.Generator:

@@ -17,6 +17,7 @@ from burstcal.errors import counted
 from burstcal.fitting.fitting import CheckedSample
 from burstcal.fitting.model import Model
 from burstcal.notices import Notice
+from burstcal.posterior.posterior import Posterior
 from burstcal.results import result_tables
 from burstcal.results.block_sums import Unknown
 from burstcal.results.predicting import BlockResult, HeldOutRows, predict_block
@@ -109,7 +110,8 @@ def assemble(
     )
     summary.add(notices)
     queue = pl.concat(block.queue.scan() for block in blocks)
-    return Assembled(Record(model, summary, tables), queue, notices, workers.scratch)
+    posterior = Posterior.joined([Posterior(*(t.scan() for t in b.posterior)) for b in blocks])
+    return Assembled(Record(model, summary, tables, posterior), queue, notices, workers.scratch)
 
 
 def _unread(survey: Survey, ledger: Ledger, labelled: Block | None) -> Iterator[Notice]:

@@ -14,6 +14,7 @@ from burstcal.fitting.model import Model
 from burstcal.models.context import with_context
 from burstcal.models.evidence import Evidence, evidence_of
 from burstcal.models.predictions import Predictions
+from burstcal.posterior.posterior import UNKNOWN_FACTS
 from burstcal.results.block_sums import Unknown, class_sums, site_counts, slack
 from burstcal.stats.arrays import Flags, Floats, expit, logit
 from burstcal.survey.block import Block, StoredBlock
@@ -48,6 +49,7 @@ class BlockResult:
     images: Stored
     queue: Stored
     site_counts: Stored
+    posterior: tuple[Stored, Stored, Stored]
     by_class: dict[str, Floats]
     counts: dict[str, int]
 
@@ -91,15 +93,43 @@ def predict_block(
     keep = rows["keep"].gather(block.sequence_of_images())
     images = block.images.select("image", "sequence", "site", "timestamp", keep=keep)
     chances = logits.mapped(expit)
+    counts = site_counts(chances, rows, pairs, ledger)
     return BlockResult(
         probabilities=store(probabilities, folder),
         sequences=store(sequences, folder),
         images=store(images, folder),
         queue=store(_queue(rows, pairs, block, names), folder),
-        site_counts=store(site_counts(chances, rows, pairs, ledger), folder),
+        site_counts=store(counts, folder),
+        posterior=_posterior(rows, pairs, counts, ledger, folder),
         by_class=class_sums(chances, rows, pairs) | slack(pairs, ledger, unknown),
         counts=_counts(rows),
     )
+
+
+def _posterior(
+    rows: pl.DataFrame,
+    pairs: pl.DataFrame,
+    counts: pl.DataFrame,
+    ledger: Ledger,
+    folder: Path | None,
+) -> tuple[Stored, Stored, Stored]:
+    answered = pl.col("sequence").is_in(ledger.answers["sequence"].implode())
+    unread = pl.col("p_not_empty").is_null()
+    sequences = rows.select(
+        "sequence", "site", "start", "end", "time_lapse", failed=unread, open=~unread & ~answered
+    )
+    chance, seen = pl.coalesce(pl.col("present").cast(float), "probability"), pl.col("present")
+    pairs = pairs.filter((chance > 0) | (pl.col("score") >= 0.5)).select(
+        pl.col("row").cast(pl.UInt32),
+        pl.col("column").cast(pl.Int32),
+        probability=chance,
+        named=seen.fill_null(False),
+        confirmed=seen.fill_null(False),
+        **UNKNOWN_FACTS | {"score": pl.col("score")},
+    )
+    column = pl.col("class").cast(pl.Enum(ledger.classes)).to_physical().cast(pl.Int32)
+    cells = counts.select("site", column=column, expected="expected")
+    return store(sequences, folder), store(pairs, folder), store(cells, folder)
 
 
 def _with_labels(sequences: pl.DataFrame, ledger: Ledger, held: HeldOutRows) -> pl.DataFrame:
@@ -130,7 +160,8 @@ def _listed(
     values[at] = logits.logits
     if len(own) > len(evidence.column):  # the neighbours single out some pairs with no score
         at = np.searchsorted(keys, evidence.sequence * size + evidence.column)
-    scored[at] = evidence.scored
+    score = np.zeros(len(keys), dtype=np.float32)
+    scored[at], score[at] = evidence.scored, evidence.largest_score
     present = pl.repeat(None, len(keys), dtype=pl.Boolean, eager=True)
     probability, at = expit(values), np.searchsorted(keys, labelled)
     probability[at] = np.where(labels["column"] < n_classes, probability[at], labels["base_rate"])
@@ -141,6 +172,7 @@ def _listed(
             "column": column,
             "probability": probability,
             "scored": scored,
+            "score": score,
             "present": present,
         }
     )

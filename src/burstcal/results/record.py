@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from burstcal.fitting.model import Model
+from burstcal.posterior.posterior import Posterior
 from burstcal.results.summary import Summary
 
 
@@ -14,7 +15,8 @@ class Record:
 
     model: Model
     summary: Summary
-    tables: dict[str, pl.LazyFrame]
+    tables: dict[str, pl.LazyFrame]  # for people
+    posterior: Posterior
 
     @property
     def commonest_classes(self) -> list[str]:

@@ -15,8 +15,10 @@ from burstcal.progress import track
 from burstcal.results.record import Record
 from burstcal.results.summary import SUMMARY_VERSION, Summary
 from burstcal.stored import integrity
+from burstcal.stored.legacy.result_v2 import posterior_from
 from burstcal.stored.manifest import SUMMARY, publish_result
 from burstcal.stored.model_file import MODEL, read_model, write_model
+from burstcal.stored.posterior_files import FILES, read_posterior, write_posterior
 from burstcal.stored.sheet import About, write_sheet
 from burstcal.stored.typed_answers import keep_typed_answers
 from burstcal.stored.versions import version_of
@@ -65,7 +67,9 @@ def write_result(
                 checksums[f"{name}.csv"] = pool.submit(integrity.checksum, staged / f"{name}.csv")
             write_sheet(queue, about, staged / QUEUE)
             write_model(record.model, staged / MODEL)
-            checksums[MODEL] = pool.submit(integrity.checksum, staged / MODEL)
+            write_posterior(record.posterior, staged)
+            for name in (MODEL, *FILES.values()):
+                checksums[name] = pool.submit(integrity.checksum, staged / name)
         summary["checksums"] = {name: each.result() for name, each in checksums.items()}
         keep_typed_answers(folder / QUEUE)
         (staged / REPORT).write_text(report(), encoding="utf-8")
@@ -84,7 +88,10 @@ def read_result(folder: Path) -> Record:
     tables = {name: _scan(folder / f"{name}.csv") for name in names}
     with reading_tables(folder):
         integrity.require_unchanged(folder, summary, tables)
-    return Record(model, summary, tables)
+        if FILES["pairs"] in summary.files:
+            return Record(model, summary, tables, read_posterior(folder))
+        posterior = posterior_from(tables, [row.name for row in summary.tables.counts])
+    return Record(model, summary, tables, posterior)
 
 
 def read_summary(folder: Path) -> Summary:
