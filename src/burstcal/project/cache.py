@@ -27,7 +27,7 @@ from burstcal.workers.storage import Stored
 
 CACHE = "cache"
 # To be raised whenever reading gives other tables than before.
-_LAYOUT = 2
+_LAYOUT = 3
 _MANIFEST, _SEEN = "survey.json", "inputs.json"
 _TABLES = (".csv", ".tsv", ".txt", ".json", ".gz", ".parquet")
 _KEPT = 2  # an open page may still be reading the last but one

@@ -23,10 +23,13 @@ class FileSlice:
 
     images: Stored
     rows: Stored
+    boxes: Stored
     image_start: int
     n_images: int
     row_start: int
     n_rows: int
+    box_start: int
+    n_boxes: int
     columns: Integers  # for each of the file's classes; -1 where it is of no use
 
 
@@ -56,21 +59,34 @@ def plan_blocks(
     slices = (
         cameras.join(places, "camera")
         .group_by("block", "source")
-        .agg(pl.min("image_start"), size.sum(), pl.min("row_start"), pl.sum("n_rows"))
+        .agg(
+            pl.min("image_start"),
+            size.sum(),
+            pl.min("row_start"),
+            pl.sum("n_rows"),
+            pl.min("box_start"),
+            pl.sum("n_boxes"),
+        )
         .sort("block", "source")
     )
     blocks: dict[int, list[FileSlice]] = {}
-    for block, source, image_start, n_images, row_start, n_rows in slices.iter_rows():
-        tables = files[source].images, files[source].rows
-        own = FileSlice(*tables, image_start, n_images, row_start, n_rows, lookups[source])
+    for block, source, *extents in slices.iter_rows():
+        file = files[source]
+        own = FileSlice(file.images, file.rows, file.boxes, *extents, lookups[source])
         blocks.setdefault(block, []).append(own)
     return list(blocks.values())
 
 
 def group_block(
-    slices: Sequence[FileSlice], *, gap: float, by_time: bool, n_classes: int, folder: Path | None
+    slices: Sequence[FileSlice],
+    *,
+    gap: float,
+    by_time: bool,
+    n_classes: int,
+    has_boxes: bool,
+    folder: Path | None,
 ) -> Grouped:
-    images, rows, offset = [], [], 0
+    images, rows, boxes, offset = [], [], [], 0
     for each in slices:
         images.append(each.images.load(each.image_start, each.n_images))
         scores = each.rows.load(each.row_start, each.n_rows)
@@ -79,9 +95,20 @@ def group_block(
             pl.col("image_index") - each.image_start + offset, class_index=column.astype(np.uint32)
         )
         rows.append(scores if (each.columns >= 0).all() else scores.filter(column >= 0))
+        found = each.boxes.load(each.box_start, each.n_boxes)
+        column = each.columns[found["class_index"].to_numpy()]
+        # A box whose class is of no use is still some animal.
+        column = np.where(column < 0, n_classes + 1, column).astype(np.uint32)
+        boxes.append(
+            found.with_columns(
+                pl.col("image_index") - each.image_start + offset, class_index=column
+            )
+        )
         offset += each.n_images
     ungrouped = pl.concat(images)
-    block, warnings = grouping.group(ungrouped, pl.concat(rows), gap)
+    block, warnings = grouping.group(
+        ungrouped, pl.concat(rows), pl.concat(boxes), gap, has_boxes=has_boxes
+    )
     return Grouped(
         block=store_block(block, folder),
         profile=profile_of(block, n_classes),

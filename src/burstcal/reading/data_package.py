@@ -8,6 +8,7 @@ import polars as pl
 from msgspec import Struct
 
 from burstcal.errors import InputError
+from burstcal.reading.box_columns import shapes_in
 from burstcal.reading.outline import outline
 from burstcal.reading.package_events import links, with_unique_events
 from burstcal.survey.names import ANIMAL, CANNOT_TELL
@@ -29,7 +30,8 @@ class _Resource(Struct):
 class Package:
     # media_id, image, other_names, deployment, site, timestamp, time_lapse, event
     media: pl.DataFrame
-    # row, image, event (null for a row about one file), class, method, score, classifier
+    # row, image, event (null for a row about one file), class, method, score, classifier, count;
+    # x, y, width and height where the table has boxes
     observations: pl.DataFrame
     synonyms: dict[str, tuple[str, ...]]
 
@@ -110,6 +112,8 @@ def _observations(table: Table) -> pl.DataFrame:
             "method": table.text("classificationMethod").str.to_lowercase(),
             "score": table.shares("classificationProbability"),
             "classifier": table.text("classifiedBy"),
+            "count": table.numbers("count", strict=False),
+            **shapes_in(table)[0],
         }
     )
     return rows.with_columns(

@@ -67,15 +67,28 @@ def load_survey(
         (name for each in files for name in each.file.scored),
         known,
         sides.species,
+        _barred(files),
     )
     by_time = any(file.needs_grouping for file in files)
     group = partial(
-        group_block, gap=gap, by_time=by_time, n_classes=len(names.classes), folder=workers.folder
+        group_block,
+        gap=gap,
+        by_time=by_time,
+        n_classes=len(names.classes),
+        has_boxes=any(each.file.has_boxes for each in files),
+        folder=workers.folder,
     )
     blocks = plan_blocks(files, names.column, IMAGES_IN_A_BLOCK)
     grouped = workers.map(group, blocks, "Grouping images")
     for each in files:
-        for table in (each.images, each.rows, each.file.images, each.file.rows):
+        for table in (
+            each.images,
+            each.rows,
+            each.boxes,
+            each.file.images,
+            each.file.rows,
+            each.file.boxes,
+        ):
             table.discard()
     profile = combined([each.profile for each in grouped])
     classifiers = sorted({each.file.classifier for each in files if each.file.classifier})
@@ -93,6 +106,12 @@ def load_survey(
     )
     _refuse_shared_ids(survey)
     return survey
+
+
+def _barred(files: Sequence[Placed]) -> set[str]:
+    """In a survey of two countries, what one of them allows is in range."""
+    verdicts = {verdict for each in files for verdict in each.file.in_range.items()}
+    return {name for name, stood in verdicts if not stood and (name, True) not in verdicts}
 
 
 def _side_tables(reading: Reading, workers: Workers) -> tuple[SideTables, list[Input]]:

@@ -14,6 +14,7 @@ from burstcal.reading.capture_times import with_capture_times
 from burstcal.reading.image_folder import ImageFolder
 from burstcal.reading.score_files import ScoreFile, SideTables
 from burstcal.reading.side_tables import with_times
+from burstcal.stats.arrays import Integers
 from burstcal.survey import grouping
 from burstcal.workers.pool import Workers
 from burstcal.workers.storage import Stored, store
@@ -21,12 +22,15 @@ from burstcal.workers.storage import Stored, store
 
 @dataclass(frozen=True)
 class Placed:
-    """A file's two tables, sorted by camera."""
+    """A file's tables, sorted by camera."""
 
     file: ScoreFile
     images: Stored
     rows: Stored
-    cameras: pl.DataFrame  # camera, image_start, n_images, row_start, n_rows
+    boxes: Stored
+    # camera, and where it starts in each table and how many rows it has there: image_start,
+    # n_images, row_start, n_rows, box_start, n_boxes
+    cameras: pl.DataFrame
     n_untimed: int
     untimed_example: str
     needs_grouping: bool
@@ -80,29 +84,40 @@ def _place(
     return [replace(placed[0], warnings=warnings), *placed[1:]]
 
 
+def _following(
+    stored: Stored, position: pl.Series | None, ends: Integers, folder: Path | None
+) -> tuple[Stored, Integers]:
+    """A table of the images, in their new order, and where its rows end for each camera."""
+    owners = stored.scan().select("image_index").collect().to_series()
+    if position is not None:
+        table = stored.load().with_columns(image_index=position.gather(owners)).sort("image_index")
+        stored, owners = store(table, folder), table["image_index"]
+    return stored, np.searchsorted(owners.to_numpy(), ends.astype(np.uint32))
+
+
 def _sorted(file: ScoreFile, images: pl.DataFrame, folder: Path | None) -> Placed:
-    rows, owners = file.rows, file.rows.scan().select("image_index").collect().to_series()
+    position = None
     if not images["camera"].is_sorted():
         images = images.with_row_index().sort("camera", maintain_order=True)
-        owners = images.drop_in_place("index").arg_sort().gather(owners)
-        table = rows.load().with_columns(image_index=owners).sort("image_index")
-        rows, owners = store(table, folder), table["image_index"]
+        position = images.drop_in_place("index").arg_sort()
     runs = images["camera"].rle().struct.unnest()
     ends = np.cumsum(runs["len"].to_numpy(), dtype=np.int64)
-    row_ends = np.searchsorted(owners.to_numpy(), ends.astype(np.uint32))
-    n_images, n_rows = np.diff(ends, prepend=0), np.diff(row_ends, prepend=0)
-    cameras = runs.select(
-        camera="value",
-        image_start=ends - n_images,
-        n_images=n_images,
-        row_start=row_ends - n_rows,
-        n_rows=n_rows,
-    )
+    rows, row_ends = _following(file.rows, position, ends, folder)
+    boxes, box_ends = _following(file.boxes, position, ends, folder)
+    cameras = runs.select(camera="value")
+    for start, size, last in (
+        ("image_start", "n_images", ends),
+        ("row_start", "n_rows", row_ends),
+        ("box_start", "n_boxes", box_ends),
+    ):
+        sizes = np.diff(last, prepend=0)
+        cameras = cameras.with_columns(**{start: last - sizes, size: sizes})
     untimed = grouping.untimed(images)
     return Placed(
         file=file,
         images=store(images, folder),
         rows=rows,
+        boxes=boxes,
         cameras=cameras,
         n_untimed=len(untimed),
         untimed_example=untimed[0] if len(untimed) else "",

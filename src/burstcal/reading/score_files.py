@@ -1,4 +1,4 @@
-"""The first step of reading, which can run anywhere: one file, or a piece of one, as two tables."""
+"""The first step of reading, which can run anywhere: one file, or a piece of one, as tables."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -35,8 +35,11 @@ class ScoreFile:
     inputs: list[Input]
     images: Stored
     rows: Stored
+    boxes: Stored
     catalogue: Catalogue
     scored: tuple[str, ...]
+    in_range: dict[str, bool]
+    has_boxes: bool
     classifier: str | None
     ids_restart: bool
     tally: Counter[str]
@@ -133,12 +136,17 @@ def _read(
         scores = with_silent(scores, listed, reading)
     scores = with_class_map(scores, sides.class_map)
     rows = grouping.weighed_rows(scores)
+    boxes = scores.boxes.filter(~scores.images["failed"].gather(scores.boxes["image_index"]))
+    boxes = boxes.sort("image_index")
     return ScoreFile(
         name=scores.name,
         format=scores.format,
         inputs=inputs,
         images=store(scores.images, folder),
         rows=store(rows, folder),
+        boxes=store(boxes, folder),
+        in_range=scores.in_range,
+        has_boxes=len(boxes) > 0,
         catalogue=catalogue_of(scores),
         scored=tuple(scores.classes[index] for index in rows["class_index"].unique()),
         classifier=scores.classifier,

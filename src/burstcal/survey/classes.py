@@ -17,6 +17,8 @@ from burstcal.survey.names import (
     PERSON,
     VEHICLE,
     is_binomial,
+    looks_latin,
+    meaning_of,
     name_key,
     names_within,
 )
@@ -77,8 +79,10 @@ class Catalogue:
             return lineage[-1].capitalize()
         others = {each for each in self.synonyms.get(name_key(name), ()) if is_binomial(each)}
         others -= {each for each in others if name_key(each) == name_key(name)}
-        # `Red fox` is written like one too, so of two such names neither is sure.
-        return others.pop() if len(others) == 1 and not is_binomial(name) else None
+        # `Red fox` is written like one too, so among such names the Latin endings decide.
+        if len(others) > 1 or is_binomial(name):
+            others = set() if looks_latin(name) else set(filter(looks_latin, others))
+        return others.pop() if len(others) == 1 else None
 
     def suggestions(self, name: str, lineage: tuple[str, ...] = ()) -> list[str]:
         """Near names and related taxa, to offer and never to act on."""
@@ -142,8 +146,20 @@ def with_class_map(scores: Scores, class_map: ClassMap) -> Scores:
     )
     if len(classes) < len(names):
         rows = added_up(rows, scores.exclusive)
+    boxes = scores.boxes.with_columns(class_index=lookup[scores.boxes["class_index"].to_numpy()])
+    # A class that is only renamed keeps its taxonomy and its range.
+    kept = {
+        old: new for old, new in zip(scores.classes, names, strict=True) if names.count(new) < 2
+    }
+    lineages = {new: scores.lineages[old] for old, new in kept.items() if old in scores.lineages}
     return replace(
-        scores, scores=rows.drop("old"), classes=tuple(classes.values()), synonyms=synonyms
+        scores,
+        scores=rows.drop("old"),
+        boxes=boxes,
+        classes=tuple(classes.values()),
+        synonyms=synonyms,
+        lineages=scores.lineages | lineages,
+        in_range={new: scores.in_range[old] for old, new in kept.items() if old in scores.in_range},
     )
 
 
@@ -166,7 +182,8 @@ def added_up(rows: pl.DataFrame, exclusive: bool | None) -> pl.DataFrame:
 
 
 def is_species(name: str) -> bool:
-    return name_key(name) not in (EMPTY, ANIMAL, PERSON, VEHICLE, CANNOT_TELL)
+    """Whether it is an animal's class. `Taxa` tells species from groups."""
+    return meaning_of(name) not in (EMPTY, ANIMAL, PERSON, VEHICLE, CANNOT_TELL)
 
 
 def target_classes(scored: Iterable[str]) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from burstcal.errors import InputError, counted
 from burstcal.notices import Notice
 from burstcal.stats.arrays import Integers, largest_by, logit, run_numbers, run_starts
 from burstcal.survey.block import Block
+from burstcal.survey.boxes import in_order, with_best_boxes
 from burstcal.survey.names import EMPTY, name_key
 from burstcal.survey.paths import file_of, sites_of
 from burstcal.survey.scores import IMAGE_KEY, Scores
@@ -57,14 +58,19 @@ def _weighed_by_box(scores: Scores) -> pl.DataFrame:
     return rows.select("image_index", "class_index", logit=logits, box=box.cast(pl.Float32))
 
 
-def group(images: pl.DataFrame, rows: pl.DataFrame, gap: float) -> tuple[Block, list[Notice]]:
+def group(
+    images: pl.DataFrame, rows: pl.DataFrame, boxes: pl.DataFrame, gap: float, *, has_boxes: bool
+) -> tuple[Block, list[Notice]]:
     """Form the sequences of whole cameras, whichever sources their images came from."""
     images, position, warnings = _without_repeats(images)
     images = _with_ids(images.with_row_index(), gap)
     sequences, images = _in_order(images)
     position = images["index"].arg_sort().to_numpy()[position]
     block = Block(sequences, images.select(*IMAGE_KEY, "failed"), rows)
-    return Block(sequences, block.images, _best_rows(block, position)), warnings
+    boxes = boxes.with_columns(image_index=position[boxes["image_index"].to_numpy()])
+    boxes = in_order(boxes, may_repeat=len(images) < len(position))
+    sequences = with_best_boxes(sequences, boxes, has_boxes=has_boxes)
+    return Block(sequences, block.images, _best_rows(block, position), boxes), warnings
 
 
 def _without_repeats(images: pl.DataFrame) -> tuple[pl.DataFrame, Integers, list[Notice]]:

@@ -23,12 +23,42 @@ _SYNONYMS = {
     "blank": EMPTY,
     "human": PERSON,
     "homo sapiens": PERSON,
+    # DeepFaune's, in the languages of its interface.
+    **dict.fromkeys(["vide", "vuoto", "leer", "vacío"], EMPTY),
+    **dict.fromkeys(["humain", "umano", "mensch", "humano"], PERSON),
+    **dict.fromkeys(["vehicule", "véhicule", "veicolo", "fahrzeug", "vehículo"], VEHICLE),
     "unknown": CANNOT_TELL,
     "no cv result": CANNOT_TELL,
     "unsure": CANNOT_TELL,
     "can't tell": CANNOT_TELL,
     "?": CANNOT_TELL,
 }
+# A classifier may have several classes of these kinds, so they keep their own names.
+_KINDS = {
+    PERSON: re.compile(
+        r"(humans?|persons?|people|persona|personne|pessoa|mens|homo)([ -].+)?|(hiker|hunter|ranger"
+        r"|poacher|researcher|tourist|pedestrian|cyclist|walker|staff|camera trapper)s?"
+    ),
+    VEHICLE: re.compile(
+        r"(vehicle|car|truck|tractor|bicycle|bike|motorbike|motorcycle|atv|quad|snowmobile)s?"
+        r"|vehicle[ -].+|voiture|voertuig|vehiculo|veículo"
+    ),
+}
+_LATIN = re.compile(
+    r"[a-z]+(a|us|um|is|es|ys|ix|ex|yx|nx|o|on|or|ps|er|as|os|e|u|i|al|an|ax)"
+    r"( [a-z]{2,}(a|us|um|is|es|ys|ix|ex|nx|o|on|or|ps|er|as|os|e|u|i|ns|al|ax|yx)){1,2}"
+)
+# Last words of common names that end as Latin ones do.
+_VERNACULAR = re.compile(
+    r"\b(deer|hare|badger|otter|beaver|duiker|tiger|jackal|mouse|moose|goose|grouse|horse|dove|crane"
+    r"|cattle|lion|baboon|raccoon|hyena|hyaena|zebra|buffalo|mongoose|porcupine|antelope|gazelle"
+    r"|giraffe|hippo|rhino|kudu|bison|hyrax|oryx|kangaroo|armadillo|anteater|opossum|possum|macaque"
+    r"|eagle|pigeon|heron|magpie|partridge|warbler|woodpecker|vole|tortoise|turtle|snake|animal"
+    r"|mammal|species|other|agouti|paca|coati|panda|rhinoceros|ibis|ibex|chamois|male|female)$"
+    r"|^(little|white|blue|common|lesser|greater|european|eurasian|african|american|asian|iberian"
+    r"|canada|alpine|other|large|medium|mule|roe|pine|stone|water|side|honey|cape|sable|plains"
+    r"|house|tree|river|vogel|oiseau|uccello|ave|cane|gato|gatto|perro|cabra|ciervo|cervo) "
+)
 
 
 def name_key(name: str) -> str:
@@ -39,6 +69,25 @@ def name_key(name: str) -> str:
     """
     key = folded(name)
     return _SYNONYMS.get(key, key)
+
+
+def meaning_of(name: str) -> str:
+    """Its key, which for any kind of person or vehicle is just that.
+
+    >>> meaning_of("Human-Camera Trapper"), meaning_of("truck"), meaning_of("Fox")
+    ('person', 'vehicle', 'fox')
+    """
+    key = name_key(name)
+    return next((kind for kind, words in _KINDS.items() if words.fullmatch(key)), key)
+
+
+def looks_latin(name: str) -> bool:
+    """Whether it has the form and the endings of a species' scientific name.
+
+    >>> [looks_latin(each) for each in ("Sus scrofa", "Lynx lynx", "Red fox", "Roe deer")]
+    [True, True, False, False]
+    """
+    return bool(_LATIN.fullmatch(name.lower()) and not _VERNACULAR.search(name.lower()))
 
 
 def is_binomial(name: str) -> bool:

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from burstcal.errors import InputError, counted, listed
+from burstcal.errors import Cure, InputError, counted, listed
 from burstcal.notices import Notice
 from burstcal.survey.classes import Catalogue, is_species, target_classes
 from burstcal.survey.names import ANIMAL, EMPTY, UNNAMED, is_binomial, name_key
+from burstcal.survey.taxa import Taxa
 
 
 @dataclass(frozen=True)
@@ -23,14 +24,21 @@ def settle(
     scored: Iterable[str],
     known: Sequence[str],
     region: Sequence[tuple[str, ...]],
+    barred: Iterable[str] = (),
 ) -> Naming:
-    """`known` are a model's classes, which come first. `region` has the names of each species."""
+    """`known` are a model's classes, which come first. `region` has the names of each species.
+
+    It overrules the classifier's own geofence, which has `barred` some classes.
+    """
     catalogue = _with_names(Catalogue.merged([Catalogue(tuple(known), {}, {}), *sources]), region)
     same = _same_classes(catalogue, sources, known, region)
     catalogue, old = _united(catalogue, same), set(map(name_key, known))
     keys = {same.get(key, key) for key in map(name_key, scored)} | old
     targets = target_classes(name for name in catalogue.names if name_key(name) in keys)
-    absent = _out_of_range(targets, catalogue, region)
+    fenced = set() if region else set(map(name_key, barred)) - old
+    absent = _out_of_range(targets, catalogue, region) | {
+        n for n in targets if name_key(n) in fenced
+    }
     classes = (*known, *(n for n in targets if name_key(n) not in old and n not in absent))
     if not classes:
         raise InputError("No image has a score for any class. Check the classifier's run.")
@@ -106,28 +114,35 @@ def _united(catalogue: Catalogue, same: dict[str, str]) -> Catalogue:
 def _out_of_range(
     targets: Sequence[str], catalogue: Catalogue, region: Sequence[tuple[str, ...]]
 ) -> set[str]:
-    """A group above the species, such as `bird`, stays where the classifier says that it is one."""
+    """A group above the species, such as `bird`, stays."""
     if not region:
         return set()
     species = [name for name in targets if is_species(name) and name != UNNAMED]
     present = {key for names in region for key in _keys_called(names, catalogue)}
     if not present & set(map(name_key, species)):
         raise InputError(
-            f"--species-list names none of the scored classes: it has {region[0][0]!r}, and they "
-            f"are called {listed(targets, 3)}. Add a column with the classifier's names."
+            f"The list of species names none of the scored classes: it has {region[0][0]!r}, and "
+            f"they are called {listed(targets, 3)}. Add a column with the classifier's names."
         )
-    lineages = {name: catalogue.lineages.get(name_key(name), ()) for name in species}
-    groups = {name for name, lineage in lineages.items() if lineage and " " not in lineage[-1]}
+    groups = {name for name in species if Taxa(catalogue).of(name).kind == "group"}
     return {name for name in species if name_key(name) not in present} - groups
 
 
 def _region_notices(
     absent: set[str], catalogue: Catalogue, region: Sequence[tuple[str, ...]]
 ) -> Iterator[Notice]:
-    if absent:
+    if absent and not region:
+        yield Notice(
+            "geofenced",
+            "The classifier's own geofence bars these from the region, so they are scored only as "
+            f"some animal: {listed(sorted(absent))}. A person's label of one still counts.",
+            harmless=True,
+            cure=Cure("To overrule the geofence, list the region's species", "species_list"),
+        )
+    elif absent:
         yield Notice(
             "out-of-range",
-            f"Not in --species-list, so scored only as some animal: {listed(sorted(absent))}.",
+            f"Not in the list of species, so scored only as some animal: {listed(sorted(absent))}.",
             harmless=True,
         )
     unknown = [names[0] for names in region if not _keys_called(names, catalogue)]
@@ -139,7 +154,7 @@ def _region_notices(
     if unknown:
         yield Notice(
             "listed-not-scored",
-            f"The scores have no class for {counted(len(unknown), 'name')} in --species-list: "
+            f"The scores have no class for {counted(len(unknown), 'name')} in the list of species: "
             f"{listed(slips or unknown)}. If one is spelled otherwise there, correct the list.",
             harmless=not slips,
         )

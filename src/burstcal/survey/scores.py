@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from burstcal.notices import Notice
+from burstcal.survey.boxes import no_boxes
 
 IMAGE_SCHEMA = pl.Schema(
     {
@@ -44,11 +45,14 @@ class Scores:
     images: pl.DataFrame  # IMAGE_SCHEMA
     scores: pl.DataFrame  # SCORE_SCHEMA, plus `logit` and a window's `seconds` where given
     classes: tuple[str, ...]  # distinct; may hold classes that have no row
+    boxes: pl.DataFrame = field(default_factory=no_boxes)  # BOX_SCHEMA
     classifier: str | None = None  # names and versions of the models, where the source says
     exclusive: bool | None = None  # whether one output is a softmax; None where unknown
     ids_restart: bool = False  # sequence ids are unique only within this source
     synonyms: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a class's other names
     lineages: dict[str, tuple[str, ...]] = field(default_factory=dict)  # its taxa, highest first
+    # Of each class that was on top: whether the classifier's own geofence ever let it stand.
+    in_range: dict[str, bool] = field(default_factory=dict)
     warnings: tuple[Notice, ...] = ()
     # What is warned of by its number, which adds up over the pieces of a large file.
     tally: Counter[str] = field(default_factory=Counter)

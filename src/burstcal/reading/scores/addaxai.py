@@ -5,8 +5,14 @@ import polars as pl
 from burstcal.errors import InputError
 from burstcal.notices import Notice
 from burstcal.options import Reading
+from burstcal.reading.box_columns import shapes_in
 from burstcal.reading.scores import megadetector
-from burstcal.reading.scores.rows import overwritten_warnings, scores_from_rows, smoothing_warning
+from burstcal.reading.scores.rows import (
+    overwritten_warnings,
+    scores_from_rows,
+    smoothing_warning,
+    taxonomy,
+)
 from burstcal.survey.names import ANIMAL
 from burstcal.survey.scores import Scores
 from burstcal.tabular.cells import Table
@@ -18,6 +24,7 @@ _FILES_6 = [["relative_path"], ["data_type"], ["human_verified"], ["n_detections
 _DETECTIONS_7 = [["file_id"], ["classification_label"], ["detection_id", "detection_category"]]
 _FILES_7 = [["file_id"], ["relative_path"]]
 _NAMES_7 = ("classification_label", "scientific_name", "common_name")
+_RANKS_7 = ("taxon_class", "taxon_order", "taxon_family", "taxon_genus", "taxon_species")
 _MODELS_OWN = "ai_classification_label"  # the `ai_` columns survive a person's edit
 
 
@@ -59,6 +66,7 @@ def _version_6(source: Source) -> Scores:
         boxes.text("label").replace(megadetector.UNIDENTIFIED, ANIMAL).alias("class"),
         score=boxes.shares("confidence"),
         box_index=pl.int_range(pl.len()),
+        **shapes_in(boxes)[0],
     )
     warnings = [
         Notice(
@@ -120,12 +128,23 @@ def _version_7(source: Source) -> Scores:
                 harmless=True,
             )
         )
-    names = pl.DataFrame({title: boxes.text(title) for title in _NAMES_7})
-    unedited = names.filter(pl.col("classification_label") == found["class"]).unique()
-    synonyms = {name: tuple(filter(None, others)) for name, *others in unedited.iter_rows()}
     return scores_from_rows(
-        source, "addaxai", rows, exclusive=True, synonyms=synonyms, warnings=tuple(warnings)
+        source, "addaxai", rows, exclusive=True, warnings=tuple(warnings), **_taxa_7(boxes, found)
     )
+
+
+def _taxa_7(boxes: Table, found: pl.DataFrame) -> dict[str, dict[str, tuple[str, ...]]]:
+    """`scientific_name` is cut short, as `V. vulpes`. The ranks have the whole name."""
+    names = pl.DataFrame({title: boxes.text(title) for title in (*_NAMES_7, *_RANKS_7)})
+    unedited = names.filter(pl.col("classification_label") == found["class"]).unique()
+    synonyms, lineages = {}, {}
+    for name, scientific, common, *ranks in unedited.sort(pl.all()).iter_rows():
+        *above, genus, epithet = ((each or "").lower() for each in ranks)
+        epithet = epithet.removeprefix(f"{genus} ")
+        lineage = taxonomy(";".join(["", *above, genus, epithet, ""]))[1]
+        synonyms[name] = tuple(filter(None, (scientific, common, *lineage[-1:])))
+        lineages[name] = lineage
+    return {"synonyms": synonyms, "lineages": lineages}
 
 
 def _paths_7(files: Table) -> pl.Series:
@@ -145,6 +164,7 @@ def _boxes_7(boxes: Table) -> pl.DataFrame:
             "class": boxes.text(f"{prefix}classification_label"),
             "score": boxes.shares(f"{prefix}classification_confidence"),
             "by_person": method.eq_missing("human"),
+            **shapes_in(boxes)[0],
         }
     ).with_columns(
         box_index=pl.int_range(pl.len()),

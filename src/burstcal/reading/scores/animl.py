@@ -5,6 +5,7 @@ import polars as pl
 from burstcal.errors import counted
 from burstcal.notices import Notice
 from burstcal.options import Reading
+from burstcal.reading.box_columns import shapes_in
 from burstcal.reading.columns import SITE
 from burstcal.reading.scores.rows import scores_from_rows, smoothing_warning
 from burstcal.survey.classes import is_species
@@ -40,6 +41,8 @@ def read(source: Source, reading: Reading) -> Scores:
     ).with_columns(box_index=pl.int_range(pl.len()))
     species = names.is_in(list(filter(is_species, names.drop_nulls().unique())))
     boxes = rows.with_columns(pl.lit(ANIMAL).alias("class"), score=table.shares("conf"))
+    shapes = shapes_in(table)[0]
+    rows = rows.with_columns(**shapes)
     warnings = [smoothing_warning(source)] if table.find("sequence") else []
     copied = taken.is_null() & (times == table.times("filemodifydate"))
     if table.find("createdate") and copied.any():
@@ -47,7 +50,7 @@ def read(source: Source, reading: Reading) -> Scores:
     return scores_from_rows(
         source,
         "animl",
-        pl.concat([rows, boxes.filter(species)]).sort("box_index"),
+        pl.concat([rows, boxes.filter(species)], how="diagonal").sort("box_index"),
         exclusive=True,
         ids_restart=True,
         warnings=tuple(warnings),

@@ -6,6 +6,7 @@ from burstcal.errors import InputError
 from burstcal.options import Reading
 from burstcal.reading.data_package import read_package, recognises
 from burstcal.reading.scores.rows import overwritten_warnings, scores_from_rows, smoothing_warning
+from burstcal.survey.boxes import SHAPE
 from burstcal.survey.classes import is_species
 from burstcal.survey.names import CANNOT_TELL, EMPTY, name_key
 from burstcal.survey.scores import Scores
@@ -39,10 +40,12 @@ def read(source: Source, reading: Reading) -> Scores:
     machine = machine.with_columns(score.fill_null(constant)).filter(
         own | ~own.any().over("media_id")
     )
+    shape = pl.when(own).then(pl.selectors.by_name(SHAPE, require_all=False)).name.keep()
+    found = machine.select("media_id", "class", "score", shape, box_index="row")
     rows = (
         package.media.rename({"event": "sequence"})
         .drop("other_names")
-        .join(machine.select("media_id", "class", "score", box_index="row"), "media_id", how="left")
+        .join(found, "media_id", how="left")
         .with_columns(failed=pl.col("class").is_null())
     )
     edited = package.observations.filter(pl.col("method") == "human")

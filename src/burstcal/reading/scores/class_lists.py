@@ -1,6 +1,7 @@
 """The `[id, score]` lists of many boxes at once. As Python objects they take most of a reading."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Annotated
 
@@ -25,11 +26,29 @@ class _Pair(Struct, array_like=True, gc=False):
 
 
 _DECODER = msgspec.json.Decoder(tuple[_Pair, ...] | None, strict=False)
+_NUMBERS = msgspec.json.Decoder(list[float], strict=False)
 
 
 def pairs_in(lists: Sequence[Raw]) -> tuple[Integers, Integers, Floats]:
     """For each pair, which list it is in, its id and its score. Raises msgspec's errors."""
     return _as_numbers(lists) or _as_objects(lists)
+
+
+def shapes_of(lists: Sequence[Raw]) -> Floats:
+    """A row of four numbers for each `bbox`, which are NaN where it is missing or is no such."""
+    text = b",".join(lists)
+    with suppress(msgspec.MsgspecError):
+        if text.translate(None, b"0123456789.eE+- \t\r\n") == b",".join([b"[,,,]"] * len(lists)):
+            numbers = _NUMBERS.decode(b"[" + text.translate(None, b"[]") + b"]")
+            return np.array(numbers, dtype=np.float64).reshape(-1, 4)
+    return np.array(list(map(_shape, lists)), dtype=np.float64).reshape(-1, 4)
+
+
+def _shape(listed: Raw) -> list[float]:
+    with suppress(msgspec.MsgspecError):
+        if len(numbers := _NUMBERS.decode(listed)) == 4:
+            return numbers
+    return [np.nan] * 4
 
 
 def decoded(listed: Raw) -> tuple[_Pair, ...]:

@@ -9,7 +9,7 @@ from burstcal.errors import counted
 from burstcal.notices import Notice
 from burstcal.options import Reading
 from burstcal.reading.scores.rows import overwritten_warnings, scores_from_rows
-from burstcal.survey.names import ANIMAL, EMPTY, PERSON, VEHICLE
+from burstcal.survey.names import ANIMAL, EMPTY
 from burstcal.survey.paths import sites_of
 from burstcal.survey.scores import Scores
 from burstcal.tabular.source import Source
@@ -43,6 +43,8 @@ def read(source: Source, reading: Reading) -> Scores:
             "verdict": table.text("prediction").str.to_lowercase(),
             "certain": (table.shares("score") == 1).fill_null(False),
             "top1": table.text("top1"),
+            "people": table.numbers("humancount", strict=False) > 0,
+            "row": table.rows,
         }
     )
     rows = rows.with_columns(overwritten=_overwritten())
@@ -51,8 +53,10 @@ def read(source: Source, reading: Reading) -> Scores:
     hidden = pl.when(alone).then("top1").fill_null(pl.lit(ANIMAL))
     name = pl.when(_BASE.is_in(_UNDEFINED)).then(hidden).otherwise("class")
     name = pl.when(_BASE.is_in(_EMPTY)).then(pl.lit(EMPTY)).otherwise(name)
-    scores = rows.with_columns(name.alias("class"), failed=_BASE.is_null() | pl.col("overwritten"))
-    meanings = dict.fromkeys(_PERSON, (PERSON,)) | dict.fromkeys(_VEHICLE, (VEHICLE,))
+    scores = rows.with_columns(
+        name.alias("class"), box_index=0, failed=_BASE.is_null() | pl.col("overwritten")
+    )
+    scores = pl.concat([scores, _people_beside(scores)]).sort("row", maintain_order=True)
     return scores_from_rows(
         source,
         "deepfaune",
@@ -60,9 +64,15 @@ def read(source: Source, reading: Reading) -> Scores:
         classifier="DeepFaune",
         exclusive=True,
         ids_restart=True,
-        synonyms={c: meanings.get(c.lower(), ()) for c in scores["class"].drop_nulls().unique()},
         warnings=tuple(_corrected_warnings(source, rows)),
     )
+
+
+def _people_beside(scores: pl.DataFrame) -> pl.DataFrame:
+    """An animal outranks a person, who then shows only in `humancount`. People always score 1."""
+    name = min(scores.filter(_BASE.is_in(_PERSON))["class"], default=_PERSON[0])
+    beside = scores.filter("people", ~_BASE.is_in(_PERSON))
+    return beside.with_columns(pl.lit(name).alias("class"), score=1.0, box_index=1)
 
 
 def _overwritten() -> pl.Expr:

@@ -13,9 +13,10 @@ from msgspec import Meta, MsgspecError, Raw, Struct, structs
 from burstcal.errors import InputError
 from burstcal.options import Reading
 from burstcal.reading.outline import Outline, outline
-from burstcal.reading.scores.class_lists import NO_LIST, Id, Share, decoded, pairs_in
+from burstcal.reading.scores.class_lists import NO_LIST, Id, Share, decoded, pairs_in, shapes_of
 from burstcal.reading.scores.rows import completed, smoothing_warning, taxonomy
-from burstcal.stats.arrays import Floats, Integers
+from burstcal.stats.arrays import Floats, Integers, largest_by
+from burstcal.survey.boxes import BOX_SCHEMA, LEAST_CONFIDENCE, SHAPE, no_boxes, usable
 from burstcal.survey.classes import added_up
 from burstcal.survey.names import ANIMAL, CANNOT_TELL, PERSON, VEHICLE, name_key
 from burstcal.survey.scores import IMAGE_SCHEMA, SCORE_SCHEMA, Scores
@@ -29,6 +30,7 @@ UNIDENTIFIED = "unidentified animal"  # AddaxAI's name for the detector's `anima
 class _Box(Struct, gc=False):
     category: Id
     conf: Annotated[float, Meta(ge=-1, le=1)]  # negated where it repeats suspiciously
+    bbox: Raw = NO_LIST  # decoded only for the boxes that are kept
     classifications: Raw = NO_LIST
     raw_classifications: Raw = NO_LIST  # before roll-up and geofence
     prev_conf: Share | None = None  # AddaxAI 6 moves the detector's confidence here
@@ -92,6 +94,7 @@ def read(source: Source, reading: Reading) -> Scores:
         completed(images.with_columns(timestamp=times), IMAGE_SCHEMA).select(IMAGE_SCHEMA.names()),
         pl.concat(reader.scores),
         tuple(reader.classes),
+        usable(pl.concat(reader.boxes)),
         classifier=" + ".join(models) or None,
         exclusive=True,
         synonyms={name: synonyms for name, (synonyms, _) in taxa.items()},
@@ -122,6 +125,7 @@ class _Reader:
         self.names_repeat = len(set(map(name_key, self.species.values()))) < len(self.species)
         self.images = [pl.DataFrame(schema={"image": str, "time": str, "failed": bool})]
         self.scores = [pl.DataFrame(schema=SCORE_SCHEMA)]
+        self.boxes = [no_boxes()]
         self.seen: Counter[str] = Counter()
 
     def add(self, images: list[_Image]) -> None:
@@ -179,14 +183,24 @@ class _Reader:
             conf[index], category[index] = boxes[index].prev_conf, self.position[ANIMAL]
         real = np.flatnonzero(conf >= 0)
         self._append(owner[real], real, category[real], conf[real], np.full(len(real), np.nan))
+        kept = np.flatnonzero(conf >= LEAST_CONFIDENCE)
+        shapes = shapes_of([boxes[index].bbox for index in kept.tolist()])
+        found = {"image_index": owner[kept], "confidence": conf[kept]}
         if self.converted:
             # The converter copies one verdict onto every box, and invents a box where none was.
             keys = np.array([name_key(name) for name in self.classes])[category]
             conf = np.where(np.isin(keys, [PERSON, VEHICLE]), -1, conf)
             conf[keys == CANNOT_TELL] = np.nan
-        self._add_classes(lists, owner, conf)
+            kept_here = ~np.isnan(conf[kept])
+            found["confidence"] = np.where(kept_here, found["confidence"], 0)
+        found["class_index"] = self._add_classes(lists, owner, conf, category)[kept]
+        frame = pl.DataFrame(found | dict(zip(SHAPE, shapes.T, strict=True)))
+        self.boxes.append(frame.select(BOX_SCHEMA.names()).cast(BOX_SCHEMA))
 
-    def _add_classes(self, lists: list[Raw], owner: Integers, conf: Floats) -> None:
+    def _add_classes(
+        self, lists: list[Raw], owner: Integers, conf: Floats, category: Integers
+    ) -> Integers:
+        """Returns the likeliest class of each box, which is its `category` where it has none."""
         box, ids, scores = pairs_in(lists)
         self.seen["classified"] += len(box)
         self.seen["raw"] += int((box[1:] == box[:-1]).sum())  # a roll-up leaves one class a box
@@ -197,6 +211,10 @@ class _Reader:
         self._append(owner[box], box, species, np.minimum(scores, 1), conf[box])
         if self.names_repeat:
             self.scores[-1] = added_up(self.scores[-1].with_columns(old=ids), True).drop("old")
+        top = np.flatnonzero(scores == largest_by(box, scores, len(lists), 0)[box])
+        likeliest = category.copy()
+        likeliest[box[top]] = species[top]
+        return likeliest
 
     def _append(self, *columns: Any) -> None:
         kinds = (np.uint32, np.uint32, np.uint32, np.float64, np.float64)

@@ -1,8 +1,6 @@
 """The plain tables: long, with `class` and `score`, or wide, with a column for each class."""
 
-import re
 from collections.abc import Iterator
-from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -11,6 +9,7 @@ from numpy.typing import ArrayLike
 from burstcal.errors import InputError, counted
 from burstcal.notices import Notice
 from burstcal.options import Reading
+from burstcal.reading.box_columns import shapes_in
 from burstcal.reading.columns import (
     CLASS,
     IMAGE,
@@ -26,7 +25,9 @@ from burstcal.reading.columns import (
     synonyms_in,
 )
 from burstcal.reading.scores.rows import scores_from_rows
+from burstcal.reading.scores.wide import is_measure, score_columns
 from burstcal.stats.arrays import expit
+from burstcal.survey.boxes import SHAPE
 from burstcal.survey.names import UNNAMED
 from burstcal.survey.scores import Scores
 from burstcal.tabular.cells import Table, header_key
@@ -44,11 +45,6 @@ _CLASS_SCORE = [f"{a}_{b}" for a in (*_PREDICTED, "class", "species") for b in _
 _SCORE = (_PLAIN_SCORE[0], *_CLASS_SCORE, *_PLAIN_SCORE[1:])
 _BOX = ("box", "box_confidence", "detection_confidence", "detection_conf", "detection_score")
 _NOT_CLASSES = (IMAGE, SEQUENCE, SITE, TIMESTAMP, TIME_LAPSE, _BOX, ("date", "time", "failed"))
-# Numbers that tools write beside the scores, and that may lie between 0 and 1 too.
-_MEASURES = re.compile(
-    r"b?box([xywh]|left|top)|(b?box)?([xy](min|max)|width|height)|frame(num(ber)?)?|count|index"
-    r"|lat(itude)?|lon(g|gitude)?|temperature|maxdetectionconf"
-)
 
 
 def recognises(source: Source) -> bool:
@@ -59,9 +55,15 @@ def read(source: Source, reading: Reading) -> Scores:
     is_long = has_columns(source, [IMAGE, _SCORE])
     table = read_table(source, [IMAGE, _SCORE] if is_long else [IMAGE])
     facts = image_facts(table).with_columns(failed=table.flags("failed"), box=table.shares(*_BOX))
+    shapes, notes = shapes_in(table)
+    facts = facts.with_columns(**shapes)
     rows, warnings = (_long if is_long else _wide)(table, facts, reading.score_scale == "logit")
     synonyms = synonyms_in(table, rows["class"]) if is_long else {}
-    return scores_from_rows(source, "plain", rows, synonyms=synonyms, warnings=tuple(warnings))
+    if not is_long and table.find("detection_category"):  # as Zamba names its columns
+        titles = [each for each in rows["class"].unique() if each.startswith("species_")]
+        synonyms = {each.removeprefix("species_"): (each,) for each in titles}
+        rows = rows.with_columns(pl.col("class").str.strip_prefix("species_"))
+    return scores_from_rows(source, "plain", rows, synonyms=synonyms, warnings=(*warnings, *notes))
 
 
 def array_as_table(scores: ArrayLike) -> pl.DataFrame:
@@ -94,16 +96,6 @@ def row_ids(count: int) -> pl.Series:
     return pl.int_range(count, eager=True).cast(pl.String).str.zfill(len(str(count - 1)))
 
 
-def _with_numbers(table: Table, titles: list[str]) -> Iterator[str]:
-    """Those of the columns that hold a number, or nothing at all."""
-    for run, stack in table.stacks(titles):
-        numbers = stack.numbers(run[0], strict=False).is_not_null()
-        held = numbers.to_numpy().reshape(len(run), -1).any(axis=1)
-        if not held.all():
-            held |= stack.text(run[0]).is_null().to_numpy().reshape(len(run), -1).all(axis=1)
-        yield from compress(run, np.asarray(held).tolist())
-
-
 def _scores(table: Table, names: tuple[str, ...], logits: bool) -> dict[str, pl.Series]:
     if not logits:
         return {"score": table.shares(*names, advice="For logits, pass --score-scale logit.")}
@@ -117,7 +109,9 @@ def _long(table: Table, facts: pl.DataFrame, logits: bool) -> tuple[pl.DataFrame
     rows = facts.with_columns(names.alias("class"), **_scores(table, _SCORE, logits))
     named, scored = rows["class"].is_not_null(), rows["score"].is_not_null()
     table.refuse(scored & ~named, titles[:1], "is empty beside a score", "Name the class.")
-    if table.find(*_BOX):
+    if SHAPE[0] in rows.columns:
+        rows = rows.with_columns(box_index=pl.struct("box", *SHAPE).hash().rank("dense"))
+    elif table.find(*_BOX):
         rows = rows.with_columns(box_index=pl.col("box").rank("dense"))
     warnings = [
         *guess_warnings(table, _rivals(table, titles, _PREDICTION), CLASS[0]),
@@ -179,14 +173,14 @@ def _code_warnings(table: Table, taken: str) -> Iterator[Notice]:
 
 def _wide(table: Table, facts: pl.DataFrame, logits: bool) -> tuple[pl.DataFrame, list[Notice]]:
     others = table.other_columns(*_NOT_CLASSES)
-    titles = [title for title in others if not _MEASURES.fullmatch(header_key(title))]
-    titles = list(_with_numbers(table, titles))
+    titles = score_columns(table, others, logits=logits)
     if table.find(*CLASS, "label", "category") or not titles:
         raise missing_column(table.source, [IMAGE, _PLAIN_SCORE])
-    ignored = ", ".join(sorted(set(others) - set(titles), key=others.index))
+    ignored = sorted(set(others) - set(titles), key=others.index)
     warning = Notice(
         "ignored-columns",
-        f"{table.source.name}: left out, as they hold no scores: {ignored}.",
+        f"{table.source.name}: left out, as they hold no scores: {', '.join(ignored)}.",
+        harmless=all(map(is_measure, ignored)),
     )
     return _lengthened(table, facts, titles, logits), [warning] if ignored else []
 
@@ -207,4 +201,4 @@ def _lengthened(table: Table, facts: pl.DataFrame, titles: list[str], logits: bo
         needed = (row == 0) | ((column == 0) & (not parts))
         parts.append(cells.filter(pl.col("score").is_not_null() | pl.Series(needed)))
     rows = pl.concat(parts).sort("index")
-    return facts[rows["index"]].hstack(rows)
+    return facts[rows["index"]].hstack(rows).rename({"index": "box_index"})

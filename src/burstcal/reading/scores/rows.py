@@ -8,12 +8,16 @@ import polars as pl
 
 from burstcal.errors import counted
 from burstcal.notices import ALL_NUMBERS, Notice
+from burstcal.survey.boxes import LEAST_CONFIDENCE, SHAPE, no_boxes, usable
 from burstcal.survey.scores import IMAGE_KEY, IMAGE_SCHEMA, SCORE_SCHEMA, Scores
 from burstcal.tabular.source import Source
 
 
 def scores_from_rows(source: Source, format_name: str, rows: pl.DataFrame, **facts: Any) -> Scores:
-    """Scores from one row per image and `class`. A row with no score only lists its image."""
+    """Scores from one row per image and `class`. A row with no score only lists its image.
+
+    Rows of an image with one x, y, width and height are of one box.
+    """
     rows = completed(rows, {**IMAGE_SCHEMA, **SCORE_SCHEMA}).with_columns(
         pl.col("failed").fill_null(False), pl.col("box_index").fill_null(0)
     )
@@ -33,8 +37,22 @@ def scores_from_rows(source: Source, format_name: str, rows: pl.DataFrame, **fac
         images.select(IMAGE_SCHEMA.names()),
         scores.select(*SCORE_SCHEMA.names(), pl.selectors.matches("^logit$")),
         tuple(classes),
+        _boxes(scores) if SHAPE[0] in rows.columns else no_boxes(),
         **facts,
     )
+
+
+def _boxes(scores: pl.DataFrame) -> pl.DataFrame:
+    """A classifier's row, which has the detector's confidence beside it, names the box."""
+    rows = scores.select(
+        "image_index",
+        "class_index",
+        *SHAPE,
+        confidence=pl.coalesce("box", "score"),
+        rank=pl.col("score") + pl.col("box").is_not_null(),
+    ).filter(pl.col("confidence") >= LEAST_CONFIDENCE, pl.col(SHAPE[0]).is_not_null())
+    rows = rows.sort("image_index", "rank", "class_index", descending=[False, True, False])
+    return usable(rows.unique(["image_index", *SHAPE], keep="first", maintain_order=True))
 
 
 def completed(frame: pl.DataFrame, schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
