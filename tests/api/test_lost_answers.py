@@ -8,7 +8,7 @@ import pytest
 
 import burstcal
 from burstcal.options import Reading
-from burstcal.reading.labels import read_labels
+from burstcal.stored.label_sources import read_label_files
 from burstcal.stored.review_store import Answer, save_answer, store_path
 from burstcal.stored.sheet import read_sheet
 from burstcal.tabular.source import Source
@@ -90,7 +90,7 @@ def test_a_sheet_says_how_many_rows_have_no_answer_and_whether_its_store_is_ther
     burstcal.sample(survey.scores_path, n=40, output=sheet)
 
     def said():
-        return read_labels(Source(sheet), Reading()).warnings
+        return read_label_files(sheet, Reading())[0][0].warnings
 
     (blank,) = said()
     assert "40 of its 40 rows, and no review store" in blank.text

@@ -19,7 +19,7 @@ import resource, signal, sys
 from pathlib import Path
 import polars as pl
 from burstcal.errors import InputError
-from burstcal.formats.stored.ledger_file import LedgerFile
+from burstcal.stored.ledger_file import LedgerFile
 ledger, how = LedgerFile(Path(sys.argv[1])), sys.argv[2]
 rows = pl.concat([ledger.read().answers.head(1).drop("id")] * 25)
 if how != "free":
@@ -104,7 +104,7 @@ def test_a_start_that_was_cut_short_can_be_repeated(park, survey):
     [
         (lambda data: data[:-100], "cut short|malformed"),
         (lambda data: b"", "cut short"),
-        (lambda data: data[:63] + b"\2" + data[64:], "newer burstcal"),
+        (lambda data: data[:63] + b"\3" + data[64:], "newer burstcal"),
     ],
 )
 def test_a_damaged_ledger_is_refused_and_left_as_it_is(park, damage, words):

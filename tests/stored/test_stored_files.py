@@ -50,7 +50,7 @@ def test_a_sheet_and_its_store_give_their_labels_and_weights(v1, labels):
             pl.read_csv(v1 / each / name).drop("probability", strict=False)
             for each in ("again", "result")
         )
-        assert_frame_equal(ours, theirs)
+        assert_frame_equal(ours.select(theirs.columns), theirs)
 
 
 def test_a_store_of_a_newer_release_is_refused(v1):

@@ -4,6 +4,7 @@ Each sequence has a fixed random key, divided by its chance. A sheet is the sequ
 smallest keys, in that order, so its first rows are a sample of the same design.
 """
 
+import base64
 from collections.abc import Callable, Iterable, Sequence
 
 import msgspec
@@ -16,13 +17,23 @@ from burstcal.survey.block import Block
 
 # A sequence is likely to hold a favoured class from this score up.
 LIKELY_FROM = 0.2
+_MARK = 4  # characters, or 24 bits
+MOST_MARKS = 7_000  # which a cell in Excel can hold
 
 
 class Audit(msgspec.Struct, frozen=True, omit_defaults=True):
     model: str  # the fingerprint of the frozen model
     rates: dict[str, float] = {}  # of the classes that it was aimed at; none for all alike
     answers: int | None = None  # in the sheets of the random sample that the model had
-    queue: tuple[int, int] = (0, 0)  # `tally_of` the answers to review queues that it had
+    # The sequences whose aimed or queue answers it had, as their `marks_of`. A project knows
+    # them from its ledger, and leaves this out.
+    taught: str | None = None
+
+    def was_taught(self, sequences: pl.Series) -> pl.Series:
+        if self.taught is None:
+            return sequences
+        marks = [self.taught[at : at + _MARK] for at in range(0, len(self.taught), _MARK)]
+        return sequences.filter(pl.Series(marks_of(sequences), dtype=pl.String).is_in(marks))
 
 
 class Design(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -58,6 +69,11 @@ class Design(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def __str__(self) -> str:
         return msgspec.json.encode(self).decode()
+
+
+def marks_of(sequences: Iterable[str]) -> list[str]:
+    keys = (uniform_keys(sequences, "taught") * 2**24).astype(np.int64).tolist()
+    return [base64.urlsafe_b64encode(key.to_bytes(3)).decode() for key in keys]
 
 
 def design_from(text: str) -> Design:

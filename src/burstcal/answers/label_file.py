@@ -1,6 +1,9 @@
 """What people found, in one shape for every file format, before it is matched to a survey."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
 
 import polars as pl
 
@@ -23,8 +26,25 @@ LABEL_SCHEMA = pl.Schema(
         "n_images": pl.Int64(),  # of the sequence when the sheet was written
         "first_image": pl.String(),  # of a sheet's row, in case Excel has changed its id
         "batch": pl.Int64(),  # in which a project asked for the sequence; later ones are higher
+        "count": pl.Int64(),  # the most animals of the class in one frame; null if not counted
+        "notes": pl.String(),
+        "labeller": pl.String(),
+        "manner": pl.String(),  # a `Manner`; null counts as final
+        "look": pl.Int64(),  # tells one person's looks at a sequence apart; later ones are higher
+        "guess": pl.String(),
+        "chance": pl.Float64(),
     }
 )
+
+
+class Worded(Protocol):
+    """What a source of labels knows of its own words."""
+
+    @property
+    def synonyms(self) -> Mapping[str, tuple[str, ...]]: ...
+
+    @property
+    def lineages(self) -> Mapping[str, tuple[str, ...]]: ...
 
 
 @dataclass(frozen=True)
@@ -45,6 +65,7 @@ class LabelFile:
     advice: str = ""  # on a name that several images have, where this format needs its own
     # The source's checksum where, read as scores, its table would give these very classes
     checksum_as_scores: str | None = None
+    path: Path | None = None
 
 
 def label_rows(frame: pl.DataFrame) -> pl.DataFrame:
@@ -59,8 +80,11 @@ def label_rows(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def one_class_a_row(frame: pl.DataFrame) -> pl.DataFrame:
-    """Split cells that join several classes."""
+    """Split cells that join several classes. A list of `counts` goes with them, one for one."""
     names = pl.col("class").str.split(SEPARATOR).list.eval(pl.element().str.strip_chars())
-    return frame.with_columns(names.list.filter(pl.element() != "")).explode(
-        "class", empty_as_null=True
-    )
+    rows = frame.with_columns(names.list.filter(pl.element() != "")).with_row_index("cell")
+    rows = rows.explode("class", empty_as_null=True)
+    if "counts" in rows.columns:
+        place = pl.int_range(pl.len()).over("cell")
+        rows = rows.with_columns(count=pl.col("counts").list.get(place, null_on_oob=True))
+    return rows.drop("cell", "counts", strict=False)

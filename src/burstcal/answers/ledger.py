@@ -1,13 +1,14 @@
 """The ledger: all that people have established about a survey's sequences, round by round."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from burstcal.answers.design import favoured_in
+from burstcal.answers.looks import COUNTS, LOOKS
 from burstcal.answers.rounds import TEACHING, Origin, Round
 from burstcal.answers.sample import Sample
 from burstcal.answers.weights import sample_weights
@@ -39,6 +40,9 @@ class Ledger:
     vague: pl.DataFrame  # sequence, class: a name in `meanings`
     meanings: Mapping[str, tuple[str, ...]]  # the classes that each vague name may mean
     unsampled: int = 0  # sequences of new cards that no random label stands for yet
+    # Every look, in the order given. The tables above have those that agree with the ruling one.
+    looks: pl.DataFrame = field(default_factory=LOOKS.to_frame)
+    counts: pl.DataFrame = field(default_factory=COUNTS.to_frame)
 
     @classmethod
     def blank(cls, classes: Sequence[str]) -> "Ledger":
@@ -130,9 +134,9 @@ class Ledger:
         rows = self.provenance.select("sequence", pl.coalesce("batch", unknown))
         return sequences.replace_strict(*rows, default=-np.inf).to_numpy()
 
-    def with_queues_split(self, earlier: set[str], number: int) -> "Ledger":
+    def with_queues_split(self, earlier: pl.Series, number: int) -> "Ledger":
         """Those of `queued` other than the `earlier` ones become part of round `number`."""
-        known = pl.col("sequence").is_in(pl.Series(list(earlier), dtype=pl.String).implode())
+        known = pl.col("sequence").is_in(earlier.implode())
         rounds: list[Round] = []
         for origin in Origin:
             own = self.rounds_from(origin)
@@ -143,10 +147,9 @@ class Ledger:
             rounds += filter(len, own)
         return replace(self, rounds=tuple(rounds))
 
-    def before(self, number: int, size: int | None, *, with_queues: bool = False) -> "Ledger":
+    def before(self, number: int, size: int | None) -> "Ledger":
         """As it stood before round `number`, when its sheets had `size` answers, if known."""
-        kept = (Origin.AUDIT, *TEACHING) if with_queues else (Origin.AUDIT,)
-        rounds = [r for r in self.rounds if r.origin in kept or (r.number or 1) < number]
+        rounds = [r for r in self.rounds if r.origin == Origin.AUDIT or (r.number or 1) < number]
         sheets = [r for r in rounds if r.origin == Origin.SAMPLE and r.design]
         if sheets and size is not None and (later := sum(map(len, sheets)) - size) > 0:
             last = sheets[-1]
@@ -186,7 +189,19 @@ class Ledger:
         of_sheets = [each.provenance() for each in self.rounds if each.design is not None]
         origins = pl.concat([self.provenance, *of_sheets]).unique(maintain_order=True)
         rows = rows.join(origins, "sequence").sort("sequence", "class", "round", "origin")
-        return rows if rows["batch"].count() else rows.drop("batch")
+        rows = rows if rows["batch"].count() else rows.drop("batch")
+        rows = rows.join(self.counts, ["sequence", "class"], "left", maintain_order="left")
+        return rows.join(_looks_as_cells(self.looks), "sequence", "left", maintain_order="left")
+
+
+def _looks_as_cells(looks: pl.DataFrame) -> pl.DataFrame:
+    """Who gave the ruling look and how. Where that does not say all, `looks` lists every one."""
+    each = pl.struct("labeller", "manner", "classes", "guess", "chance").struct.json_encode()
+    is_plain = (pl.len() == 1) & pl.col("guess").is_null().all()
+    return looks.group_by("sequence").agg(
+        pl.col("labeller", "manner").filter("rules").first().replace("", None),
+        looks=pl.when(~is_plain).then("[" + each.str.join(",") + "]"),
+    )
 
 
 def _readable(block: Block) -> Flags:

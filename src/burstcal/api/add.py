@@ -14,8 +14,8 @@ from burstcal.project.importing import Added, add_labels
 from burstcal.project.labels import notices_of
 from burstcal.project.standing import standing_of
 from burstcal.project.taking_back import take_back_file
-from burstcal.reading.matching.gathering import read_label_files
 from burstcal.report.project_text import of_headway
+from burstcal.stored.label_sources import read_label_files
 from burstcal.stored.project_files import project_folder
 
 # These say how to read the files of one call. Beside labels alone, they are not of the scores.
@@ -28,6 +28,7 @@ def add(
     *,
     scores: TableSource = None,
     labels: TableSource = None,
+    labeller: str | None = None,
     take_back: PathLike | None = None,
     **reading: Any,
 ) -> ProjectResult:
@@ -39,6 +40,7 @@ def add(
         project: The folder that `start` made.
         scores: Of new cards, or of a rerun of the classifier, which replaces the old. Repeatable.
         labels: A filled sheet, a review store, a table or another tool's export. Repeatable.
+        labeller: Who gave the labels, for rows that have no name in a `labeller` column.
         take_back: A file of labels or scores that was added by mistake. It no longer counts.
         reading: How to read the survey: `gap`, `images` and the other flags that `--help` lists.
 
@@ -62,7 +64,7 @@ def add(
         summary, overview, of_survey = described(opened)
         lines, notices = [*lines, *overview], [*notices, *of_survey]
     if labels is not None:
-        files = read_label_files(labels, Reading(**vars(opened.reading) | of_labels))[0]
+        files = read_label_files(labels, Reading(**vars(opened.reading) | of_labels), labeller)[0]
         added = add_labels(opened, files)
         summary |= {"added": added.new, "corrections": added.corrections, "known": added.known}
         lines, notices = [*lines, _in_words(added)], [*notices, *added.notices]
@@ -75,10 +77,13 @@ def add(
 
 
 def _in_words(added: Added) -> str:
-    corrections = f", of which {added.corrections:,} correct an earlier one" * bool(
-        added.corrections
-    )
-    known = f" The project had {added.known:,} already." * bool(added.known)
-    is_odd = added.new and (added.corrections or texts(added.notices))
-    undo = " If it was the wrong file, `--take-back FILE` undoes this." * bool(is_odd)
-    return f"Added {counted(added.new, 'answer')}{corrections}.{known}{undo}"
+    words = [f"Added {counted(added.new, 'answer')}."]
+    if added.corrections:
+        words = [f"{words[0][:-1]}, of which {added.corrections:,} correct an earlier one."]
+    if added.known:
+        words.append(f"The project had {added.known:,} already.")
+    if added.withdrawn:
+        words.append(f"Took back {counted(added.withdrawn, 'answer')} whose cell is blank now.")
+    if added.withdrawn or (added.new and (added.corrections or texts(added.notices))):
+        words.append("If it was the wrong file, `--take-back FILE` undoes this.")
+    return " ".join(words)

@@ -17,13 +17,17 @@ from burstcal.options import (
     Update,
     checks_options,
 )
-from burstcal.results.applying import apply_model
+from burstcal.project.loose import labelled_from
+from burstcal.reading.loading import score_sources
+from burstcal.results.applying import apply_model, survey_for
 from burstcal.results.assembling import Job
+from burstcal.stored.label_sources import read_label_files
 from burstcal.stored.model_file import MODEL
 from burstcal.stored.result_folder import read_saved_model
 from burstcal.survey.inputs import Input
 from burstcal.tabular.publishing import require_folder
 from burstcal.tabular.source import Source
+from burstcal.workers.pool import workers_for
 
 
 @checks_options
@@ -65,7 +69,15 @@ def apply(
     asked, settings = Reading(**reading), {"update": update, "holdout": holdout, "seed": seed}
     words = command_line(apply, [model, scores], {"labels": labels, **settings}, asked)
     job = Job("apply", settings, inputs, words)
-    return saved(Result(apply_model(fitted, scores, labels, asked, job)), output)
+    sources = score_sources(scores)
+    files, of_labels = ([], []) if labels is None else read_label_files(labels, asked)
+    with workers_for(asked, sources) as workers:
+        survey, labelled = survey_for(fitted, sources, asked, workers), None
+        if files:
+            context = fitted.calibrator.context
+            labelled = labelled_from(survey, files, of_labels, asked, workers, context=context)
+        assembled = apply_model(fitted, survey, labelled, job, workers)
+    return saved(Result(assembled), output)
 
 
 def _opened(model: Result | PathLike) -> tuple[Model, list[Input]]:

@@ -11,7 +11,7 @@ from burstcal.errors import InputError
 from burstcal.stored.manifest import SUMMARY
 from burstcal.stored.project_files import project_folder
 from burstcal.stored.result_folder import QUEUE, read_summary
-from burstcal.stored.review_store import read_answers, store_path
+from burstcal.stored.review_store import looks_in, store_path
 from burstcal.stored.sheet import Sheet, is_sheet, read_sheet
 from burstcal.stored.typed_answers import kept_in
 from burstcal.tabular.source import Source
@@ -72,7 +72,7 @@ def _answered_nearby(sheet: Path, result: Path | None, words: list[str]) -> Iter
             is_queue = path in queues
             if is_queue or (path.stat().st_size < _LARGEST_SHEET and is_sheet(Source(path))):
                 other = read_sheet(Source(path))
-                stored = any(each.classes for each in read_answers(store_path(path)).values())
+                stored = len(looks_in(store_path(path)))
                 ours = is_queue or _scores_in(other.about.command) == _scores_in(words)
                 if ours and (stored or other.rows["class"].count()):
                     yield path

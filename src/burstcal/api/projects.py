@@ -16,10 +16,9 @@ from burstcal.notices import Notice, announce
 from burstcal.options import PathLike, TableSource
 from burstcal.project.changing import with_options
 from burstcal.project.folder import RESULT, Project, open_project
-from burstcal.project.importing import add_labels, answered_queue
+from burstcal.project.importing import take_in_queue
 from burstcal.project.labels import input_of, labelled_of
 from burstcal.project.standing import standing_of
-from burstcal.reading.matching.gathering import read_label_files
 from burstcal.results.calibrating import calibrate_survey
 from burstcal.stored.project_files import project_folder
 from burstcal.stored.result_folder import read_result
@@ -66,13 +65,13 @@ def run_project(
     require_folder(output)
     project = opened(folder, labels, options)
     announce(_sheets_out(project))
-    _take_in_queue(project)
+    take_in_queue(project)
     return saved(_result_of(project), folder / RESULT if output is None else output)
 
 
 def current_result(project: Project) -> Path:
     """The project's result folder, written anew unless it has every answer already."""
-    _take_in_queue(project)
+    take_in_queue(project)
     folder = project.folder / RESULT
     with suppress(InputError):
         made_from = read_result(folder).summary.ledger
@@ -98,12 +97,6 @@ def _result_of(project: Project) -> Result:
         plan = project.settings.plan
         result = Result(calibrate_survey(project.survey, labelled, plan, words, workers))
     return as_simulated(result) if project.settings.own.simulated else result
-
-
-def _take_in_queue(project: Project) -> None:
-    """Answers to the review queue of the project's own result need no `add`."""
-    if queue := answered_queue(project):
-        add_labels(project, read_label_files(queue, project.reading)[0])
 
 
 def _sheets_out(project: Project) -> Iterator[Notice]:

@@ -23,9 +23,13 @@ from burstcal.options import (
     TableSource,
     checks_options,
 )
+from burstcal.project.loose import labelled_from
+from burstcal.reading.loading import load_survey, score_sources
 from burstcal.report import figures
-from burstcal.results.calibrating import Plan, calibrate
+from burstcal.results.calibrating import Plan, calibrate_survey
+from burstcal.stored.label_sources import read_label_files
 from burstcal.tabular.publishing import require_folder
+from burstcal.workers.pool import workers_for
 
 
 @checks_options
@@ -91,4 +95,9 @@ def run(
     if output is not None:
         figures.import_early()
     words = command_line(run, [scores], {"labels": labels, **plan.settings}, asked)
-    return saved(Result(calibrate(scores, labels, plan, asked, words)), output)
+    sources, (files, inputs) = score_sources(scores), read_label_files(labels, asked)
+    with workers_for(asked, sources) as workers:
+        survey = load_survey(sources, asked, workers)
+        labelled = labelled_from(survey, files, inputs, asked, workers)
+        assembled = calibrate_survey(survey, labelled, plan, words, workers)
+    return saved(Result(assembled), output)

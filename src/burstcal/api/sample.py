@@ -11,7 +11,6 @@ from burstcal.api.run import run
 from burstcal.api.sample_detections import refuse_other_designs, sample_detections
 from burstcal.api.sample_project import audited_project, checked_output, sample_project
 from burstcal.api.sample_result import Drawn, SampleResult, before_an_audit
-from burstcal.asking.drawing import audit_sheet, random_sheet, repeats
 from burstcal.errors import InputError
 from burstcal.options import (
     SEED,
@@ -23,6 +22,7 @@ from burstcal.options import (
     checks_options,
     names_from,
 )
+from burstcal.project.drawing import audit_sheet, random_sheet, repeats
 from burstcal.reading.loading import score_sources
 from burstcal.results.record import Record
 from burstcal.stored.result_folder import reading_tables

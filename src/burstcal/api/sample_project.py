@@ -15,18 +15,18 @@ from burstcal.api.result import Result, record_of
 from burstcal.api.sample_detections import refuse_other_designs, sample_detections
 from burstcal.api.sample_result import Drawn, SampleResult, before_an_audit
 from burstcal.asking.aiming import Aim
-from burstcal.asking.drawing import audit_rows
 from burstcal.errors import InputError
 from burstcal.notices import Notice
 from burstcal.options import SHEET_SIZE, Aiming, PathLike, TableSource, names_from
 from burstcal.project.batches import Batch, draw_batch
+from burstcal.project.drawing import audit_rows
 from burstcal.project.folder import RESULT, Project, locked
 from burstcal.project.headway import Snapshot, headway_of
 from burstcal.project.overview import commonest_classes
 from burstcal.project.standing import standing_of
 from burstcal.report.project_text import of_headway
 from burstcal.report.promise_text import random_labels_wanted
-from burstcal.stored.ledger_file import StepKind
+from burstcal.stored.answer_log import StepKind
 from burstcal.stored.project_files import project_folder
 from burstcal.stored.result_folder import read_result, read_summary
 from burstcal.stored.sheet import About, batch_rows, refuse_existing_sheet, write_sheet

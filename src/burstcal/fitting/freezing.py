@@ -1,13 +1,10 @@
 """What the model that an audit was drawn from was fitted to, so that it can be fitted again."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
 
 from burstcal.answers.design import Audit
-from burstcal.answers.earlier_answers import answers_with, queues_in
-from burstcal.answers.label_file import LabelFile
 from burstcal.answers.ledger import Ledger
 from burstcal.answers.sample import has_both_outcomes
 from burstcal.fitting.auditing import digest_for, latest_audit
@@ -20,14 +17,16 @@ from burstcal.survey.survey import Survey
 from burstcal.workers.pool import Workers
 
 
-def with_later_answers_marked(ledger: Ledger, files: Sequence[LabelFile]) -> Ledger:
-    """Queue answers that came after the latest audit was drawn get its round number."""
+def with_later_answers_marked(ledger: Ledger, earlier: pl.Series | None = None) -> Ledger:
+    """Teaching answers that came after the latest audit was drawn get its round number.
+
+    `earlier` are the sequences that were answered by then, for whoever knows better than its sheet.
+    """
     if (audit := latest_audit(ledger)) is None:
         return ledger
     _, design, drawn_for = audit
-    queued = set(ledger.before(design.round, drawn_for.answers, with_queues=True).queued)
-    earlier = answers_with(drawn_for.queue, queues_in(files), queued)
-    return ledger if earlier is None else ledger.with_queues_split(earlier, design.round)
+    earlier = drawn_for.was_taught(ledger.queued) if earlier is None else earlier
+    return ledger.with_queues_split(earlier, design.round)
 
 
 @dataclass(frozen=True)

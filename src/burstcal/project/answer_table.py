@@ -19,7 +19,9 @@ def answer_table(standing: Standing) -> pl.DataFrame:
     Only one that stands has a `class`, and the origin that it counts with. So the table can serve
     as a file of labels.
     """
-    used = as_used(standing).select("id", counts_as="origin", stands_for="weight", batch="batch")
+    used = as_used(standing).select(
+        "id", counts_as="origin", stands_for="weight", batch="batch", as_manner="manner"
+    )
     given = pl.concat([standing.history, standing.taken_back]).sort("id")
     rows = given.join(used, "id", how="left", maintain_order="left")
     details, said = pl.col("details"), pl.element().struct
@@ -52,12 +54,31 @@ def answer_table(standing: Standing) -> pl.DataFrame:
         origin=pl.coalesce("counts_as", "origin"),
         weight="stands_for",
         batch="batch",
-        who="who",
+        look=pl.col("id").min().over("number", "look"),
+        manner=pl.coalesce("as_manner", "manner"),
+        count=pl.when(pl.col("counts").list.len() > 0).then(
+            _counts(rows.with_columns(classes=classes))
+        ),
+        notes="notes",
+        guess="guess",
+        chance="chance",
+        who="labeller",
         at=pl.col("at").dt.replace_time_zone(None),
         source="name",
         details=details.list.eval(phrase).list.join(SEPARATOR),
         files=pl.col("images").list.join(SEPARATOR),
     )
+
+
+def _counts(rows: pl.DataFrame) -> pl.Series:
+    """As on a sheet: one for each class, in their order."""
+    cells = (
+        SEPARATOR.join(
+            str({c["class"]: c["count"] for c in counts}.get(name, "")) for name in classes
+        )
+        for classes, counts in rows["classes", "counts"].rows()
+    )
+    return pl.Series(cells, dtype=pl.String)
 
 
 def write_answers(standing: Standing, output: Path) -> str:

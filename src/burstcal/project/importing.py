@@ -1,37 +1,30 @@
-"""Adding files of labels to a project: its own sheets, earlier ones, and other tools' exports."""
+"""Adding files of labels to a project: which of their rows are news, and which look each is."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 import polars as pl
 
-from burstcal.answers.coverage import has_grown
 from burstcal.answers.label_file import LabelFile
-from burstcal.answers.ledger import Ledger
+from burstcal.answers.looks import IS_FINAL
 from burstcal.answers.rounds import Origin
-from burstcal.errors import InputError, counted
-from burstcal.fitting.doubts.vetting import vetted
+from burstcal.errors import Cure
 from burstcal.notices import Notice
-from burstcal.project.answering import Wording, original_names
+from burstcal.project.file_answers import answers_in
+from burstcal.project.file_looks import CONTENT, with_looks
 from burstcal.project.folder import RESULT, Project, locked
-from burstcal.project.standing import PRECEDENCE, Standing, standing_of
-from burstcal.reading.matching.gathering import labelled_block, ledger_of, names_of
-from burstcal.reading.matching.locating import locate
-from burstcal.reading.matching.regrouping import united
+from burstcal.project.settings import as_stored
+from burstcal.project.standing import Standing, standing_of
+from burstcal.project.wording import Wording, original_names, wording_in
+from burstcal.stored.answer_log import ANSWERS
+from burstcal.stored.label_sources import read_label_files
+from burstcal.stored.logged_looks import PRECEDENCE
 from burstcal.stored.result_folder import QUEUE
 from burstcal.stored.review_store import store_path, stored_labels
 from burstcal.stored.typed_answers import answered_in
 
-_ORIGIN, _SEQUENCE = pl.col("origin"), pl.col("sequence")
-_IS_SAMPLE = _ORIGIN.fill_null(Origin.SAMPLE.value) == Origin.SAMPLE.value
-_CONTENT = ["number", "classes", "details"]
-_NOT_RANDOM = {
-    "not-random": "they do not look like a random sample",
-    "rows-passed-over": "rows of a sheet were passed over (fill them in, and add it again)",
-    "answers-missing": "a sheet left rows to an audit or a queue (add them together)",
-    "unsampled-part": "they were drawn from only a part of these scores",
-}
+_LOOK = ["number", "look"]
 
 
 @dataclass(frozen=True)
@@ -39,6 +32,7 @@ class Added:
     new: int
     corrections: int  # of the new ones, those that replace another answer
     known: int  # that the ledger had already
+    withdrawn: int  # whose cells are blank now
     notices: list[Notice]
 
 
@@ -46,160 +40,112 @@ def add_labels(project: Project, files: Sequence[LabelFile]) -> Added:
     """All of them go in, or none."""
     with locked(project.folder):
         standing = standing_of(project)
-        notices: list[Notice] = []
-        parts: list[tuple[LabelFile, pl.DataFrame]] = []
-        here = []
-        for file in files:
-            own, regrouped = _apart_from_regrouped(file, standing)
-            parts += [(file, regrouped)] * bool(len(regrouped))
-            here += [own] * (not len(regrouped) or bool(own.rows["class"].count()))
-        for group in _groups(here, standing) if here else ():
-            answers, found = _answers_of(group, project)
-            parts, notices = [*parts, *zip(group, answers, strict=True)], [*notices, *found]
-        fresh = [(file, _not_yet_in(standing, rows, _name(file))) for file, rows in parts]
-        fresh = [(file, rows) for file, rows in fresh if len(rows)]
-        steps = [(_name(file), rows, _wording(project, file)) for file, rows in fresh]
-        project.ledger.add_answers(steps, "")
-    notices += [each for file, rows in fresh for each in _never_asked(standing, file, rows)]
-    new = sum(len(rows) for _, rows in fresh)
-    corrections = sum(_corrections(standing, rows) for _, rows in fresh)
-    return Added(new, corrections, sum(len(rows) for _, rows in parts) - new, notices)
+        parts, notices = answers_in(files, standing)
+        history = standing.history.with_columns(CONTENT)
+        steps, new, corrections, known, withdrawn = [], 0, 0, 0, 0
+        for file, given in parts:
+            rows, wording = with_looks(given, standing), _wording(project, file)
+            own = _steps_from(file, wording.path, standing)
+            fresh = _news(rows, history, own)
+            blanked = _blanked(
+                file, standing, _steps_from(file, wording.path, standing, moved=False)
+            )
+            new, known = new + len(fresh), known + len(rows) - len(fresh)
+            corrections += _corrections(fresh, standing)
+            withdrawn += len(blanked)
+            notices += _never_asked(standing, file, fresh)
+            if len(written := pl.concat([fresh, blanked], how="diagonal_relaxed")):
+                steps.append((_name(file), written.drop("content"), wording))
+                written = written.with_columns(name=pl.lit(_name(file)))
+                history = pl.concat([history, written], how="diagonal_relaxed")
+        if steps:
+            project.ledger.add_answers(steps, "")
+    return Added(new, corrections, known, withdrawn, notices)
 
 
-def answered_queue(project: Project) -> Path | None:
+def answered_queue(project_folder: Path) -> Path | None:
     """The review queue of the project's own result, if anyone has answered in it."""
-    queue = project.folder / RESULT / QUEUE
+    queue = project_folder / RESULT / QUEUE
     typed = answered_in(queue) if queue.is_file() else None
     has_answers = typed is not None and len(typed) + len(stored_labels(store_path(queue)))
     return queue if has_answers else None
+
+
+def take_in_queue(project: Project) -> None:
+    """Answers to the review queue of the project's own result need no `add`."""
+    if queue := answered_queue(project.folder):
+        add_labels(project, read_label_files(queue, project.reading)[0])
 
 
 def _name(file: LabelFile) -> str:
     return PurePath(file.name).name
 
 
-def _apart_from_regrouped(file: LabelFile, standing: Standing) -> tuple[LabelFile, pl.DataFrame]:
-    """A sheet may come back after its sequences were regrouped, or given other ids."""
-    images = pl.col("images").list
-    asked = standing.books.asked.select(
-        "number", "sequence", "images", first_image=images.first(), n_images=images.len().cast(int)
+def _steps_from(file: LabelFile, path: str, standing: Standing, *, moved: bool = True) -> list[int]:
+    """In which this very file was added before. One of its name that has gone was `moved` here."""
+    found = standing.project.settings.found
+    steps = standing.books.of_kind("answers").filter(name=_name(file))
+    paths = ((step, wording_in(facts).path) for step, facts in steps["step", "facts"].rows())
+    return [
+        step
+        for step, then in paths
+        if (then == path and path) or (moved and not (then and found(then).exists()))
+    ]
+
+
+def _news(rows: pl.DataFrame, history: pl.DataFrame, own: list[int]) -> pl.DataFrame:
+    """Those that say something new. A stale row must not undo a later correction.
+
+    It is stale if this very file said it last time, or if any file said it before a person
+    corrected it on the page.
+    """
+    said = history.group_by(_LOOK).agg(
+        now=pl.last("content"),
+        noted=pl.last("notes"),
+        best=PRECEDENCE.min(),
+        last_time=pl.col("content").filter(pl.col("step").is_in(own)).last(),
+        by_files=pl.col("content").filter(pl.col("name") != ""),
+        on_the_page=pl.last("name") == "",
     )
-    still = standing.project.register.select("number", "sequence")
-    gone = asked.join(still, ["number", "sequence"], how="anti").unique("number")
-    key = ["sequence", "first_image", "n_images"]
-    rows = file.rows.join(gone, key).drop_nulls("class")
-    answers = _by_sequence(rows.with_columns(framed=True), "number").with_columns(whole=True)
-    answers = answers.join(gone.select("number", "sequence", "images"), "number")
-    return replace(file, rows=file.rows.join(gone, key, how="anti")), answers
+    content = pl.col("content")
+    stale = content.eq_missing(pl.col("last_time"))
+    stale |= pl.col("on_the_page") & pl.col("by_files").list.contains(content)
+    adds = (pl.col("best") > PRECEDENCE) | (
+        pl.col("notes").is_not_null() & pl.col("notes").ne_missing(pl.col("noted"))
+    )
+    is_new = pl.when(content == pl.col("now")).then(adds).otherwise(~stale)
+    both = rows.join(said, _LOOK, "left", maintain_order="left")
+    return both.filter(is_new.fill_null(True)).select(rows.columns)
 
 
-def _groups(files: Sequence[LabelFile], standing: Standing) -> list[list[LabelFile]]:
-    """Files that say how they were drawn are judged apart from those that do not."""
-    if not any(file.rows["class"].count() for file in files):
-        return [list(files)]  # to be refused
-    files = [_as_a_reply(file, standing) for file in files]
-    ours = [file for file in files if file.rows["origin"].count() or not len(file.rows)]
-    others = [file for file in files if len(file.rows) and not file.rows["origin"].count()]
-    return [each for each in (ours, others) if any(file.rows["class"].count() for file in each)]
-
-
-def _as_a_reply(file: LabelFile, standing: Standing) -> LabelFile:
-    """A plain table that is mostly about what the project chose is no random sample of its own."""
-    is_plain = _IS_SAMPLE & pl.col("design").is_null()
-    if not file.rows.select(is_plain.all()).item() or not file.rows["class"].count():
-        return file
-    survey, asked = standing.project.survey, standing.asked["now"].implode()
-    found = locate(file, survey.sequences, survey.images)[0].unique("row")
-    picked = standing.answers.filter(~_IS_SAMPLE)["now"].drop_nulls().implode()
-    ours = found.unique("sequence").select(_SEQUENCE.is_in(asked) | _SEQUENCE.is_in(picked))
-    if 2 * ours.to_series().sum() <= len(ours):
-        return file
-    blind = pl.col("row").is_in(found.filter(_SEQUENCE.is_in(asked))["row"].implode())
-    origin = pl.when(blind).then(pl.lit(Origin.AIMED.value)).otherwise(pl.lit(Origin.CHOSEN.value))
-    return replace(file, rows=file.rows.with_columns(origin=origin))
-
-
-def _answers_of(
-    files: Sequence[LabelFile], project: Project
-) -> tuple[list[pl.DataFrame], list[Notice]]:
-    survey = project.survey
-    ledger, notices = ledger_of(survey, files)
-    weights, of_sample = _sample_in(ledger, project, names_of(files))
-    whole = ledger.answers.filter(pl.col("closed") | pl.col("unsure"))["sequence"].implode()
-    is_drawn = pl.col("drawn").is_not_null()
-    # Labels that are no random sample were still given blind, if they are on a sheet of ours.
-    otherwise = pl.when(pl.col("design").is_null()).then(pl.lit(Origin.CHOSEN.value))
-    origin = pl.when(is_drawn).then(pl.lit(Origin.SAMPLE.value)).when(~_IS_SAMPLE).then(_ORIGIN)
-    located = (locate(file, survey.sequences, survey.images)[0] for file in files)
-    numbered = pl.concat(rows.with_columns(file=at) for at, rows in enumerate(located))
-    every = united(numbered, survey.sequences)[0]
-    parts = []
-    for at in range(len(files)):
-        rows = _by_sequence(every.filter(file=at), "sequence")
-        rows = project.with_images(rows).join(weights, "sequence", "left", maintain_order="left")
-        parts.append(
-            rows.with_columns(
-                whole=_SEQUENCE.is_in(whole),
-                origin=origin.otherwise(otherwise.otherwise(pl.lit(Origin.AIMED.value))),
-                weight=pl.coalesce("drawn", "weight"),
-            )
-        )
-    return parts, [*notices, *of_sample]
-
-
-def _by_sequence(rows: pl.DataFrame, key: str) -> pl.DataFrame:
-    plain = pl.col("image").is_null() & pl.col("present")
-    event = pl.col("image").is_not_null() & ~pl.col("framed")
+def _blanked(file: LabelFile, standing: Standing, own: list[int]) -> pl.DataFrame:
+    """Rows that take back what this sheet had said, where its cell is blank now."""
+    blank = (
+        file.rows.group_by("sequence", "order").agg(pl.count("class")).filter(pl.col("class") == 0)
+    )
+    last = standing.history.join(standing.looks, "id", "semi").filter(pl.col("step").is_in(own))
+    gone = last.join(blank, ["sequence", "order"], "semi", nulls_equal=True)
     return (
-        rows.sort("row", maintain_order=True)
-        .group_by(key, maintain_order=True)
-        .agg(
-            pl.col("origin", "weight", "round", "design", "order").first(),
-            classes=pl.col("class").filter(plain).unique().sort(),
-            details=pl.struct("image", "class", "present", event=event).filter(~plain).sort(),
-        )
+        gone.select("number", "sequence", "images", "look", "manner", "origin")
+        .with_columns(pl.lit([], ANSWERS[name]).alias(name) for name in ("classes", "details"))
+        .with_columns(whole=True)
     )
 
 
-def _sample_in(ledger: Ledger, project: Project, names: str) -> tuple[pl.DataFrame, list[Notice]]:
-    """`sequence` and `drawn`, its relative weight, of the labels that are a random sample."""
-    none, survey = pl.DataFrame(schema={"sequence": str, "drawn": float}), project.survey
-    if not ledger.rounds_from(Origin.SAMPLE):
-        return none, []
-    with project.workers() as workers:
-        block = labelled_block(survey, ledger, False, workers)
-        ledger, notices = vetted(survey, ledger, block, project.reading, workers)
-    for each in notices:
-        # Later runs do not ask again, so answers that nobody gave must not get in.
-        if each.kind == "unreviewed":
-            raise InputError(f"{names}: nothing was added. {each.text}")
-    faults = [each.kind for each in notices if each.kind in _NOT_RANDOM]
-    if _is_of_whole_strata(ledger, project):
-        faults = [kind for kind in faults if kind != "unsampled-part"]
-    others = [each for each in notices if each.kind not in _NOT_RANDOM]
-    if faults:
-        return none, [*others, *_not_random(ledger, names, _NOT_RANDOM[faults[0]])]
-    weights = ledger.drawn_weights(block, survey.profile.n_usable)
-    drawn = block.sequences.select("sequence", drawn=weights).filter(pl.col("drawn") > 0)
-    return drawn.with_columns(pl.col("drawn") / pl.col("drawn").mean()), others
-
-
-def _is_of_whole_strata(ledger: Ledger, project: Project) -> bool:
-    """Whether each sheet was drawn from all of the strata that it has answers in."""
-    usable = project.register.filter("usable")
-    for each in ledger.rounds_from(Origin.SAMPLE):
-        strata = usable.join(each.rows, "sequence")["stratum"].unique().implode()
-        if each.design and has_grown(each.design, int(usable["stratum"].is_in(strata).sum())):
-            return False
-    return True
-
-
-def _not_random(ledger: Ledger, names: str, reason: str) -> Iterator[Notice]:
-    yield Notice(
-        "not-a-sample",
-        f"{names}: {counted(ledger.count(Origin.SAMPLE), 'label')} are kept, but cannot check the "
-        f"model, because {reason}. The project's next batches give it a random sample.",
+def _corrections(rows: pl.DataFrame, standing: Standing) -> int:
+    """A final label also corrects the looks that it overrules."""
+    rows, classes = rows.filter("whole"), pl.col("classes").list.sort()
+    both = pl.concat(
+        [
+            rows.filter(~IS_FINAL).join(
+                standing.looks.filter("whole").select(*_LOOK, before=classes), _LOOK
+            ),
+            rows.filter(IS_FINAL).join(
+                standing.answers.filter("whole").select("number", before=classes), "number"
+            ),
+        ]
     )
+    return len(both.filter(classes != pl.col("before")))
 
 
 def _never_asked(standing: Standing, file: LabelFile, rows: pl.DataFrame) -> Iterator[Notice]:
@@ -210,27 +156,15 @@ def _never_asked(standing: Standing, file: LabelFile, rows: pl.DataFrame) -> Ite
         yield Notice(
             "other-project",
             f"{_name(file)} was drawn by another project. Here its answers train the model, but "
-            "may not count as random. To bring a project's random sample along, take the sheet "
-            "back, and add the table from that project's `burstcal export --to answers`.",
+            "may not count as random.",
+            cure=Cure(
+                "To bring a project's random sample along, take the sheet back, and add that "
+                "project's table of answers",
+                "to",
+                ("answers",),
+                "export",
+            ),
         )
-
-
-def _not_yet_in(standing: Standing, rows: pl.DataFrame, name: str) -> pl.DataFrame:
-    """What a file has said before adds nothing, so it cannot undo a later correction.
-
-    The exception is a row that was changed in this very file, and then changed back.
-    """
-    earlier = standing.history.filter(pl.col("name") != "")
-    own = earlier.filter(name=name).filter(pl.col("number").is_last_distinct())
-    earlier = pl.concat([own, earlier.join(own, "number", how="anti")])
-    best = earlier.group_by(_CONTENT).agg(best=PRECEDENCE.min())
-    rows = rows.join(best, _CONTENT, how="left", maintain_order="left")
-    return rows.filter((pl.col("best") > PRECEDENCE).fill_null(True))
-
-
-def _corrections(standing: Standing, rows: pl.DataFrame) -> int:
-    both = rows.filter("whole").join(standing.answers.filter("whole"), "number")
-    return len(both.filter(pl.col("classes") != pl.col("classes_right").list.sort()))
 
 
 def _wording(project: Project, file: LabelFile) -> Wording:
@@ -239,4 +173,5 @@ def _wording(project: Project, file: LabelFile) -> Wording:
         {word: names for word, names in known.items() if word in words and names}
         for known in (file.synonyms, file.lineages)
     )
-    return Wording(original_names(project, words) | synonyms, lineages)
+    path = as_stored(file.path, project.folder) if file.path else ""
+    return Wording(original_names(project, words) | synonyms, lineages, path)

@@ -1,4 +1,4 @@
-"""From a project's answers to the labels that the pipeline takes."""
+"""From a project's books to the ledger as a value."""
 
 import hashlib
 from collections.abc import Iterator
@@ -10,47 +10,73 @@ import polars as pl
 
 from burstcal.answers.coverage import NEGLIGIBLE
 from burstcal.answers.label_file import LabelFile, label_rows
+from burstcal.answers.labelled import Labelled
 from burstcal.answers.ledger import Ledger
+from burstcal.answers.looks import Manner
 from burstcal.answers.rounds import Origin
-from burstcal.errors import InputError, counted, listed
+from burstcal.errors import Cure, InputError, counted, listed
+from burstcal.fitting.auditing import latest_audit
 from burstcal.fitting.doubts.representativeness import MOST_PASSED_OVER
 from burstcal.fitting.doubts.vetting import vetted
 from burstcal.fitting.freezing import Frozen, with_later_answers_marked
 from burstcal.notices import ALL_NUMBERS, Notice
-from burstcal.project.answering import Wording
 from burstcal.project.standing import Standing
-from burstcal.reading.matching.gathering import labelled_block, ledger_of
-from burstcal.reading.matching.ledgers import FLAGS
+from burstcal.project.wording import merged_wording
+from burstcal.reading.matching.gathering import in_present_names, labelled_block, vocabulary_of
+from burstcal.reading.matching.ledgers import FLAGS, in_our_names, ledger_of_rows
 from burstcal.reading.matching.locating import locate
-from burstcal.results.calibrating import Labelled
 from burstcal.results.summary import LEDGER_ROLE
+from burstcal.stored.logged_looks import PROVENANCE, as_label_rows
 from burstcal.survey.inputs import Input
 from burstcal.survey.names import EMPTY, UNNAMED, name_key
+from burstcal.survey.survey import Survey
 from burstcal.workers.pool import Workers
 
 _ORIGIN = pl.col("origin")
+_NAME = "The project's answers"
 
 
 def labelled_of(standing: Standing, workers: Workers) -> Labelled:
     """For a run: vetted, and with every doubt."""
-    project, files = standing.project, label_files(standing)
-    if not files:
-        raise InputError(
-            f"{project.folder} has no answers yet. Give some with `burstcal review`, or on a sheet "
-            "from `burstcal sample`, and add that with `burstcal add`."
-        )
-    ledger, of_files = ledger_from(standing, files)
+    project = standing.project
+    ledger, of_answers = ledger_in(standing)
+    if not len(ledger.answers):
+        raise _no_answers(standing)
     block = labelled_block(project.survey, ledger, False, workers)
     # Labels from outside were checked for this when they were added.
     reading = replace(project.reading, all_reviewed=True)
     ledger, of_labels = vetted(project.survey, ledger, block, reading, workers)
-    notices = [*project.notices, *of_files, *of_labels, *notices_of(standing)]
+    notices = [*project.notices, *of_answers, *of_labels, *notices_of(standing)]
     if ledger.rounds_from(Origin.AUDIT):
-        marked = with_later_answers_marked(ledger, files)
+        marked = with_later_answers_marked(ledger, _before_the_audit(standing, ledger))
         frozen = Frozen(project.survey, marked, block, project.settings.plan.recipe, workers)
         if frozen.training(marked) is None:
             ledger, notices = _audits_as_aimed(ledger), [*notices, _EARLIER_AUDIT]
-    return Labelled(ledger, block, notices, files, [input_of(standing)])
+        else:
+            ledger = marked
+    return Labelled(ledger, block, notices, _NAME, [input_of(standing)])
+
+
+def _no_answers(standing: Standing) -> InputError:
+    folder = standing.project.folder
+    if not len(standing.answers):
+        cure = Cure("Give some, on the page or on a sheet", command="review")
+        return InputError(f"{folder} has no answers yet.", cure, "too-few-answers")
+    return InputError(
+        f"{folder} has {counted(len(standing.answers), 'answer')}, but none is about the images "
+        "that its scores now have. Was a file of scores written over by that of other cards?",
+        Cure("Put the earlier scores back, or add them again", "scores", command="add"),
+        "answers-astray",
+    )
+
+
+def _before_the_audit(standing: Standing, ledger: Ledger) -> pl.Series | None:
+    """The sequences that had an answer when the latest audit was drawn, if the project drew it."""
+    if (audit := latest_audit(ledger)) is None or audit[2].taught is not None:
+        return None
+    asked = standing.asked.filter(pl.col("now").is_in(audit[0].rows["sequence"].implode()))
+    step = asked.filter(kind="audit")["step"].max()
+    return None if step is None else standing.answers.filter(pl.col("first_step") < step)["now"]
 
 
 def input_of(standing: Standing) -> Input:
@@ -66,77 +92,80 @@ def input_of(standing: Standing) -> Input:
     return Input(LEDGER_ROLE, str(project.ledger.path.resolve()), "project", digest)
 
 
-def ledger_from(standing: Standing, files: list[LabelFile]) -> tuple[Ledger, list[Notice]]:
-    survey = standing.project.survey
-    if not files:
+def label_files(standing: Standing) -> None:  # SHIM
+    return None
+
+
+def ledger_from(standing: Standing, files: None) -> tuple[Ledger, list[Notice]]:  # SHIM
+    return ledger_in(standing)
+
+
+def ledger_in(standing: Standing) -> tuple[Ledger, list[Notice]]:
+    survey, looks = standing.project.survey, as_used(standing)
+    here = looks.drop_nulls("now").with_columns(sequence="now")
+    rows = as_label_rows(here.drop("n_images"))
+    whole = rows.filter(pl.col("image").is_null()).with_columns(framed=False)
+    parts = [whole, _located(rows.drop_nulls("image"), survey), _carried_over(standing, looks)]
+    rows = pl.concat(parts, how="diagonal_relaxed").join(looks.select("step", row="id"), "row")
+    if not len(rows):
         return Ledger.blank(survey.classes), []
-    ledger, notices = ledger_of(survey, files, same_gap=False)
+    wording = merged_wording(standing.books.of_kind("answers")["facts"], survey)
+    vocabulary = vocabulary_of(survey)
+    vocabulary.learn([wording])
+    # What 0 and 1 mean depends on the other words of their file.
+    has_flags = pl.col("class").str.to_lowercase().is_in([*FLAGS, UNNAMED]).any().over("step")
+    rows = rows.with_columns(file=pl.when(has_flags).then("step").otherwise(0), name=pl.lit(_NAME))
+    rows = pl.concat(in_our_names(p, _NAME, wording, vocabulary) for p in rows.partition_by("file"))
+    ledger, notices = ledger_of_rows(rows, rows, survey.sequences, vocabulary, wording.lineages)
     rounds = tuple(replace(each, vouched=True) for each in ledger.rounds)
-    return replace(ledger, rounds=rounds, unsampled=standing.sample.unsampled), notices
+    ledger = replace(ledger, rounds=rounds, unsampled=standing.sample.unsampled)
+    return in_present_names(ledger, survey), notices
 
 
 def as_used(standing: Standing) -> pl.DataFrame:
-    """The answers that stand, each with the origin, weight and batch that it counts with."""
+    """The looks that stand, each with its batch, and the origin and weight of its sequence."""
     drawn = standing.sample.rows.select(now="sequence", stands_for="weight")
     asked = standing.books.asked.group_by("number").agg(batch=pl.min("step"))
-    rows = standing.answers.join(drawn, "now", how="left", maintain_order="left")
+    rows = standing.looks.drop(PROVENANCE).join(
+        standing.answers.select("number", *PROVENANCE), "number", maintain_order="left"
+    )
+    rows = rows.join(drawn, "now", how="left", maintain_order="left")
     is_drawn, is_audit = pl.col("stands_for").is_not_null(), Origin.AUDIT.value == _ORIGIN
+    of_first = pl.when(pl.col("number").is_first_distinct()).then("batch")
     return rows.join(asked, "number", how="left", maintain_order="left").with_columns(
         pl.when(is_audit & ~is_drawn).then(pl.col("round", "design", "order")),
         origin=pl.when(is_drawn)
         .then(pl.lit(Origin.SAMPLE.value))
         .otherwise(_ORIGIN.replace(Origin.SAMPLE.value, Origin.AIMED.value)),
         weight=pl.coalesce("stands_for", pl.when(is_audit).then("weight")),
-        batch=pl.coalesce("batch", "first_step"),
+        batch=pl.coalesce(of_first, "first_step"),
+        look="first",
     )
 
 
-def label_files(standing: Standing) -> list[LabelFile]:
-    answers = as_used(standing)
-    rows = _rows(answers.filter(pl.col("now").is_not_null()))
-    rows = pl.concat([rows, _carried_over(standing, answers)], how="diagonal_relaxed")
-    wording = Wording.merged(standing.books.of_kind("answers")["facts"])
-    # What 0 and 1 mean depends on the other words of their file.
-    has_flags = pl.col("class").str.to_lowercase().is_in([*FLAGS, UNNAMED]).any().over("step")
-    rows = rows.with_columns(file=pl.when(has_flags).then("step").otherwise(0))
-    name = str(standing.project.ledger.path)
-    return [
-        LabelFile(name, "project", label_rows(part), wording.synonyms, wording.lineages)
-        for part in (rows.partition_by("file") if len(rows) else ())
-    ]
-
-
-def _rows(answers: pl.DataFrame) -> pl.DataFrame:
-    facts = ("step", "origin", "weight", "round", "design", "order", "batch")
-    rows = answers.select(*facts, "classes", "details", row="id", sequence="now")
-    whole = (
-        rows.drop("details").explode("classes", empty_as_null=False).rename({"classes": "class"})
-    )
-    details = rows.drop("classes").explode("details", empty_as_null=False).unnest("details")
-    details = details.with_columns(event=pl.when("event").then(pl.col("row").cast(pl.String)))
-    return pl.concat([whole.with_columns(present=True), details], how="diagonal_relaxed")
+def _located(rows: pl.DataFrame, survey: Survey) -> pl.DataFrame:
+    """Labels of single images, which a rerun may spell otherwise or no longer have."""
+    with suppress(InputError):
+        if len(rows):
+            return locate(LabelFile("", "", label_rows(rows)), survey.sequences, survey.images)[0]
+    return label_rows(rows.clear())
 
 
 def _carried_over(standing: Standing, answers: pl.DataFrame) -> pl.DataFrame:
     """What regrouped answers still say: that their images are empty, or hold a class together."""
     survey, gone = standing.project.survey, answers.filter(pl.col("now").is_null())
-    rows = gone.select("step", "classes", image="images", row="id").explode(
-        "image", empty_as_null=False
-    )
+    rows = gone.select("classes", image="images", row="id").explode("image", empty_as_null=False)
     rows = rows.filter(pl.col("row") == pl.col("row").max().over("image"))
     rows = rows.explode("classes", empty_as_null=False).rename({"classes": "class"})
     is_empty = pl.col("class").is_in([w for w in rows["class"].unique() if name_key(w) == EMPTY])
     rows = rows.with_columns(
         event=pl.when(~is_empty).then(pl.col("row").cast(pl.String)),
         origin=pl.lit(Origin.CHOSEN.value),
+        manner=pl.lit(Manner.PICKED.value),
+        look=0,
     )
-    # It is no fault if none of them has a place in the survey now.
-    with suppress(InputError):
-        if len(rows):
-            found = locate(LabelFile("", "", label_rows(rows)), survey.sequences, survey.images)[0]
-            found = found.filter(~pl.col("sequence").is_in(answers["now"].drop_nulls().implode()))
-            return label_rows(found).join(gone.select("step", row="id"), "row")
-    return rows.clear()
+    found = _located(rows, survey)
+    return found.filter(~pl.col("sequence").is_in(answers["now"].drop_nulls().implode()))
 
 
 def notices_of(standing: Standing) -> Iterator[Notice]:
@@ -146,15 +175,17 @@ def notices_of(standing: Standing) -> Iterator[Notice]:
             "regrouped-answers",
             f"{counted(len(gone), 'answer')} no longer fit one sequence, such as that of "
             f"{gone['sequence'][0]!r}. They are kept, and count in full again if their sequences "
-            "come back. `burstcal export --to answers` lists them as `regrouped`.",
+            "come back.",
+            cure=Cure("List them, as `regrouped`", "to", ("answers",), "export"),
         )
     if sample.unsampled:
         yield Notice(
             "unsampled-part",
             f"{sample.unsampled:,} of these {population:,} sequences are new or regrouped, and too "
             "few random answers stand for them yet. The intervals of the totals allow for "
-            "anything there. Label the next batch, which asks for them first.",
+            "anything there.",
             ("probabilities", "promises") if sample.unsampled > NEGLIGIBLE * population else (),
+            cure=Cure("Label the next batch, which asks for them first", command="review"),
         )
     if (count := len(standing.passed_over) + sample.overlooked) > max(
         2, MOST_PASSED_OVER * len(sample.rows)

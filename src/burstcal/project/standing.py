@@ -6,15 +6,14 @@ from functools import cached_property
 
 import polars as pl
 
+from burstcal.answers.looks import IS_FINAL
 from burstcal.answers.rounds import NOT_REACHED, Origin
 from burstcal.asking.fixed_order import RandomSample, random_sample
 from burstcal.project.folder import Project
 from burstcal.stored.ledger_file import Books
+from burstcal.stored.logged_looks import PRECEDENCE, PROVENANCE, standing_looks
 
-PRECEDENCE = pl.col("origin").cast(pl.Enum(Origin)).to_physical()
-_BLIND = [Origin.SAMPLE.value, Origin.AUDIT.value, Origin.AIMED.value]
-_TAKES_BACK = (pl.col("classes").list.len() + pl.col("details").list.len()) == 0
-_PROVENANCE = ("origin", "weight", "round", "design", "order")
+_IS_FINAL_OR_LATEST = (IS_FINAL & pl.col("whole"), "first")
 
 
 @dataclass(frozen=True)
@@ -35,23 +34,25 @@ class Standing:
         return self._completed(self.books.taken_back)
 
     @cached_property
-    def answers(self) -> pl.DataFrame:
-        """The latest answer of each sequence, with the origin that takes precedence.
+    def looks(self) -> pl.DataFrame:
+        """Every look that stands, as `standing_looks` gives them."""
+        return standing_looks(self.history, "number")
 
-        A partial label does not replace a whole one. `first` is the id of the earliest.
+    @cached_property
+    def answers(self) -> pl.DataFrame:
+        """Each sequence's final or else latest look, with the origin that takes precedence.
+
+        `first` is the id of its earliest answer, and it is `blind` if any look was.
         """
-        taken_back = pl.col("id").filter(_TAKES_BACK).max().over("number").fill_null(0)
-        rows = self.history.filter(pl.col("id") > taken_back)
-        rows = rows.filter(pl.col("whole") | ~pl.col("whole").any().over("number"))
-        latest = pl.exclude("number", *_PROVENANCE).last()
+        earliest = ("first", "first_step")
         return (
-            rows.group_by("number")
+            self.looks.sort(*_IS_FINAL_OR_LATEST)
+            .group_by("number")
             .agg(
-                latest,
-                pl.col(_PROVENANCE).sort_by(PRECEDENCE, "id").first(),
-                first=pl.min("id"),
-                first_step=pl.min("step"),
-                blind=(pl.col("whole") & pl.col("origin").is_in(_BLIND)).any(),
+                pl.exclude("number", "blind", *PROVENANCE, *earliest).last(),
+                pl.col(PROVENANCE).sort_by(PRECEDENCE, "first").first(),
+                pl.col(earliest).min(),
+                pl.any("blind"),
             )
             .sort("first")
         )
@@ -60,18 +61,23 @@ class Standing:
     def asked(self) -> pl.DataFrame:
         """The last time that each sequence was asked for, with the `kind` and `name` of its batch.
 
-        It is `waiting` until it has a blind answer, and `out` while that may still come.
+        It is `waiting` until it has an answer, which the random order needs blind and a second look
+        needs new. It is `out` while that may still come.
         """
         rows = self._completed(self.books.asked).sort("step", "place")
         rows = rows.with_columns(called=pl.col("at_random").any().over("number"))
         rows = rows.filter(pl.col("number").is_last_distinct(), pl.col("now").is_not_null())
-        waiting = ~pl.col("number").is_in(self.answers.filter("blind")["number"].implode())
+        given = self.looks.group_by("number").agg(pl.max("served"), pl.any("blind"))
+        served = pl.col("served").fill_null(0) > pl.when("again").then("step").otherwise(0)
+        waiting = ~pl.when("at_random").then(pl.col("blind").fill_null(False)).otherwise(served)
         since = datetime.now(UTC) - timedelta(days=self.project.settings.own.sheet_days)
-        return rows.with_columns(waiting=waiting, out=waiting & (pl.col("at") > since))
+        rows = rows.join(given, "number", "left", maintain_order="left")
+        rows = rows.with_columns(waiting=waiting, out=waiting & (pl.col("at") > since))
+        return rows.drop("served", "blind")
 
     @cached_property
     def order(self) -> pl.DataFrame:
-        """As `sampling/fixed_order.py` takes it."""
+        """As `asking/fixed_order.py` takes it."""
         weight = pl.when(origin=Origin.SAMPLE.value).then("weight")
         answers = self.answers.select("number", "blind", weight=weight)
         return (
@@ -100,4 +106,4 @@ class Standing:
 
 
 def standing_of(project: Project) -> Standing:
-    return Standing(project, project.ledger.read())
+    return Standing(project, project.ledger.books())

@@ -43,12 +43,12 @@ def _labels(project: Project, name: str) -> str:
     if not steps:
         known = [*map(_name, project.settings.own.scores), *added["name"].unique().sort()]
         raise InputError(f"The project has nothing from {name}. It has: {listed(known, 30)}.")
-    if (queue := answered_queue(project)) and queue.name == name:
+    if (queue := answered_queue(project.folder)) and queue.name == name:
         raise InputError(
             f"The next run would take the answers of {queue} in again. First move it, and any "
             f"{store_path(queue).name}, out of that folder."
         )
-    project.ledger.take_back(name, steps)
+    project.ledger.take_back(steps, name)
     answers = counted(len(books.answers.filter(pl.col("step").is_in(steps))), "answer")
     return f"Took back {answers} of {name}. Any that they had replaced count again."
 

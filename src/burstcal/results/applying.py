@@ -8,66 +8,67 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from burstcal.answers.labelled import Labelled
 from burstcal.answers.ledger import Ledger
 from burstcal.answers.sample import Sample, has_both_outcomes
 from burstcal.errors import InputError, counted, listed
 from burstcal.fitting.auditing import bound_to, with_audit
 from burstcal.fitting.checks.drift import difference, mix_of
 from burstcal.fitting.checks.metrics import OFF
-from burstcal.fitting.doubts.vetting import vetted
 from burstcal.fitting.fingerprint import is_version_1
 from burstcal.fitting.fitting import CheckedSample, move_model, refuted_promises
 from burstcal.fitting.model import Model
 from burstcal.models.context import CONTEXT_WARNING
 from burstcal.notices import ALL_NUMBERS, Notice, Numbers
 from burstcal.options import Reading, TableSource, Update
-from burstcal.reading.loading import load_survey, score_sources
-from burstcal.reading.matching.gathering import (
-    labelled_block,
-    ledger_of,
-    read_label_files,
-    require_sample,
-)
+from burstcal.reading.loading import load_survey
 from burstcal.results.assembling import Assembled, Job, assemble
 from burstcal.results.summary import Settings
 from burstcal.survey.block import Block
 from burstcal.survey.profile import FAINTEST
 from burstcal.survey.survey import Survey
-from burstcal.workers.pool import Workers, workers_for
+from burstcal.workers.pool import Workers
 
 _REFIT = "Check the model on new labels with --labels, or refit with `burstcal run`."
 
 
 def apply_model(
-    saved: Model, scores: TableSource, labels: TableSource, reading: Reading, job: Job
+    saved: Model, survey: Survey, labelled: Labelled | None, job: Job, workers: Workers
 ) -> Assembled:
-    asked, sources = msgspec.convert(job.settings, Settings), score_sources(scores)
-    files, label_inputs = read_label_files(labels, reading) if labels is not None else ([], [])
-    with workers_for(reading, sources) as workers:
-        survey = load_survey(sources, _as_at_the_fit(reading, saved), workers, saved.classes)
-        _require_same_gap(survey, saved)
-        model = here = _brought_to(survey, saved)
-        ledger, block, checked = Ledger.blank(survey.classes), None, None
-        notices: list[Notice] = []
-        if files:
-            ledger, notices = ledger_of(survey, files)
-            block = labelled_block(survey, ledger, model.calibrator.context, workers)
-            ledger, of_labels = vetted(survey, ledger, block, reading, workers)
-            sample = ledger.random_sample(block, survey.profile.n_usable)
-            if asked.update:
-                require_sample(ledger, block, survey, files)
-            if sample and _is_fresh(sample, model, asked.update, notices):
-                model, checked = _moved(here, survey, sample, asked, workers)
-            refit = partial(_refit, here, survey, block, asked, workers)
-            model, of_audit = with_audit(model, survey, ledger, block, refit, workers)
-            notices += [*of_labels, *of_audit]
-        if not asked.update:
-            audited = model.policy != here.policy
-            notices += _differences(survey, model, is_checked=checked is not None or audited)
-            notices += _refuted(model, checked, asked.seed) if checked and not audited else []
-        notices = [*survey.warnings, *notices, *[CONTEXT_WARNING] * model.calibrator.context]
-        job = replace(job, inputs=[*job.inputs, *survey.inputs, *label_inputs])
-        return assemble(job, survey, model, ledger, block, checked, workers, notices)
+    asked = msgspec.convert(job.settings, Settings)
+    model = here = _brought_to(survey, saved)
+    ledger, block, checked = Ledger.blank(survey.classes), None, None
+    notices: list[Notice] = []
+    inputs = [*job.inputs, *survey.inputs]
+    if labelled:
+        ledger, block, population = labelled.ledger, labelled.block, survey.profile.n_usable
+        notices, inputs = list(labelled.notices), [*inputs, *labelled.inputs]
+        sample = (
+            labelled.required_sample(population)
+            if asked.update
+            else ledger.random_sample(block, population)
+        )
+        if sample and _is_fresh(sample, model, asked.update, notices):
+            model, checked = _moved(here, survey, sample, asked, workers)
+        refit = partial(_refit, here, survey, block, asked, workers)
+        model, of_audit = with_audit(model, survey, ledger, block, refit, workers)
+        notices += of_audit
+    if not asked.update:
+        audited = model.policy != here.policy
+        notices += _differences(survey, model, is_checked=checked is not None or audited)
+        notices += _refuted(model, checked, asked.seed) if checked and not audited else []
+    notices = [*survey.warnings, *notices, *([CONTEXT_WARNING] if model.calibrator.context else [])]
+    job = replace(job, inputs=inputs)
+    return assemble(job, survey, model, ledger, block, checked, workers, notices)
+
+
+def survey_for(
+    model: Model, sources: list[TableSource], reading: Reading, workers: Workers
+) -> Survey:
+    """Read as at the model's fit."""
+    survey = load_survey(sources, _as_at_the_fit(reading, model), workers, model.classes)
+    _require_same_gap(survey, model)
+    return survey
 
 
 def _brought_to(survey: Survey, saved: Model) -> Model:

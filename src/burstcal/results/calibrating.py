@@ -1,37 +1,27 @@
 """The main job: group, fit, check on held-out labels, predict, decide and count."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 import msgspec
 
-from burstcal.answers.label_file import LabelFile
+from burstcal.answers.labelled import Labelled
 from burstcal.answers.ledger import Ledger
 from burstcal.decisions.policy import Targets
 from burstcal.errors import counted
 from burstcal.fitting.auditing import bound_to, with_audit
-from burstcal.fitting.doubts.vetting import vetted
 from burstcal.fitting.fitting import CheckedSample, fit_model
-from burstcal.fitting.freezing import Frozen, with_later_answers_marked
+from burstcal.fitting.freezing import Frozen
 from burstcal.fitting.model import Model
 from burstcal.fitting.training import Training
 from burstcal.models.context import CONTEXT_WARNING
 from burstcal.models.recipe import Recipe
 from burstcal.notices import Notice
-from burstcal.options import Holdout, Reading, TableSource
-from burstcal.reading.loading import load_survey, score_sources
-from burstcal.reading.matching.gathering import (
-    labelled_block,
-    ledger_of,
-    read_label_files,
-    require_sample,
-)
+from burstcal.options import Holdout
 from burstcal.results.assembling import Assembled, Job, assemble
-from burstcal.survey.block import Block
-from burstcal.survey.inputs import Input
 from burstcal.survey.survey import Survey
-from burstcal.workers.pool import Workers, workers_for
+from burstcal.workers.pool import Workers
 
 
 @dataclass(frozen=True)
@@ -47,37 +37,12 @@ class Plan:
         return asdict(self.recipe) | targets | {"holdout": self.holdout, "seed": self.seed}
 
 
-@dataclass(frozen=True)
-class Labelled:
-    """A survey's labels, matched to it and vetted."""
-
-    ledger: Ledger
-    block: Block  # the labelled sequences
-    notices: list[Notice]
-    files: Sequence[LabelFile]
-    inputs: list[Input]
-
-
-def calibrate(
-    scores: TableSource, labels: TableSource, plan: Plan, reading: Reading, words: list[str]
-) -> Assembled:
-    """`words` are the command that repeats the call."""
-    sources = score_sources(scores)
-    files, inputs = read_label_files(labels, reading)
-    with workers_for(reading, sources) as workers:
-        survey = load_survey(sources, reading, workers)
-        ledger, of_files = ledger_of(survey, files)
-        block = labelled_block(survey, ledger, False, workers)
-        ledger, of_labels = vetted(survey, ledger, block, reading, workers)
-        labelled = Labelled(ledger, block, [*of_files, *of_labels], files, inputs)
-        return calibrate_survey(survey, labelled, plan, words, workers)
-
-
 def calibrate_survey(
     survey: Survey, labelled: Labelled, plan: Plan, words: list[str], workers: Workers
 ) -> Assembled:
-    ledger, block = with_later_answers_marked(labelled.ledger, labelled.files), labelled.block
-    sample = require_sample(ledger, block, survey, labelled.files)
+    """`words` are the command that repeats the call."""
+    ledger, block = labelled.ledger, labelled.block
+    sample = labelled.required_sample(survey.profile.n_usable)
     latest = Training.of(survey, plan.recipe, sample, ledger, block, ledger.queued)
     frozen = Frozen(survey, ledger, block, plan.recipe, workers)
     training = frozen.training(ledger) or latest

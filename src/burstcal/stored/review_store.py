@@ -1,48 +1,40 @@
 """The review store: the answers given on the labelling page, in SQLite beside their sheet."""
 
-import json
-import sqlite3
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import msgspec
 import polars as pl
 
-from burstcal.answers.label_file import LABEL_SCHEMA, label_rows
-from burstcal.stored.database import Database, version_of
-from burstcal.survey.names import EMPTY
+from burstcal.answers.looks import Manner
+from burstcal.answers.reply import Reply
+from burstcal.answers.rounds import Origin
+from burstcal.errors import Cure
+from burstcal.stored import answer_log
+from burstcal.stored.answer_log import ANSWERS, AnswerLog
+from burstcal.stored.database import Database
+from burstcal.stored.legacy import review_store_v1
+from burstcal.stored.logged_looks import (
+    PROVENANCE,
+    as_label_rows,
+    rows_of,
+    standing_looks,
+)
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _SUFFIX = ".review.sqlite"
-# An answer keeps its row's facts, so that it outlives a queue that a new run replaces.
-_FACTS = ("sequence", "first_image", "n_images", "origin", "round", "weight", "design", "order")
-_TABLES = """
-CREATE TABLE IF NOT EXISTS answers (
-    sequence TEXT NOT NULL, first_image TEXT NOT NULL, n_images INTEGER, origin TEXT,
-    round INTEGER, weight REAL, design TEXT, "order" INTEGER,
-    classes TEXT NOT NULL,  -- JSON list; empty once an answer is taken back
-    frames TEXT NOT NULL,  -- JSON: for each image, whether it shows the animal; empty if unmarked
-    revision INTEGER NOT NULL,
-    saved_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
-    PRIMARY KEY (sequence, first_image)
-);
-"""
+_TABLES = answer_log.TABLES + answer_log.only_growing("steps", "answers")
 _STORE = Database(
     "review store",
     0x62757273,
     FORMAT_VERSION,
     _TABLES,
-    "Copy it again from where the labelling was done. To go on without its answers, delete it.",
+    Cure("Copy it again from where the labelling was done, or delete it to go on without it"),
+    {1: review_store_v1.SET_ASIDE + _TABLES + review_store_v1.CARRY_OVER},
 )
-
-
-@dataclass(frozen=True)
-class Answer:
-    classes: list[str]
-    frames: dict[str, bool]
-    revision: int  # 0 before any answer
+_FIRST_IMAGE = pl.col("images").list.first()
+# Another survey's queue may take a sheet's place, and use the same ids.
+_KEY = pl.concat_str("sequence", _FIRST_IMAGE.fill_null(""), separator="\n").alias("key")
 
 
 def store_path(sheet: Path) -> Path:
@@ -57,61 +49,57 @@ def is_store(path: Path) -> bool:
         return False
 
 
-def read_answers(path: Path, sequence: str | None = None) -> dict[tuple[str, str], Answer]:
-    """By sequence and first image: all of them, or those of one sequence."""
-    return {(row["sequence"], row["first_image"]): answer for row, answer in _rows(path, sequence)}
+def log_of(path: Path) -> AnswerLog:
+    return AnswerLog(path, _STORE)
 
 
-def save_answer(path: Path, facts: Mapping[str, Any], answer: Answer) -> bool:
-    """Commit an answer that builds on `answer.revision`, unless another came in between."""
-    values = {name: facts[name] for name in _FACTS} | {"first_image": facts["first_image"] or ""}
+def looks_in(path: Path) -> pl.DataFrame:
+    """The looks that stand, each with its `first_image`. A store that is not there has none."""
+    history = log_of(path).read().answers if path.exists() else ANSWERS.to_frame()
+    return standing_looks(history.with_columns(_KEY, first_image=_FIRST_IMAGE), "key")
+
+
+def record(
+    path: Path, rows: pl.DataFrame, replies: Sequence[Reply], manner: Manner, who: str
+) -> int:
+    """`rows` are the sheet's, one for each reply. Returns the step, by which to undo it.
+
+    An answer keeps its row's facts, so that it outlives a queue that a new run replaces.
+    """
+    facts = rows.select("images", "n_images", *PROVENANCE, number=0)
+    facts = facts.with_columns(pl.col("origin").fill_null(Origin.SAMPLE.value))
+    answers = rows_of(replies, manner).hstack(facts)
     if not path.exists():
-        _STORE.create(path)
-    with _STORE.opened(path) as store:
-        if not version_of(store):
-            store.executescript(_STORE.script)
-        store.execute("BEGIN IMMEDIATE")
-        query = "SELECT * FROM answers WHERE sequence = :sequence AND first_image = :first_image"
-        row = store.execute(query, values).fetchone()
-        if (row["revision"] if row else 0) != answer.revision:
-            return False
-        given = json.dumps(answer.classes), json.dumps(answer.frames), answer.revision + 1
-        store.execute(
-            "REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, CURRENT_TIMESTAMP)",
-            [*values.values(), *given],
-        )
-        store.execute("COMMIT")
-        return True
+        log_of(path).create()
+    return log_of(path).add_answers([("", answers, {})], who)
 
 
 def stored_labels(path: Path) -> pl.DataFrame:
     """The answers as label rows. Marked frames become image labels where there is one class."""
-    records = []
-    for number, (row, answer) in enumerate(_rows(path), start=1):
-        facts = {name: row[name] for name in _FACTS} | {"row": number}
-        facts["first_image"] = facts["first_image"] or None
-        records += [facts | {"class": name} for name in answer.classes]
-        if len(answer.classes) == 1:
-            records += [
-                facts | {"image": image, "class": answer.classes[0] if shows else EMPTY}
-                for image, shows in answer.frames.items()
-            ]
-    return label_rows(pl.DataFrame(records, schema=LABEL_SCHEMA).drop("present"))
+    return as_label_rows(looks_in(path))
 
 
-def _answer(row: sqlite3.Row) -> Answer:
-    parts = {name: json.loads(row[name]) for name in ("classes", "frames")}
-    return msgspec.convert(parts | {"revision": row["revision"]}, Answer)
+@dataclass(frozen=True)
+class Answer:  # SHIM
+    classes: list[str]
+    frames: dict[str, bool]
+    revision: int
 
 
-def _rows(path: Path, sequence: str | None = None) -> list[tuple[sqlite3.Row, Answer]]:
-    if not path.exists():
-        return []
-    with _STORE.opened(path) as store:
-        chosen = "" if sequence is None else "WHERE sequence = :sequence"
-        query = f'SELECT * FROM answers {chosen} ORDER BY "order", sequence'
-        rows = store.execute(query, {"sequence": sequence}).fetchall() if version_of(store) else []
-        try:
-            return [(row, _answer(row)) for row in rows]
-        except (TypeError, ValueError, msgspec.ValidationError) as error:
-            raise sqlite3.DatabaseError("an answer in it is damaged") from error
+def read_answers(path: Path, sequence: str | None = None) -> dict[tuple[str, str], Answer]:  # SHIM
+    rows = log_of(path).read().answers.to_dicts() if path.exists() else []
+    found: dict[tuple[str, str], Answer] = {}
+    for row in rows:
+        key = row["sequence"], (row["images"] or [""])[0]
+        frames = {each["image"]: each["class"] != "empty" for each in row["details"]}
+        found[key] = Answer(row["classes"], frames, found[key].revision + 1 if key in found else 1)
+    return {key: each for key, each in found.items() if sequence in (None, key[0])}
+
+
+def save_answer(path: Path, facts: dict[str, object], answer: Answer) -> bool:  # SHIM
+    key = str(facts["sequence"]), str(facts["first_image"] or "")
+    if read_answers(path).get(key, Answer([], {}, 0)).revision != answer.revision:
+        return False
+    row = pl.DataFrame([{n: facts[n] for n in ("images", "n_images", *PROVENANCE)}])
+    reply = Reply(key[0], answer.classes, answer.frames, corrects=0)
+    return bool(record(path, row, [reply], Manner.BLIND, ""))

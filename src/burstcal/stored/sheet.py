@@ -8,11 +8,10 @@ import polars as pl
 
 from burstcal.answers.design import Design
 from burstcal.answers.rounds import Origin
-from burstcal.errors import InputError, counted
-from burstcal.notices import Notice
+from burstcal.errors import InputError
+from burstcal.reading.own_columns import OF_A_PROJECT, counts_in, own_columns, whole_numbers
 from burstcal.stored.review_store import store_path
 from burstcal.survey.names import SEPARATOR
-from burstcal.tabular.cells import Table
 from burstcal.tabular.csv_output import write_csv
 from burstcal.tabular.publishing import publish_file
 from burstcal.tabular.source import Source
@@ -21,8 +20,6 @@ from burstcal.tabular.tables import has_columns, read_table
 # Excel breaks a row apart at 32,767 characters in a cell, so longer lists of images go on in
 # `images_2`, `images_3` and so on.
 CELL_LIMIT = 30_000
-# The origin of every row of a project's sheet. Only its ledger knows which of them are random.
-OF_A_PROJECT = "project"
 _COLUMNS = [["sequence"], ["images"]]
 _UNFILLED = pl.lit(None, pl.String).alias("class")
 
@@ -36,7 +33,7 @@ class About(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Sheet:
-    # row, sequence, class, images (a list), suggestion, and the columns of `provenance`; on a
+    # row, sequence, class, images (a list), suggestion, and the columns of `own_columns`; on a
     # sheet of detections also question and seconds
     rows: pl.DataFrame
     about: About
@@ -75,12 +72,13 @@ def read_sheet(source: Source) -> Sheet:
         cells.append(table.text(column))
     joined = pl.concat_str(cells, separator=SEPARATOR, ignore_nulls=True)
     images = joined.str.split(SEPARATOR).list.filter(pl.element() != "")
-    rows = provenance(table).with_columns(
+    rows = own_columns(table).with_columns(
+        counts_in(table, table.text("class")),
         table.text("class").alias("class"),
         sequence=table.text("sequence", required=True),
         images=images,
         suggestion=table.text("suggestion"),
-        n_images=_whole(table, "n_images"),
+        n_images=whole_numbers(table, "n_images"),
         question=table.text("question"),
         seconds=table.numbers("seconds", strict=False),
     )
@@ -90,53 +88,6 @@ def read_sheet(source: Source) -> Sheet:
     except msgspec.DecodeError as error:
         raise InputError(f"{source.name}: the `about` cell is damaged. Empty it.") from error
     return Sheet(rows.with_columns(first_image=pl.col("images").list.first()), about)
-
-
-def unanswered_notices(path: Path, labels: pl.DataFrame) -> tuple[Notice, ...]:
-    """`labels` are a sheet's rows with its store's. To stop part of the way down is normal."""
-    size, store = labels["sequence"].n_unique(), store_path(path)
-    answered = labels.drop_nulls("class")["sequence"].n_unique()
-    if answered == size:
-        return ()
-    text = f"{path}: there is no answer for {size - answered:,} of its {counted(size, 'row')}"
-    if store.exists():
-        text += ", in the sheet or in its review store."
-    else:
-        text += (
-            ", and no review store lies beside it. If answers were given on the labelling page, "
-            f"copy {store.name} into the same folder."
-        )
-    if not answered:
-        text += " As it is, this sheet adds nothing."
-    return (Notice("unanswered-rows", text, harmless=answered > 0),)
-
-
-def provenance(table: Table) -> pl.DataFrame:
-    """The columns that say how each label came to be."""
-    origin = table.text("origin").str.to_lowercase().replace(OF_A_PROJECT, Origin.AIMED.value)
-    weight = table.numbers("weight")
-    known = origin.is_in([each.value for each in Origin])
-    table.refuse(
-        ~known,
-        ["origin"],
-        "is not known",
-        f"On a sheet, put back what it was. Else write one of {', '.join(Origin)}.",
-    )
-    advice = "A weight is 1 divided by the chance that the sequence was drawn."
-    table.refuse((weight <= 0) | weight.is_infinite(), ["weight"], "is not above 0", advice)
-    design = table.text("design")
-    # Other tables may have an `order` of their own: the taxon.
-    order = _whole(table, "order") if design.count() else pl.lit(None, pl.Int64)
-    # And a `batch` of their own. Ours matters only beside aimed answers.
-    batch = _whole(table, "batch") if Origin.AIMED in origin else pl.lit(None, pl.Int64)
-    rows = pl.DataFrame({"row": table.rows, "origin": origin, "weight": weight})
-    return rows.with_columns(round=_whole(table, "round"), design=design, order=order, batch=batch)
-
-
-def _whole(table: Table, name: str) -> pl.Series:
-    values = table.numbers(name)
-    table.refuse(~values.is_between(0, 1e15), [name], "is not a count", "Put back what it was.")
-    return values.cast(pl.Int64)
 
 
 def sample_rows(
@@ -199,3 +150,6 @@ def publish_sheet(rows: pl.DataFrame, about: About, path: Path) -> None:
     with publish_file(path) as draft:
         write_sheet(rows, about, draft)
         refuse_existing_sheet(path)
+
+
+provenance = own_columns  # SHIM

@@ -1,6 +1,4 @@
-"""Plain labels: a class, or 0/1, for each sequence or image. Our own sheets are such tables."""
-
-from pathlib import Path
+"""Plain labels: a class, or 0/1, for each sequence or image."""
 
 import numpy as np
 import polars as pl
@@ -8,7 +6,6 @@ from numpy.typing import ArrayLike
 
 from burstcal.answers.label_file import LabelFile, label_rows, one_class_a_row
 from burstcal.errors import InputError
-from burstcal.notices import Notice
 from burstcal.options import Reading
 from burstcal.reading.columns import (
     CLASS,
@@ -21,9 +18,8 @@ from burstcal.reading.columns import (
     present,
     synonyms_in,
 )
+from burstcal.reading.own_columns import TITLES, counts_in, own_columns, with_every_look
 from burstcal.reading.scores.plain import predicted_columns, row_ids
-from burstcal.stored.review_store import store_path, stored_labels
-from burstcal.stored.sheet import is_sheet, provenance, read_sheet, unanswered_notices
 from burstcal.survey.names import UNNAMED
 from burstcal.tabular.cells import Table
 from burstcal.tabular.csv_output import unescaped
@@ -33,7 +29,8 @@ from burstcal.tabular.tables import has_columns, missing_column, read_table
 _KEY = (*SEQUENCE[:1], *IMAGE, *SEQUENCE[1:])
 _PRESENT = ("label", "present", "outcome", "y")
 _LONG = [_KEY, (CLASS[0], *_PRESENT, *CLASS[1:])]
-_NOT_CLASSES = (_KEY, SITE, TIMESTAMP, ("weight", "round", "origin", "design", "n_images"))
+_FILLED = pl.col("class").is_not_null() & pl.col("present").is_not_null()
+_NOT_CLASSES = (_KEY, SITE, TIMESTAMP, TITLES)
 
 
 def recognises(source: Source) -> bool:
@@ -41,39 +38,38 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source, reading: Reading) -> LabelFile:
-    if is_sheet(source):
-        return _sheet_labels(source)
     table = read_table(source, _LONG if has_columns(source, _LONG) else [_KEY])
-    rows = provenance(table).with_columns(sequence=table.text(*SEQUENCE), image=table.text(*IMAGE))
+    rows = own_columns(table).with_columns(sequence=table.text(*SEQUENCE), image=table.text(*IMAGE))
     titles = class_columns(table, CLASS)
     if not table.find(*CLASS) and table.find(*_PRESENT) and not _holds_flags(table, _PRESENT):
         titles = present(table, _PRESENT)
     if titles:
         rows = rows.with_columns(table.text(titles[0]).alias("class"))
+        rows = rows.with_columns(counts_in(table, rows["class"]))
         if table.find(*_PRESENT) not in (None, titles[0]):
             rows = rows.with_columns(present=table.flags(*_PRESENT))
     else:
         rows = _from_flags(table, rows)
-    rows = label_rows(rows)
-    filled = rows["class"].is_not_null() & rows["present"].is_not_null()
+    cells = rows.with_columns(
+        pl.col("present") if "present" in rows.columns else pl.lit(True).alias("present")
+    )
+    rows = label_rows(cells)
+    filled = rows.select(_FILLED).to_series()
     keyless = filled & rows["sequence"].is_null() & rows["image"].is_null()
     table.refuse(keyless, _KEY, "is empty beside a label", "Fill it in, or delete the row.")
     if rows["weight"].filter(filled).count():
         unweighted = filled & rows["weight"].is_null() & rows["origin"].is_null()
         table.refuse(unweighted, ["weight"], "is empty", "Give every label a weight, or none.")
     as_predicted = titles and rows["present"].all() and titles[:1] == predicted_columns(table)[:1]
+    cells = with_every_look(cells, table) if titles else cells
     return LabelFile(
         source.name,
         "plain",
-        one_class_a_row(rows.filter(filled)),
+        label_rows(one_class_a_row(cells.filter(_FILLED))),
         synonyms_in(table, rows["class"]) if titles else {},
         warnings=tuple(guess_warnings(table, titles, CLASS[0])),
         checksum_as_scores=source.checksum() if as_predicted else None,
     )
-
-
-def read_store(path: Path) -> LabelFile:
-    return LabelFile(str(path), "plain", stored_labels(path))
 
 
 def array_as_labels(labels: ArrayLike) -> pl.DataFrame:
@@ -91,30 +87,6 @@ def array_as_labels(labels: ArrayLike) -> pl.DataFrame:
     return pl.DataFrame(
         {"image": ids[row] + "_" + row_ids(values.shape[1])[column], "label": label}
     )
-
-
-def _sheet_labels(source: Source) -> LabelFile:
-    """Answers typed into the sheet, and those in its review store. The page's are the later."""
-    sheet = read_sheet(source).rows
-    typed = label_rows(one_class_a_row(sheet.drop("images")))
-    as_drawn = sheet.select("sequence", "first_image", "images")
-    if source.path is None:
-        return LabelFile(source.name, "plain", typed, sheet=as_drawn)
-    stored = stored_labels(store_path(source.path))
-    both = [side.filter(pl.col("image").is_null()).drop_nulls("class") for side in (typed, stored)]
-    sets = [side.group_by("sequence").agg(pl.col("class").unique().sort()) for side in both]
-    changed = sets[0].join(sets[1], "sequence").filter(pl.col("class") != pl.col("class_right"))
-    warnings = tuple(
-        Notice(
-            "store-differs",
-            f"{source.name} and its review store differ on {len(changed):,} of the sequences, "
-            f"such as {sequence!r}. The answers given on the labelling page count.",
-        )
-        for sequence in changed["sequence"].sort().head(1)
-    )
-    rows = pl.concat([typed.join(stored, "sequence", how="anti"), stored])
-    warnings += unanswered_notices(source.path, rows)
-    return LabelFile(source.name, "plain", rows, warnings=warnings, sheet=as_drawn)
 
 
 def _holds_flags(table: Table, names: tuple[str, ...]) -> bool:

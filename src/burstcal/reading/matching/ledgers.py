@@ -4,12 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
-from burstcal.answers.label_file import LabelFile
+from burstcal.answers.label_file import LabelFile, Worded
 from burstcal.answers.ledger import Ledger
+from burstcal.answers.looks import LOOKS
 from burstcal.answers.rounds import rounds_of
-from burstcal.errors import InputError, counted, listed
+from burstcal.errors import Cure, InputError, counted, listed
 from burstcal.notices import Notice
+from burstcal.reading.matching.contradictions import (
+    IS_CLASS,
+    refuse_contradictions,
+    refuse_disagreements,
+)
 from burstcal.reading.matching.locating import locate
+from burstcal.reading.matching.looks import counts_of, looks_of, with_look_numbers
 from burstcal.reading.matching.regrouping import united
 from burstcal.reading.matching.vocabulary import UNIDENTIFIED, Vocabulary
 from burstcal.survey.classes import Catalogue, is_species
@@ -17,7 +24,6 @@ from burstcal.survey.names import ANIMAL, CANNOT_TELL, EMPTY, UNNAMED, name_key
 
 _UNSCORED_SHOWN = 25
 _CLASS, _PRESENT = pl.col("class"), pl.col("present")
-_IS_CLASS = ~_CLASS.is_in([EMPTY, CANNOT_TELL])
 FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
@@ -28,48 +34,83 @@ def match_labels(
     vocabulary: Vocabulary,
 ) -> tuple[Ledger, list[Notice]]:
     """Combine label files, each of which has an answer."""
-    classes, parts, warnings = tuple(vocabulary.classes), [], []
+    parts, warnings = [], []
     vocabulary.learn(files)
     for number, file in enumerate(files):
         rows, notes = locate(file, sequences, images)
-        rows = _in_our_names(rows, file, vocabulary)
+        rows = in_our_names(rows, file.name, file, vocabulary)
         parts.append(rows.with_columns(file=number, name=pl.lit(file.name)))
         warnings += notes
     rows, notes = united(pl.concat(parts), sequences)
-    warnings += notes
-    _refuse_contradictions(rows)
-    rows = _explained(rows, vocabulary.meanings)
-    statements = _statements(rows, sequences, classes)
-    firm = rows.filter(~pl.col("vague"))
-    _refuse_disagreements(firm, statements)
-    pairs = firm.filter(_IS_CLASS).select("sequence", "class", "present").unique()
-    found = pairs.filter(_PRESENT & (_CLASS != ANIMAL))["class"].unique().sort()
-    unscored = tuple(name for name in found if name not in set(classes))
     lineages = {name: lineage for file in files for name, lineage in file.lineages.items()}
-    warnings += _unscored_notes(unscored, vocabulary.catalogue, classes, lineages)
+    as_read = pl.concat(file.rows for file in files)
+    ledger, of_ledger = ledger_of_rows(rows, as_read, sequences, vocabulary, lineages)
+    return ledger, [*warnings, *notes, *of_ledger]
+
+
+def ledger_of_rows(
+    rows: pl.DataFrame,
+    as_read: pl.DataFrame,
+    sequences: pl.LazyFrame,
+    vocabulary: Vocabulary,
+    lineages: Mapping[str, tuple[str, ...]],
+) -> tuple[Ledger, list[Notice]]:
+    """The one way in. `rows` are label rows in the survey's own ids and class names.
+
+    Each also has `framed`, and the `file` and `name` of its source. `as_read` has the rows that
+    matched nothing too.
+    """
+    classes = tuple(vocabulary.classes)
+    animal = next((name for name in classes if name_key(name) == ANIMAL), None)
+    every = with_look_numbers(rows)
+    refuse_contradictions(every)
+    every = _explained(every, vocabulary.meanings)
+    statements = _statements(every, sequences, classes)
+    refuse_disagreements(every.filter(~pl.col("vague")), statements, ["sequence", "look"])
+    looks = looks_of(every, _words_of(every, animal), statements)
+    rows, statements = (
+        each.join(looks.filter("agrees"), ["sequence", "look"], "semi")
+        for each in (every, statements)
+    )
+    firm = rows.filter(~pl.col("vague"))
+    refuse_disagreements(firm, statements, ["sequence"])
+    pairs = firm.filter(IS_CLASS).select("sequence", "class", "present").unique()
+    found = every.filter(~pl.col("vague"), IS_CLASS, _PRESENT, _CLASS != ANIMAL)["class"]
+    unscored = tuple(name for name in found.unique().sort() if name not in set(classes))
     unclear = ((_CLASS == CANNOT_TELL) | pl.col("vague")).any().over("sequence", "image")
     frames = rows.filter("framed", ~unclear).select(
         "sequence", "image", pl.when(_PRESENT).then(_CLASS).otherwise(pl.lit(EMPTY)).alias("class")
     )
-    animal = next((name for name in classes if name_key(name) == ANIMAL), None)
     answers = _one_row_a_sequence(statements)
     vague = rows.filter("vague", _PRESENT).join(answers.filter(~pl.col("complete")), "sequence")
     ledger = Ledger(
         classes,
         unscored,
-        rounds_of(rows, pl.concat(file.rows for file in files)),
+        rounds_of(every, as_read),
         answers,
         _with_implied(pairs, animal).sort("sequence", "class"),
         _with_implied(frames, animal).sort(pl.all()),
         vague.select("sequence", "class").unique().sort(pl.all()),
         vocabulary.meanings,
+        looks=looks.select(*LOOKS),
+        counts=counts_of(firm),
     )
-    return ledger, [*warnings, *_unknown_notes(ledger)]
+    never_scored = _unscored_notes(unscored, vocabulary.catalogue, classes, lineages)
+    return ledger, [*never_scored, *_unknown_notes(ledger)]
 
 
-def _in_our_names(rows: pl.DataFrame, file: LabelFile, vocabulary: Vocabulary) -> pl.DataFrame:
+def _words_of(rows: pl.DataFrame, animal: str | None) -> pl.DataFrame:
+    """sequence, look, class: what each look found."""
+    found = rows.filter(_PRESENT & IS_CLASS).select("sequence", "look", "class", "vague")
+    firm = _with_implied(found.filter(~pl.col("vague")), animal)
+    return pl.concat([firm, found.filter("vague")]).drop("vague")
+
+
+def in_our_names(
+    rows: pl.DataFrame, source: str, wording: Worded, vocabulary: Vocabulary
+) -> pl.DataFrame:
     classes = vocabulary.classes
-    names = vocabulary.names_in(file, rows["class"].unique().sort().to_list())
+    names = vocabulary.names_in(wording, rows["class"].unique().sort().to_list())
     known = {*classes, EMPTY, CANNOT_TELL}
     strange = {word for word, ours in names.items() if ours[0] not in known}
     if strange == {"0"} and any(ours[0] in classes for ours in names.values()):
@@ -78,7 +119,7 @@ def _in_our_names(rows: pl.DataFrame, file: LabelFile, vocabulary: Vocabulary) -
         only = [name for name in classes if len(classes) == 1 or name_key(name) == ANIMAL]
         if not only:
             raise InputError(
-                f"{file.name} labels with 0 and 1, but the scores have {len(classes)} classes. "
+                f"{source} labels with 0 and 1, but the scores have {len(classes)} classes. "
                 "Add a `class` column that names what was found."
             )
         absent = [word for word in strange if FLAGS.get(word.lower()) is False]
@@ -87,20 +128,23 @@ def _in_our_names(rows: pl.DataFrame, file: LabelFile, vocabulary: Vocabulary) -
     elif tuple(classes) == (UNNAMED,) and [UNNAMED] not in names.values():
         if len({names[word][0] for word in strange}) > 1:
             raise InputError(
-                f"The scores name no class, but {file.name} has several: "
+                f"The scores name no class, but {source} has several: "
                 f"{', '.join(sorted(strange)[:5])}. Add a `class` column to the scores."
             )
         names |= {word: [UNNAMED] for word in strange}
     ours = _CLASS.replace_strict(names, return_dtype=pl.List(pl.String))
-    return rows.with_columns(ours).explode("class", empty_as_null=True) if names else rows
+    one_for_one = {word: each[0] for word, each in names.items() if len(each) == 1}
+    # The count of `deer, fox` is of neither.
+    count = pl.when(_CLASS.is_in(list(one_for_one))).then("count")
+    return rows.with_columns(ours, count).explode("class", empty_as_null=True) if names else rows
 
 
 def _explained(rows: pl.DataFrame, meanings: Mapping[str, Sequence[str]]) -> pl.DataFrame:
     """Mark the `vague` rows. `mammal` in one frame is the deer of the next, so it is not one."""
     rows = rows.with_row_index("key").with_columns(vague=_CLASS.is_in(list(meanings)))
-    firm = rows.filter(~pl.col("vague"), _PRESENT & _IS_CLASS)
-    firm = firm.select("file", "sequence", named="class", frame="image")
-    beside = rows.filter("vague", _PRESENT).join(firm, ["file", "sequence"])
+    firm = rows.filter(~pl.col("vague"), _PRESENT & IS_CLASS)
+    firm = firm.select("file", "look", "sequence", named="class", frame="image")
+    beside = rows.filter("vague", _PRESENT).join(firm, ["file", "look", "sequence"])
     fits = [
         (vague, named)
         for vague, named in beside.select("class", "named").unique().rows()
@@ -116,35 +160,19 @@ def _explained(rows: pl.DataFrame, meanings: Mapping[str, Sequence[str]]) -> pl.
     return pl.concat([others, explained.select(rows.columns)]).drop("key")
 
 
-def _refuse_contradictions(rows: pl.DataFrame) -> None:
-    """Within one file: a class both present and absent, or `empty` beside a class."""
-    # An event with a fox may have a blank frame.
-    rows = rows.with_columns(of_event=pl.col("event").is_not_null())
-    unit = ["file", "sequence", "image", "of_event"]
-    both = _PRESENT.n_unique().over(*unit, "class") > 1
-    is_empty, is_found = (_CLASS == EMPTY) & _PRESENT, _IS_CLASS & _PRESENT
-    mixed = is_empty.any().over(unit) & is_found.any().over(unit) & (is_empty | is_found)
-    for clashing in (rows.filter(both), rows.filter(mixed)):
-        if len(clashing):
-            first = clashing.sort("file", "row").row(0, named=True)
-            same = clashing.filter(pl.col(name).eq_missing(first[name]) for name in unit)
-            other = same.filter((first["class"] != _CLASS) | (first["present"] != _PRESENT))
-            raise _contradiction(first, other.row(0, named=True))
-
-
 def _statements(
     rows: pl.DataFrame, sequences: pl.LazyFrame, classes: Sequence[str]
 ) -> pl.DataFrame:
-    """What each file says of each sequence, and whether that settles every class."""
+    """What each look in each file says, and whether that settles every class."""
     keys = {ANIMAL if name_key(name) == ANIMAL else name for name in classes}
     unsure = (_CLASS == CANNOT_TELL).any()
     denies_all = _CLASS.filter(_CLASS.is_in(keys)).n_unique() == len(keys)
     about = ["row", "name"]
-    units = rows.group_by("file", "sequence", "image").agg(
+    units = rows.group_by("file", "look", "sequence", "image").agg(
         pl.col(about).sort_by("row").drop_nulls().first(),
         unsure=unsure,
         settled=(_PRESENT.any() | denies_all) & ~unsure,
-        found=(_PRESENT & _IS_CLASS).any(),
+        found=(_PRESENT & IS_CLASS).any(),
         vague=(_PRESENT & pl.col("vague")).any(),
     )
     sizes = sequences.filter(pl.col("sequence").is_in(units["sequence"].implode()))
@@ -152,41 +180,13 @@ def _statements(
     every_image = (pl.col("settled") & ~whole).sum() >= pl.col("n_images").first()
     return (
         units.join(sizes.select("sequence", "n_images").collect(), "sequence")
-        .group_by("file", "sequence")
+        .group_by("file", "look", "sequence")
         .agg(
             pl.col(about).sort_by("row").drop_nulls().first(),
             pl.col("unsure", "found", "vague").any(),
             closed=(pl.col("settled") & whole).any() | every_image,
         )
         .with_columns(complete=pl.col("closed") & ~pl.col("vague"))
-    )
-
-
-def _refuse_disagreements(rows: pl.DataFrame, statements: pl.DataFrame) -> None:
-    """A full label leaves no room for another class, from another file or a single image."""
-    found = rows.filter(_PRESENT & _IS_CLASS)
-    has_whole = pl.col("image").is_null().any().over("file", "sequence")
-    stated = rows.filter(pl.col("image").is_null() | ~has_whole)
-    own = stated.filter(_PRESENT).group_by("file", "sequence").agg(own=_CLASS.unique())
-    full = statements.filter("complete").join(own, ["file", "sequence"], how="left")
-    full = full.select("sequence", pl.col("own").fill_null([EMPTY]), by="name", at="row")
-    own_list = pl.col("own").list
-    is_empty = own_list.eval(pl.element() == EMPTY).list.all()
-    excused = ~is_empty & ((_CLASS == ANIMAL) | own_list.contains(ANIMAL))
-    clashes = found.join(full, "sequence").filter(~own_list.contains(_CLASS) & ~excused)
-    for row in clashes.sort("sequence", "file", "row").head(1).to_dicts():
-        names = "|".join(sorted(row["own"]))
-        raise _contradiction(row | {"name": row["by"], "row": row["at"], "class": names}, row)
-
-
-def _contradiction(*rows: dict[str, object]) -> InputError:
-    said = [
-        f"{row['name']}, row {row['row']} says {'' if row['present'] else 'no '}{row['class']}"
-        for row in rows
-    ]
-    return InputError(
-        f"The labels of the sequence {rows[0]['sequence']!r} contradict each other: {said[0]}, "
-        f"and {said[1]}. Look at it again and correct one."
     )
 
 
@@ -217,7 +217,7 @@ def _unscored_notes(
     unscored: Sequence[str],
     catalogue: Catalogue,
     classes: Sequence[str],
-    lineages: dict[str, tuple[str, ...]],
+    lineages: Mapping[str, tuple[str, ...]],
 ) -> list[Notice]:
     if not unscored:
         return []
@@ -231,9 +231,9 @@ def _unscored_notes(
         Notice(
             "never-scored",
             f"Labelled but never scored by the classifier: {listed(entries, _UNSCORED_SHOWN)}. "
-            f"Their sequences are not empty{animal}. If one is another name for a scored class, "
-            "say so with --class-map.",
+            f"Their sequences are not empty{animal}.",
             harmless=True,
+            cure=Cure("If one is another name for a scored class, say so", option="class_map"),
         )
     ]
 

@@ -13,7 +13,7 @@ from burstcal.notices import Notice
 from burstcal.survey.names import CANNOT_TELL, EMPTY, name_key
 
 _OLD = ["sequence", "first_image"]
-_DRAW = ["weight", "round", "origin", "design", "order", "batch"]
+_DRAW = ["weight", "round", "origin", "design", "order", "batch", "labeller", "manner", "look"]
 _CLASS, _LEADS = pl.col("class"), pl.col("leads")
 
 

@@ -1,4 +1,4 @@
-"""Drawing the rows of a sheet: at random from the scores, or as an audit of a result."""
+"""Sheets that carry their own design: a random sample of loose files, or an audit of a result."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -10,8 +10,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from burstcal.answers.design import LIKELY_FROM, Audit, Design, favoured_in
-from burstcal.answers.earlier_answers import tally_of
+from burstcal.answers.design import LIKELY_FROM, MOST_MARKS, Audit, Design, favoured_in, marks_of
 from burstcal.answers.label_file import LabelFile
 from burstcal.answers.rounds import TEACHING, Origin
 from burstcal.asking.random_sheet import chances_for, draw
@@ -21,9 +20,10 @@ from burstcal.errors import InputError
 from burstcal.notices import Notice
 from burstcal.options import Reading, TableSource
 from burstcal.reading.loading import load_survey, score_sources
-from burstcal.reading.matching.gathering import ledger_of, read_label_files, require_same_gap
+from burstcal.reading.matching.gathering import ledger_of, require_same_gap
 from burstcal.reading.matching.locating import locate
 from burstcal.results.record import Record
+from burstcal.stored.label_sources import read_label_files
 from burstcal.stored.sheet import is_sheet, read_sheet, sample_rows
 from burstcal.survey.block import StoredBlock
 from burstcal.survey.classes import spelled_as
@@ -147,8 +147,10 @@ def audit_rows(
     rates = audit_rates(fresh, n, model.policy.targets)
     number = max(last_round, *used["round"].drop_nulls(), 1) + 1
     on_sheets = used.filter(pl.col("design").is_not_null(), origin=Origin.SAMPLE.value)
-    queue = tally_of(used.filter(pl.col("origin").is_in(TEACHING))["sequence"])
-    audit = Audit(model.fingerprint, rates, len(on_sheets.unique(["sequence", "design"])), queue)
+    taught = used.filter(pl.col("origin").is_in(TEACHING))["sequence"].unique()
+    is_listed = not record.summary.ledger and len(taught) <= MOST_MARKS
+    marks = "".join(sorted(marks_of(taught))) if is_listed else None
+    audit = Audit(model.fingerprint, rates, len(on_sheets.unique(["sequence", "design"])), marks)
     design = Design(
         n, record.summary.survey.sequences, seed, number, (1, 1), model.gap, audit=audit
     )
