@@ -7,8 +7,8 @@ from burstcal.errors import InputError, counted
 from burstcal.exports import completed
 from burstcal.exports.request import Request
 from burstcal.notices import Notice
-from burstcal.posterior.chances import SurveyChances
 from burstcal.results.estimate.events import events_among, independent, require_independence
+from burstcal.results.fitted import FittedSurvey
 from burstcal.tabular.csv_output import write_csv
 
 MOST_RECORDS = 5_000_000
@@ -22,7 +22,7 @@ def write(request: Request) -> str:
     asked = request.options
     require_independence(asked.independence_minutes)
     request.timed_sequences()
-    survey = SurveyChances(request.record, None)
+    survey = FittedSurvey(request.record, None)
     sequences = survey.table.with_row_index("row").filter(~pl.col("time_lapse"))
     if completed.is_asked(request):
         names = completed.usable_species(request, survey)
@@ -82,7 +82,7 @@ def _require_room(each: float, surveys: int) -> None:
         )
 
 
-def _undercount(request: Request, survey: SurveyChances, rows: pl.DataFrame) -> list[Notice]:
+def _undercount(request: Request, survey: FittedSurvey, rows: pl.DataFrame) -> list[Notice]:
     """The figure is of the classes for which the model may be believed."""
     names = [name for name in request.species() if survey.basis(name).is_drawn]
     kept = rows["class"].is_in(names).sum()
@@ -103,7 +103,7 @@ def _undercount(request: Request, survey: SurveyChances, rows: pl.DataFrame) -> 
     return [Notice("under-review", " ".join(sentences))] if sentences else []
 
 
-def _events_of_a_full_review(request: Request, survey: SurveyChances, name: str) -> int:
+def _events_of_a_full_review(request: Request, survey: FittedSurvey, name: str) -> int:
     asked, triggered = request.options, ~survey.table["time_lapse"].to_numpy()
     counts = [
         events_among(each.take(triggered[each.row]), survey.sequences, asked.independence_minutes)

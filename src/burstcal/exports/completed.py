@@ -8,7 +8,7 @@ import polars as pl
 from burstcal.errors import InputError, listed
 from burstcal.exports.request import Request
 from burstcal.notices import Notice
-from burstcal.posterior.chances import Basis, SurveyChances
+from burstcal.results.fitted import Basis, FittedSurvey
 
 _LIKELY_ABOVE = 0.5
 _WHY_NOT = {
@@ -22,9 +22,9 @@ def is_asked(request: Request) -> bool:
     return request.options.likely or request.options.surveys > 0
 
 
-def usable_species(request: Request, survey: SurveyChances) -> list[str]:
+def usable_species(request: Request, survey: FittedSurvey) -> list[str]:
     """Of those asked for. The others are named in a warning."""
-    bases = {name: survey.checked_basis(name, request.options.seed) for name in request.species()}
+    bases = {name: survey.basis(name) for name in request.species()}
     reasons = [
         text.format(listed(names))
         for basis, text in _WHY_NOT.items()
@@ -44,7 +44,7 @@ def usable_species(request: Request, survey: SurveyChances) -> list[str]:
     return usable
 
 
-def records(request: Request, survey: SurveyChances, names: Sequence[str]) -> pl.DataFrame:
+def records(request: Request, survey: FittedSurvey, names: Sequence[str]) -> pl.DataFrame:
     """`survey` (from 1), `class`, and the `row` of `survey.table`."""
     parts, asked = [], request.options
     for name in names:

@@ -10,7 +10,7 @@ from burstcal.errors import InputError, counted
 from burstcal.exports import completed
 from burstcal.exports.request import Request
 from burstcal.notices import Notice
-from burstcal.posterior.chances import SurveyChances
+from burstcal.results.fitted import FittedSurvey
 from burstcal.stored.sheet import About, publish_sheet, queue_rows, refuse_existing_sheet
 from burstcal.survey.names import CANNOT_TELL
 from burstcal.survey.occasions import Occasions
@@ -79,7 +79,7 @@ def write(request: Request) -> str:
 
 def _completed(request: Request, survey: _Survey) -> tuple[dict[str, _Files], str]:
     """Every surveyed cell is 0 or 1, unless a sequence failed there and no other has the class."""
-    chances, count = SurveyChances(request.record, request.deployments()), request.options.surveys
+    chances, count = FittedSurvey(request.record, request.deployments()), request.options.surveys
     rows = chances.table.select("sequence").with_row_index("row").join(survey.placed, "sequence")
     cells = survey.effort.join(survey.unread, _CELL, how="left")
     y = pl.when("found").then(1).when(~pl.col("failed").fill_null(False)).then(0)
