@@ -116,3 +116,17 @@ def test_a_bound_among_unscored_pairs_is_withdrawn():
     promise = policy_from(Trial(p, p > 0.2, p > 0), p[:, 0], p[:, 0] > 0, TARGETS).review[0]
     assert promise.threshold is None
     assert "no score" in promise.reason
+
+
+def test_errors_that_a_labeller_shares_do_not_buy_a_promise():
+    """The true precision is 0.93, and two in five of the errors pass for right."""
+    given = {0.0: 0, 0.4: 0}
+    for seed in range(40):
+        random, size = np.random.default_rng(seed), (4000, 1)
+        answers = (random.random(size) < 0.93) | (random.random(size) < 0.4)
+        trial = Trial(np.full(size, 0.9), np.ones(size, bool), answers)
+        for unnoticed in given:
+            policy = policy_from(trial, np.ones(size[0]), answers[:, 0], TARGETS, unnoticed)
+            given[unnoticed] += policy.accept[0].threshold is not None
+    assert given[0.0] > 10
+    assert given[0.4] <= 2

@@ -36,6 +36,11 @@ class Targets(msgspec.Struct, frozen=True):
         shares = ("precision", "recall", "empty_recall", "confidence")
         require_share(**{name: getattr(self, name) for name in shares})
 
+    def allowing_for(self, unnoticed: float) -> "Targets":
+        """What the answers must show, where they hide this share of the errors."""
+        shares = {name: getattr(self, name) for name in ("precision", "recall", "empty_recall")}
+        return replace(self, **{name: s + (1 - s) * unnoticed for name, s in shares.items()})
+
     @property
     def fewest_candidates(self) -> int:
         """With fewer likely pairs, not even a faultless sample proves the precision."""
@@ -58,7 +63,7 @@ class RecallPromise(msgspec.Struct, frozen=True):
     reason: str = ""
 
 
-class Policy(msgspec.Struct, frozen=True):
+class Policy(msgspec.Struct, frozen=True, omit_defaults=True):
     """The lists hold one promise under survey scope, and one for each class under class scope."""
 
     targets: Targets
@@ -66,6 +71,7 @@ class Policy(msgspec.Struct, frozen=True):
     accept: list[PrecisionPromise]
     review: list[RecallPromise]
     keep: RecallPromise
+    unnoticed: float = 0.0  # the share of errors that wrong answers hide, which was allowed for
 
     def decide(
         self, sequence: Integers, column: Integers, probability: Floats, scored: Flags
@@ -93,7 +99,8 @@ class Policy(msgspec.Struct, frozen=True):
         promise = self.accept[column if self.targets.scope == "class" else 0]
         if promise.reason == WITHDRAWN:
             return WITHDRAWN
-        return FEW_LABELS if promise.candidates < self.targets.fewest_candidates else MANY_ERRORS
+        needed = self.targets.allowing_for(self.unnoticed).fewest_candidates
+        return FEW_LABELS if promise.candidates < needed else MANY_ERRORS
 
     def withdrawn(self, in_doubt: Sequence[bool]) -> "Policy":
         """Without the promises that cover a class in doubt. Their pairs go to review."""

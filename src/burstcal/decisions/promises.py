@@ -51,8 +51,11 @@ def equal_chances(weights: Floats, keys: Floats) -> Flags:
     return np.asarray(keys < weights / weights.max() + 1e-9)
 
 
-def policy_from(trial: Trial, p_not_empty: Floats, not_empty: Flags, targets: Targets) -> Policy:
-    n_classes = trial.truth.shape[1]
+def policy_from(
+    trial: Trial, p_not_empty: Floats, not_empty: Flags, targets: Targets, unnoticed: float = 0.0
+) -> Policy:
+    """`unnoticed` is the share of the model's errors that the answers share, and so hide."""
+    n_classes, asked, targets = trial.truth.shape[1], targets, targets.allowing_for(unnoticed)
     sequence, column = np.nonzero(trial.truth)
     # To find the animal of an unscored pair takes nearly the whole survey, so it counts as lost.
     reach = np.where(trial.scored[sequence, column], trial.probability[sequence, column], -np.inf)
@@ -63,14 +66,13 @@ def policy_from(trial: Trial, p_not_empty: Floats, not_empty: Flags, targets: Ta
     ]
     animals = np.flatnonzero(not_empty)
     keep = _recall_promise(p_not_empty[animals], animals, targets.empty_recall, targets.confidence)
-    return Policy(
-        targets, n_classes, _precision_promises(trial, targets, "cross-validated"), review, keep
-    )
+    accept = _precision_promises(trial, asked, "cross-validated", unnoticed)
+    return Policy(asked, n_classes, accept, review, keep, unnoticed)
 
 
 def audited(policy: Policy, trial: Trial, covered: Collection[int] | None) -> Policy:
     """Replace the precision promises of the classes that an audit covered; None for all."""
-    fresh = _precision_promises(trial, policy.targets, "audited")
+    fresh = _precision_promises(trial, policy.targets, "audited", policy.unnoticed)
     accept = [
         fresh[k] if covered is None or k in covered else promise
         for k, promise in enumerate(policy.accept)
@@ -113,24 +115,25 @@ def _promised(column: Integers, n_classes: int, targets: Targets) -> list[Flags]
 
 
 def _precision_promises(
-    trial: Trial, targets: Targets, evidence: Strength
+    trial: Trial, targets: Targets, evidence: Strength, unnoticed: float
 ) -> list[PrecisionPromise]:
     column, probability, correct = trial.candidates(targets)
     return [
-        _precision_promise(probability[rows], correct[rows], targets, evidence)
+        _precision_promise(probability[rows], correct[rows], targets, evidence, unnoticed)
         for rows in _promised(column, trial.truth.shape[1], targets)
     ]
 
 
 def _precision_promise(
-    probability: Floats, correct: Flags, targets: Targets, evidence: Strength
+    probability: Floats, correct: Flags, targets: Targets, evidence: Strength, unnoticed: float
 ) -> PrecisionPromise:
-    count, needed = len(correct), targets.fewest_candidates
+    strict = targets.allowing_for(unnoticed)
+    count, needed = len(correct), strict.fewest_candidates
     if count < needed:
         reason = f"{FEW_LABELS}: {count:,} likely pairs, and at least {needed:,} are needed"
         return PrecisionPromise(None, evidence, count, reason=reason)
     scan = exact_scan(
-        probability, correct, precision=targets.precision, confidence=targets.confidence
+        probability, correct, precision=strict.precision, confidence=targets.confidence
     )
     if scan.threshold is None:
         reason = (
@@ -138,9 +141,10 @@ def _precision_promise(
             f"pairs were wrong, and no threshold proves a precision of {targets.precision:g}"
         )
         return PrecisionPromise(None, evidence, count, reason=reason)
-    return PrecisionPromise(
-        scan.threshold, evidence, count, scan.selected, scan.errors, scan.lower_bound
-    )
+    bound = scan.lower_bound
+    if bound is not None:
+        bound -= (1 - bound) * unnoticed / (1 - unnoticed)
+    return PrecisionPromise(scan.threshold, evidence, count, scan.selected, scan.errors, bound)
 
 
 def _recall_promise(

@@ -10,7 +10,12 @@ from burstcal.report.numbers import percent
 from burstcal.results.summary import Summary
 from burstcal.stats.exact import positives_needed
 
-_CARRIED_OVER = "carried over"
+_CARRIED_OVER, _AUDITED_BY_EYE = "carried over", "audited by eye"
+_STRENGTHS = {
+    "audited": "audited, so exact",
+    _AUDITED_BY_EYE: "audited, so exact if the labellers' error rate is as estimated",
+    "cross-validated": "cross-validated, so approximate",
+}
 
 
 def of_promises(summary: Summary) -> Iterator[str]:
@@ -21,6 +26,13 @@ def of_promises(summary: Summary) -> Iterator[str]:
     by_class = policy.targets.scope == "class"
     yield from _class_promises(summary) if by_class else _survey_promises(summary)
     yield _skipping(summary)
+    thresholds = [each.threshold for each in (*policy.review, policy.keep)]
+    if policy.unnoticed and {*thresholds, *(each.threshold for each in policy.accept)} != {None}:
+        yield (
+            "These promises are of what the bursts really hold, and allow for wrong answers: a "
+            f"labeller shares, and so hides, an estimated {policy.unnoticed:.1%} of the model's "
+            "errors. What every look gets wrong cannot be counted."
+        )
 
 
 def random_labels_wanted(summary: Summary) -> int:
@@ -46,6 +58,8 @@ def random_labels_wanted(summary: Summary) -> int:
 def _precision(summary: Summary, evidence: str, each: str = "") -> str:
     targets = summary.policy.targets
     claim = f"{percent(targets.precision)} of the accepted pairs are right"
+    if evidence == "audited" and summary.policy.unnoticed:
+        evidence = _AUDITED_BY_EYE
     return _promise(claim, targets.confidence, evidence, each)
 
 
@@ -60,8 +74,7 @@ def _promise(claim: str, confidence: float, evidence: str, each: str) -> str:
         return (
             f"The aim, promised only of the survey of the fit and not of this one, is that {claim}"
         )
-    strength = "audited, so exact" if evidence == "audited" else "cross-validated, so approximate"
-    return f"At least {claim}, at {percent(confidence)} confidence{each} ({strength})"
+    return f"At least {claim}, at {percent(confidence)} confidence{each} ({_STRENGTHS[evidence]})"
 
 
 def _evidence_of_recall(summary: Summary) -> str:
