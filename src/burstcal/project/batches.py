@@ -8,19 +8,21 @@ import polars as pl
 from burstcal.asking.aimed import Aimed, columns_of, next_batch
 from burstcal.asking.aiming import FIRST_RANDOM, RANDOM_SHARE, Aim
 from burstcal.asking.fixed_order import arrears, n_ahead, next_in_order
+from burstcal.asking.guesses import tiles
+from burstcal.asking.screens import Question
 from burstcal.errors import InputError, counted
 from burstcal.project.folder import Project, locked
 from burstcal.project.headway import Snapshot
-from burstcal.project.labels import label_files, ledger_from
+from burstcal.project.labels import ledger_in
 from burstcal.project.standing import Standing, standing_of
 from burstcal.reading.matching.gathering import labelled_block
 from burstcal.stats.arrays import uniform_keys
-from burstcal.stored.ledger_file import StepKind
+from burstcal.stored.answer_log import StepKind
 
 
 @dataclass(frozen=True)
 class Batch:
-    asked: pl.DataFrame  # sequence, place, number, images, at_random
+    asked: pl.DataFrame  # sequence, place, number, images, at_random, again, guess, chance
     snapshot: Snapshot
 
     def enter(self, project: Project, kind: StepKind, name: str = "") -> None:
@@ -46,6 +48,11 @@ def draw_batch(project: Project, n: int, aim: Aim | None) -> Batch:
     # Shuffled, so that the labeller cannot tell the two kinds apart.
     keys = uniform_keys(rows["sequence"], f"batch {project.settings.plan.seed}")
     rows = rows[np.argsort(keys)].with_row_index("place", 1)
+    rows = rows.with_columns(
+        again=pl.col("sequence").is_in(standing.answers["now"].drop_nulls().implode()),
+        guess=pl.lit(None, pl.String),
+        chance=pl.lit(None, pl.Float64),
+    )
     snapshot = Snapshot(len(standing.answers), aimed.state if aimed else None)
     return Batch(project.with_images(rows), snapshot)
 
@@ -57,6 +64,21 @@ def next_for_the_page(project: Project, n: int, aim: Aim | None) -> pl.DataFrame
     return batch.asked.drop("at_random")
 
 
+def questions_of(project: Project, asked: pl.DataFrame, looks: pl.DataFrame) -> list[Question]:
+    """For rows of `next_for_the_page` or `Standing.asked`. `looks` is `Standing.looks`."""
+    rows = asked.select("number", "guess", "chance").join(
+        project.register.select("number", "sequence"), "number", maintain_order="left"
+    )
+    shown = tiles(project.survey, rows.drop_nulls("guess"))
+    seen = looks.group_by("number").agg(seen_by=pl.col("labeller").unique().sort())
+    rows = rows.join(shown, "sequence", "left", maintain_order="left").drop("sequence")
+    rows = rows.join(seen, "number", "left", maintain_order="left")
+    return [
+        Question(**r | {"box": r["box"] and tuple(r["box"]), "seen_by": tuple(r["seen_by"] or ())})
+        for r in rows.iter_rows(named=True)
+    ]
+
+
 def _n_random(standing: Standing, n: int) -> int:
     first = FIRST_RANDOM - n_ahead(standing.order)
     return min(n, max(int(np.ceil(RANDOM_SHARE * n)), first, min(n // 2, arrears(standing.order))))
@@ -65,7 +87,7 @@ def _n_random(standing: Standing, n: int) -> int:
 def _aimed(standing: Standing, aim: Aim, n: int, random: pl.Series) -> Aimed | None:
     """None until there is a model to aim with."""
     project = standing.project
-    ledger = ledger_from(standing, label_files(standing))[0]
+    ledger = ledger_in(standing)[0]
     columns_of(aim, project.survey, ledger)  # a wrong name is refused from the first batch on
     if not n or not len(ledger.answers):
         return None
