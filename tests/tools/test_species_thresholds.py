@@ -7,7 +7,9 @@ import pytest
 
 import burstcal
 from burstcal import InputError
-from burstcal.stored.review_store import Answer, save_answer, store_path
+from burstcal.answers.looks import Manner
+from burstcal.answers.reply import Reply
+from burstcal.stored.review_store import record, store_path
 from burstcal.stored.sheet import read_sheet
 from burstcal.tabular.source import Source
 
@@ -95,9 +97,9 @@ def test_a_project_draws_from_its_own_scores(cli):
 def test_answers_from_the_page_and_from_excel(tmp_path):
     sample(SCORES, 50, "s.csv", species="Wren")
     assert "no answer for 50" in burstcal.thresholds("s.csv", "out").warnings[0]
-    rows = read_sheet(Source("s.csv")).rows.to_dicts()
-    for row in rows[:25]:
-        save_answer(store_path(tmp_path / "s.csv"), row, Answer([row["question"]], {}, 0))
+    rows = read_sheet(Source("s.csv")).rows.head(25)
+    replies = [Reply(sequence, ["Wren"]) for sequence in rows["sequence"]]
+    record(store_path(tmp_path / "s.csv"), rows, replies, Manner.BLIND, "")
     assert thresholds_in("s.csv") == {"Wren": None}
     sheet = pl.read_csv("s.csv", infer_schema=False)
     typed = pl.Series("class", ["no"] * 25 + ["1", "Robin|wren", "Y ", "TRUE", "yes"] * 5)

@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from burstcal.errors import InputError, counted, listed
 from burstcal.notices import Notice
-from burstcal.stored.review_store import read_answers, store_path
+from burstcal.stored.review_store import looks_in, store_path
 from burstcal.stored.sheet import read_sheet
 from burstcal.survey.names import CANNOT_TELL, EMPTY, SEPARATOR, name_key
 from burstcal.tabular.source import Source
@@ -118,12 +118,12 @@ def _rows(source: Source) -> pl.DataFrame:
     table, sheet = read_table(source, _REQUIRED), read_sheet(source).rows
     cells = table.text("drawn", required=True)
     drawn = [_decoded(cell, source, row) for cell, row in zip(cells, table.rows, strict=True)]
-    stored = read_answers(store_path(source.path)) if source.path else {}
-    answers = [
-        SEPARATOR.join(stored[sequence, image].classes) if (sequence, image) in stored else None
-        for sequence, image in sheet.select("sequence", "first_image").iter_rows()
-    ]
-    given = pl.Series("class", answers, pl.String).replace("", None).fill_null(sheet["class"])
+    given = sheet["class"]
+    if source.path:
+        keys = ["sequence", "first_image"]
+        latest = looks_in(store_path(source.path)).unique(keys, keep="last")
+        stored = sheet.select(keys).join(latest, keys, how="left", maintain_order="left")
+        given = stored["classes"].list.join(SEPARATOR).alias("class").fill_null(given)
     rows = sheet.with_columns(
         given, site=table.text("site"), start=table.text("start"), drawn=cells
     )
