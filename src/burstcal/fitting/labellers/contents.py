@@ -25,7 +25,7 @@ class Contents:
     row: Integers  # for each possible content, its sequence; they are in order
     held: Integers  # its set
     expected: Floats  # its chance by the model
-    anywhere: Floats  # and by how common its classes are, for where the model is at a loss
+    anywhere: Floats  # and mostly by how common its classes are, where the model is at a loss
     answer: Integers  # for each look, its set
     guess: Integers  # and the set that its grid showed
 
@@ -59,7 +59,7 @@ def contents_of(looks: Looks, prior: Floats) -> Contents:
     holds, together = _bits(held, width + 1), _togetherness(looks, prior)
     expected, anywhere = (
         _chances(_by_slot(each, classes), row, holds, together)
-        for each in (prior, np.broadcast_to(common, prior.shape))
+        for each in (prior, (common + np.sqrt(common * prior)) / 2)
     )
     return Contents(classes, row, held, expected, anywhere, answer, guess)
 

@@ -19,8 +19,11 @@ RIGHT, MISS, LOOK_ALIKE, SLIP = range(4)
 _WAYS_PRIOR = np.array([14.0, 0.35, 0.35, 0.35])
 # Each of these is (no, yes).
 _PASS_PRIOR = np.array([[4.5, 0.5], [0.01, 100.0]])  # in a grid, and in a rushed run of them
-_REPEAT_PRIOR = np.array([3.0, 1.0])
+_REPEAT_PRIOR = np.array([6.0, 2.0])
 _AT_A_LOSS_PRIOR = np.array([19.0, 1.0])
+# Looks that agree against the model may be one mistake repeated, or the model's. Nothing tells
+# the two apart, so these limits give people the benefit of the doubt.
+_MOST_REPEATED, _LEAST_AT_A_LOSS = 0.4, 0.01
 # The look-alikes of a class start from those that the classifier confuses with it.
 _LOOK_ALIKES_PRIOR, _ANY_LOOK_ALIKE = 3.0, 0.2
 # Of slips: those that add a class to the right ones.
@@ -45,8 +48,8 @@ class Rates:
         return cls(
             shares(tally.ways + _WAYS_PRIOR),
             shares(tally.passes + _PASS_PRIOR)[..., 1],
-            shares(tally.repeats + _REPEAT_PRIOR)[:, 1],
-            float(shares(tally.at_a_loss + _AT_A_LOSS_PRIOR)[1]),
+            shares(tally.repeats + _REPEAT_PRIOR)[:, 1].clip(0, _MOST_REPEATED),
+            max(_LEAST_AT_A_LOSS, float(shares(tally.at_a_loss + _AT_A_LOSS_PRIOR)[1])),
         )
 
 

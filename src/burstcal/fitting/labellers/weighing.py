@@ -71,6 +71,8 @@ class Weighed:
     @cached_property
     def confirmed(self) -> Flags:
         enough = self.looks.votes >= np.where(self.prior < SURPRISING_BELOW, 2, 1)
+        heeded = sum_by(self.looks.row, ~self.looks.rushed, len(self.prior))
+        enough &= 2 * self.looks.votes > heeded[:, None]
         return np.asarray(enough & (self.probability >= CONFIRMED_FROM))
 
     @cached_property
