@@ -64,7 +64,8 @@ def test_a_lone_surprise_confirms_nothing_until_it_is_seen_again():
     once, twice = beside_others([look], prior), beside_others([look] * 2, prior)
     assert once.named[0, 3]
     assert not once.confirmed[0, 3]
-    assert twice.probability[0, 3] > 0.9 > once.probability[0, 3]
+    assert once.probability[0, 3] < 0.3
+    assert 0.8 < twice.probability[0, 3] < 0.95  # it may be one look-alike, taken twice
     assert beside_others([look] * 3, prior).confirmed[0, 3]
     assert beside_others([look, ("x", ["class 8"])], prior).probability[0, 3] < 0.05
     assert beside_others([look], {"class 3": 0.8}).confirmed[0, 3]
