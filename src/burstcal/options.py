@@ -5,13 +5,15 @@ An option of one command is a keyword of its function in `api/`.
 
 import math
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from datetime import timedelta
 from functools import wraps
 from pathlib import Path
 from typing import Any, Literal, ParamSpec, TypeVar, cast, get_args, get_origin
 
-from burstcal.errors import InputError
+from burstcal.errors import Cure, InputError
 
 Options = ParamSpec("Options")
 Outcome = TypeVar("Outcome")
@@ -63,6 +65,8 @@ class Reading:
     """Folder of the images and videos, to read missing capture times from them."""
     deployments: Path | None = None
     """When and where each camera ran. It joins the cameras of a site, and corrects their clocks."""
+    utc_offset: str | None = None
+    """Offset of the cameras' clocks from UTC, such as +02:00. Times with a zone are moved to it."""
     species_list: Path | None = None
     """Table of the species that occur in the region. A score for any other is of some animal."""
     class_map: Path | None = None
@@ -94,6 +98,7 @@ class Reading:
         settle_fields(self)
         if self.gap is not None and not 0 <= self.gap < math.inf:
             raise InputError(f"--gap is {self.gap}. Give a number of seconds, such as 60.")
+        parse_offset(self.utc_offset)
         if self.jobs < 1:
             raise InputError(f"--jobs is {self.jobs}. Give 1 or more.")
 
@@ -140,6 +145,22 @@ class Generator:
     """Chance that a sequence shows the same animals as the one before, a few minutes later."""
     decoys: float = 0.0
     """Chance that a site has a thing that is taken for a species in a third of its sequences."""
+
+
+def parse_offset(text: str | None) -> timedelta | None:
+    """
+    >>> parse_offset("-03:30").total_seconds() / 3600
+    -3.5
+    """
+    if text is None:
+        return None
+    found = re.fullmatch(r"(?i)(?:z|utc)?(?:([+-]?)(1[0-4]|0?\d)(?::?([0-5]\d))?)?", text.strip())
+    if not found or not text.strip():
+        raise InputError(
+            f"{text!r} is no offset from UTC.", Cure("Write it as +02:00 or -05:00", "utc_offset")
+        )
+    size = timedelta(hours=int(found[2] or 0), minutes=int(found[3] or 0))
+    return -size if found[1] == "-" else size
 
 
 def names_from(given: str | Sequence[str]) -> tuple[str, ...]:

@@ -100,7 +100,7 @@ def test_a_corrected_camera_shares_its_partners_sequence_and_no_other_id_changes
     table = TABLE.hstack(pl.DataFrame({name: [None, text] for name, text in correction.items()}))
     survey = loaded(PAIR, deployments=table)
     found = survey.sequences.collect()
-    assert "no row for 1 site of the scores: ridge." in survey.warnings[0].text
+    assert "no row for 1 site of the scores: ridge." in survey.effort.notices[0].text
     assert found.select("sequence", "site", "n_images").rows() == [
         ("left_20240502T100001", "ford", 2),
         ("left_20240502T150009", "ford", 1),

@@ -19,6 +19,7 @@ from burstcal.project.settings import FILES, OF_LABELS, OF_THE_MACHINE, Settings
 from burstcal.reading.loading import load_survey
 from burstcal.stored.project_files import SETTINGS
 from burstcal.survey.block import StoredBlock, store_block
+from burstcal.survey.effort import EffortData
 from burstcal.survey.profile import Profile
 from burstcal.survey.survey import Survey
 from burstcal.tabular.publishing import publish_file
@@ -27,7 +28,7 @@ from burstcal.workers.storage import Stored
 
 CACHE = "cache"
 # To be raised whenever reading gives other tables than before.
-_LAYOUT = 3
+_LAYOUT = 4
 _MANIFEST, _SEEN = "survey.json", "inputs.json"
 _TABLES = (".csv", ".tsv", ".txt", ".json", ".gz", ".parquet")
 _KEPT = 2  # an open page may still be reading the last but one
@@ -51,6 +52,7 @@ class _Manifest(msgspec.Struct):
     sizes: dict[str, int]
     profile: dict[str, Any]
     facts: dict[str, Any]
+    effort: EffortData
     paths: dict[str, str]  # as typed, for each place where an input lay
     lean: list[str] = []  # each block's scores for aiming, if they differ
 
@@ -151,6 +153,7 @@ def _made(
         {name: (folder / name).stat().st_size for block in (*names, of_lean) for name in block},
         {name: np.asarray(value).tolist() for name, value in vars(survey.profile).items()},
         {name: msgspec.to_builtins(getattr(survey, name)) for name in _facts()},
+        EffortData.of(survey.effort),
         {str(path.resolve()): typed for typed, path in inputs.items()},
         of_lean,
     )
@@ -187,8 +190,8 @@ def _read(folder: Path, inputs: dict[str, Path]) -> tuple[Survey, list[Stored]] 
     ]
     blocks = [StoredBlock(*(Stored(folder / name) for name in names)) for names in manifest.blocks]
     lean = [Stored(folder / name) for name in manifest.lean]
-    return Survey(blocks=blocks, profile=profile, **facts), lean
+    return Survey(blocks=blocks, profile=profile, effort=manifest.effort.effort(), **facts), lean
 
 
 def _facts() -> dict[str, Any]:
-    return {f.name: f.type for f in fields(Survey) if f.name not in ("blocks", "profile")}
+    return {f.name: f.type for f in fields(Survey) if f.name not in ("blocks", "profile", "effort")}

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from burstcal.notices import Notice
+from burstcal.survey.paths import sites_of
 from burstcal.tabular.cells import Table, header_key
 
 IMAGE = ("image", "file", "filepath", "filename", "image_path", "path", "image_id")
@@ -25,16 +27,28 @@ def capture_times(table: Table) -> pl.Series:
 
 
 def image_facts(table: Table) -> pl.DataFrame:
-    """The image, sequence, site, timestamp and time_lapse of each row."""
+    """The image, sequence, site, timestamp, offset and time_lapse of each row."""
     return pl.DataFrame(
         {
             "image": table.text(*IMAGE, required=True),
             "sequence": table.text(*SEQUENCE),
-            "site": table.text(*SITE),
+            "site": _sites(table),
             "timestamp": capture_times(table),
+            "offset": table.offsets(*TIMESTAMP, "time", "date"),
             "time_lapse": _time_lapse(table),
         }
     )
+
+
+def _sites(table: Table) -> pl.Series:
+    """R writes NA for what is missing. Among other names, and in one folder, it is a name."""
+    sites = table.text(*SITE)
+    if not 0 < sites.count() < len(sites):
+        return sites
+    is_na = (replace(table, missing=("",)).text(*SITE) == "NA").fill_null(False)
+    folders = sites_of(table.text(*IMAGE).filter(is_na)).unique()
+    is_name = len(folders) == 1 or folders.str.contains(r"(^|/)NA(/|$)").all()
+    return sites.set(is_na, "NA") if is_name else sites
 
 
 def _time_lapse(table: Table) -> pl.Series:

@@ -28,7 +28,7 @@ class _Resource(Struct):
 
 @dataclass(frozen=True)
 class Package:
-    # media_id, image, other_names, deployment, site, timestamp, time_lapse, event
+    # media_id, image, other_names, deployment, site, timestamp, offset, time_lapse, event
     media: pl.DataFrame
     # row, image, event (null for a row about one file), class, method, score, classifier, count;
     # x, y, width and height where the table has boxes
@@ -81,7 +81,7 @@ def read_package(source: Source) -> Package:
             of_files.with_columns(event=pl.lit(None, pl.String)),
             of_events.drop("media_id").join(linked, "event").select(rows.columns),
         ]
-    ).join(media.select("media_id", "image", "other_names"), "media_id")
+    ).join(media.select("media_id", "image", "other_names", time="timestamp"), "media_id")
     media = media.join(linked.filter("own"), "media_id", how="left", maintain_order="left")
     return Package(media, observations.drop_nulls("class"), vernaculars(source))
 
@@ -144,6 +144,7 @@ def _media(table: Table) -> pl.DataFrame:
             "media_id": table.text("mediaID", required=True),
             "deployment": table.text("deploymentID", required=True),
             "timestamp": table.times("timestamp"),
+            "offset": table.offsets("timestamp"),
             "instant": table.times("timestamp", utc=True),
             "time_lapse": table.text("captureMethod").str.to_lowercase() == "timelapse",
             "path": table.text("filePath"),

@@ -9,8 +9,8 @@ from datetime import timedelta
 
 import polars as pl
 
-from burstcal.errors import InputError, counted, listed
-from burstcal.notices import Notice
+from burstcal.errors import InputError, counted
+from burstcal.options import parse_offset
 from burstcal.reading import data_package
 from burstcal.reading.clock_corrections import corrections_in
 from burstcal.survey.names import folded
@@ -20,7 +20,7 @@ from burstcal.tabular.source import Source
 from burstcal.tabular.tables import read_table
 
 _ID = ("deploymentID", "deployment")
-_SITE = ("locationID", "Station", "site", "site_id", "placename", "locationName")
+_SITE = ("locationID", "Station", "site", "site_id", "site_name", "placename", "locationName")
 _CAMERA = ("Camera", "cameraID")
 _START = ("deploymentStart", "Setup_date", "start_date", "start")
 _END = ("deploymentEnd", "Retrieval_date", "end_date", "end")
@@ -55,39 +55,6 @@ class Deployments:
                 left = left.filter(matched.is_null())
         empty = pl.DataFrame(schema={"name": pl.String, "deployment": pl.UInt32})
         return pl.concat([empty, *(each.drop("known") for each in found)])
-
-    def applied_to(self, images: pl.DataFrame) -> pl.DataFrame:
-        """Correct the images' times, and put cameras that share a site under its name."""
-        own = images["deployment"].fill_null(images["site"])
-        if self.rows["correction"].count():
-            ran = self.running_at(own, images["timestamp"], corrected=False)
-            correction = self.rows["correction"].gather(ran)
-            images = images.with_columns(
-                correction=correction,
-                timestamp=(pl.col("timestamp") + correction).fill_null(pl.col("timestamp")),
-            )
-        shared = self.candidates(own).join(
-            self.rows.filter(pl.col("site").is_duplicated()), "deployment"
-        )
-        shared = shared.sort("deployment").unique("name", keep="first")
-        site = own.replace_strict(
-            shared["name"], shared["site"], default=None, return_dtype=pl.String
-        )
-        return images.with_columns(
-            deployment=own.zip_with(site.is_not_null(), images["deployment"]),
-            site=site.fill_null(images["site"]),
-            camera=site.zip_with(site.is_not_null() & (images["camera"] != ""), images["camera"]),
-        )
-
-    def unlisted_warnings(self, sites: pl.Series) -> list[Notice]:
-        lost = sorted(set(sites) - set(self.candidates(sites)["name"]) - {""})
-        warning = Notice(
-            "unlisted-sites",
-            f"{self.table.source.name} has no row for {counted(len(lost), 'site')} of the scores: "
-            f"{listed(lost, 3)}. It has sites like {self.rows['site'][0]!r}. Add the rows, or "
-            "spell the names as the scores do.",
-        )
-        return [warning] if lost else []
 
     def sites_of(self, sites: pl.Series) -> pl.Series:
         """The table's name for each of a result's sites."""
@@ -167,21 +134,6 @@ def _names(table: Table) -> pl.DataFrame:
         numbered = pl.format("{}_{}", name, name.cum_count().over(name))
         names = names.with_columns(id=pl.when(name.is_duplicated()).then(numbered).otherwise(name))
     return names
-
-
-def parse_offset(text: str | None) -> timedelta | None:
-    """
-    >>> parse_offset("-03:30").total_seconds() / 3600
-    -3.5
-    """
-    if text is None:
-        return None
-    found = re.fullmatch(r"(?i)(?:z|utc)?(?:([+-]?)(1[0-4]|0?\d)(?::?([0-5]\d))?)?", text.strip())
-    if not found or not text.strip():
-        raise InputError(f"--utc-offset is {text!r}. Write it as +02:00 or -05:00.")
-    return timedelta(hours=int(found[2] or 0), minutes=int(found[3] or 0)) * (
-        -1 if found[1] == "-" else 1
-    )
 
 
 def _times(

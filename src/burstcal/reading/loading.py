@@ -1,7 +1,8 @@
 """From the files of scores to a survey in blocks."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,10 +11,12 @@ import polars as pl
 
 from burstcal.errors import InputError
 from burstcal.notices import Notice
-from burstcal.options import GAP, Reading, TableSource
+from burstcal.options import GAP, Reading, TableSource, parse_offset
 from burstcal.reading.blocking import Grouped, group_block, plan_blocks
-from burstcal.reading.deployments import read_deployments
+from burstcal.reading.effort_table import read_effort
 from burstcal.reading.placing import Placed, place
+from burstcal.reading.replacing import with_newest_scores
+from burstcal.reading.rooting import rooted
 from burstcal.reading.score_files import (
     ScoreFile,
     SideTables,
@@ -21,15 +24,18 @@ from burstcal.reading.score_files import (
     open_source,
     read_score_files,
 )
-from burstcal.reading.scores import birdnet
+from burstcal.reading.scores import addaxai, birdnet
 from burstcal.reading.scores.plain import array_as_table
 from burstcal.reading.scores.rows import tallied_warnings
 from burstcal.reading.side_tables import read_class_map, read_species_list, read_times
 from burstcal.survey import clocks, coarse_times, copies, grouping, naming, videos
-from burstcal.survey.classes import Catalogue
+from burstcal.survey.classes import Catalogue, is_species
+from burstcal.survey.effort import Effort, effort_from_images
+from burstcal.survey.effort_doubts import with_doubts
 from burstcal.survey.inputs import Input
 from burstcal.survey.names import lookalike_warnings
 from burstcal.survey.profile import Profile, combined
+from burstcal.survey.siting import Siting, joined_folders, settle_sites
 from burstcal.survey.survey import Survey
 from burstcal.tabular.source import Source, expand
 from burstcal.workers.pool import Workers
@@ -37,6 +43,8 @@ from burstcal.workers.storage import store
 
 # Blocks depend on the survey alone, so the number of workers cannot change a result.
 IMAGES_IN_A_BLOCK = 40_000
+# Folders that are named after classes were sorted so, if this share of their images scores so.
+_SHARE_SORTED = 0.4
 
 
 def score_sources(scores: TableSource) -> list[TableSource]:
@@ -59,28 +67,15 @@ def load_survey(
         sources = [each.resolve() if isinstance(each, Path) else each for each in sources]
         reading = replace(reading, images=reading.images and Path(reading.images).resolve())
     pieces = read_score_files(birdnet.gathered(sources, reading), reading, sides, workers)
-    files = place(pieces, reading, sides, workers)
-    gap = GAP if reading.gap is None else reading.gap
-    warnings = [*_file_warnings(pieces), *_placing_warnings(files, sides, gap)]
-    names = naming.settle(
-        [Catalogue.merged(piece.catalogue for piece in own) for own in pieces],
-        (name for each in files for name in each.file.scored),
-        known,
-        sides.species,
-        _barred(files),
-    )
-    by_time = any(file.needs_grouping for file in files)
-    group = partial(
-        group_block,
-        gap=gap,
-        by_time=by_time,
-        n_classes=len(names.classes),
-        has_boxes=any(each.file.has_boxes for each in files),
-        folder=workers.folder,
-    )
-    blocks = plan_blocks(files, names.column, IMAGES_IN_A_BLOCK)
-    grouped = workers.map(group, blocks, "Grouping images")
-    for each in files:
+    if sides.deployments is None:
+        sides = replace(sides, deployments=_own_table(pieces, reading))
+    pieces, root = rooted(pieces, reading.images and Path(reading.images))
+    if root and reading.images and Path(reading.images).resolve().is_relative_to(root):
+        reading = replace(reading, images=root)
+    placed, replaced = with_newest_scores(place(pieces, reading, sides, workers))
+    standing = [own for own in placed if any(each.n_kept for each in own)]
+    survey = _survey_of(standing, reading, sides, workers, known)
+    for each in (piece for own in placed for piece in own):
         for table in (
             each.images,
             each.rows,
@@ -90,10 +85,70 @@ def load_survey(
             each.file.boxes,
         ):
             table.discard()
+    _refuse_shared_ids(survey)
+    of_scores = [origin for own in pieces for origin in own[0].inputs]
+    gone = [own[0].file for own in placed if not any(each.n_kept for each in own)]
+    return replace(
+        survey,
+        inputs=[*of_scores, *inputs],
+        warnings=list(dict.fromkeys([*replaced, *survey.warnings])),
+        superseded=[each.path for file in gone for each in file.inputs if each.path],
+        root=root and str(root),
+    )
+
+
+def _survey_of(
+    sources: Sequence[Sequence[Placed]],
+    reading: Reading,
+    sides: SideTables,
+    workers: Workers,
+    known: Sequence[str],
+) -> Survey:
+    files, gap = (
+        [each for own in sources for each in own],
+        GAP if reading.gap is None else reading.gap,
+    )
+    warnings = [
+        *_file_warnings([[each.file for each in own] for own in sources]),
+        *_untimed_warnings(files, gap),
+    ]
+    names = naming.settle(
+        [Catalogue.merged(each.file.catalogue for each in own) for own in sources],
+        (name for each in files for name in each.file.scored),
+        known,
+        sides.species,
+        _barred(files),
+    )
+    origins = pl.concat(each.origins_kept for each in files)
+    siting = settle_sites(
+        origins,
+        sides.deployments,
+        parse_offset(reading.utc_offset),
+        _sorted_by(files, names.catalogue),
+    )
+    by_time = any(file.needs_grouping for file in files)
+    group = partial(
+        group_block,
+        siting=siting,
+        gap=gap,
+        by_time=by_time,
+        n_classes=len(names.classes),
+        has_boxes=any(each.file.has_boxes for each in files),
+        folder=workers.folder,
+    )
+    blocks = plan_blocks(files, names.column, siting.groups, IMAGES_IN_A_BLOCK)
+    grouped = workers.map(group, blocks, "Grouping images")
     profile = combined([each.profile for each in grouped])
     classifiers = sorted({each.file.classifier for each in files if each.file.classifier})
-    warnings += [*names.notices, *_survey_faults(grouped, profile, gap), *_mixed(classifiers)]
-    survey = Survey(
+    sequences = pl.concat(each.block.sequences.scan() for each in grouped)
+    effort = siting.table or effort_from_images(sequences)
+    warnings += [
+        *_site_warnings(siting),
+        *names.notices,
+        *_survey_faults(grouped, profile, gap),
+        *_mixed(classifiers),
+    ]
+    return Survey(
         blocks=[each.block for each in grouped],
         classes=names.classes,
         catalogue=names.catalogue,
@@ -101,11 +156,33 @@ def load_survey(
         profile=profile,
         classifier="; ".join(classifiers) or None,
         gap=gap if by_time else None,
-        inputs=[*(origin for each in files for origin in each.file.inputs), *inputs],
-        warnings=list(dict.fromkeys(warnings)),
+        inputs=[],
+        warnings=warnings,
+        effort=with_doubts(effort, sequences, offset_given=reading.utc_offset is not None),
+        superseded=[],
+        root=None,
     )
-    _refuse_shared_ids(survey)
-    return survey
+
+
+def _own_table(sources: Sequence[Sequence[ScoreFile]], reading: Reading) -> Effort | None:
+    """The deployments that came with the scores, if all of them have some."""
+    tables = []
+    for first, *_ in sources:
+        if first.format not in ("camtrap-dp", "addaxai") or not first.inputs[0].path:
+            return None
+        source = open_source(Path(first.inputs[0].path), reading, "")
+        tables.append(addaxai.deployments_beside(source) if first.format == "addaxai" else source)
+    with suppress(InputError):  # they may lack their dates
+        return read_effort(list(filter(None, tables))) if all(tables) else None
+    return None
+
+
+def _sorted_by(files: Sequence[Placed], catalogue: Catalogue) -> Callable[[str], bool]:
+    """Which folders' names are classes. A site may be called `eland`, but shows few of them."""
+    named, agreeing = (sum(each) for each in zip(*(file.sorting for file in files), strict=True))
+    if not named or agreeing < _SHARE_SORTED * named:
+        return lambda _: False
+    return lambda part: bool(catalogue.all_called(part)) or not is_species(part)
 
 
 def _barred(files: Sequence[Placed]) -> set[str]:
@@ -130,7 +207,7 @@ def _side_tables(reading: Reading, workers: Workers) -> tuple[SideTables, list[I
         sides = replace(sides, times=times, times_name=source.name)
     if reading.deployments is not None:
         source = opened("deployments", "the deployments")
-        sides = replace(sides, deployments=read_deployments(source, None))
+        sides = replace(sides, deployments=read_effort([source]))
     if reading.species_list is not None:
         sides = replace(sides, species=read_species_list(opened("species_list", "the species")))
     return sides, inputs
@@ -142,18 +219,21 @@ def _file_warnings(sources: Sequence[Sequence[ScoreFile]]) -> Iterator[Notice]:
         yield from (warning for piece in pieces for warning in piece.warnings)
 
 
-def _placing_warnings(files: Sequence[Placed], sides: SideTables, gap: float) -> Iterator[Notice]:
+def _untimed_warnings(files: Sequence[Placed], gap: float) -> Iterator[Notice]:
     yield from (warning for file in files for warning in file.warnings)
     yield from grouping.untimed_warnings(
         sum(file.n_untimed for file in files),
-        sum(int(file.cameras["n_images"].sum()) for file in files),
+        sum(int(file.runs["n_images"].sum()) for file in files),
         max(file.untimed_example for file in files),
         each_alone=gap == 0,
     )
-    sites = pl.concat(file.cameras["camera"] for file in files)
-    yield from lookalike_warnings(sites, "sites")
-    if sides.deployments is not None:
-        yield from sides.deployments.unlisted_warnings(sites)
+
+
+def _site_warnings(siting: Siting) -> Iterator[Notice]:
+    yield from joined_folders(siting)
+    yield from lookalike_warnings(
+        siting.origins.filter(pl.col("rows").list.len() == 0)["site"], "sites"
+    )
 
 
 def _survey_faults(grouped: Sequence[Grouped], profile: Profile, gap: float) -> list[Notice]:

@@ -11,13 +11,13 @@ from pathlib import Path
 from burstcal.errors import InputError
 from burstcal.notices import Notice
 from burstcal.options import Reading, TableSource
-from burstcal.reading.deployments import Deployments
 from burstcal.reading.outline import outline
 from burstcal.reading.pieces import Piece, pieces_of
 from burstcal.reading.scores import birdnet, read_scores
 from burstcal.reading.scores.birdnet_silence import with_silent
 from burstcal.survey import grouping
 from burstcal.survey.classes import Catalogue, ClassMap, catalogue_of, with_class_map
+from burstcal.survey.effort import Effort
 from burstcal.survey.inputs import Input
 from burstcal.survey.scores import Scores
 from burstcal.tabular.documents import BrokenRunError
@@ -42,8 +42,11 @@ class ScoreFile:
     has_boxes: bool
     classifier: str | None
     ids_restart: bool
+    ids_are_events: bool
     tally: Counter[str]
     warnings: tuple[Notice, ...]
+    root: str = ""  # what goes before its paths, where they begin at its own folder
+    site: str | None = None  # where only the file's own name tells it
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class SideTables:
     class_map: ClassMap
     times: Stored | None = None
     times_name: str = ""
-    deployments: Deployments | None = None
+    deployments: Effort | None = None
     species: list[tuple[str, ...]] = field(default_factory=list)  # the names of each in the region
 
 
@@ -151,6 +154,7 @@ def _read(
         scored=tuple(scores.classes[index] for index in rows["class_index"].unique()),
         classifier=scores.classifier,
         ids_restart=scores.ids_restart,
+        ids_are_events=scores.ids_are_events,
         tally=scores.tally,
         warnings=scores.warnings,
     )

@@ -57,7 +57,8 @@ def with_times(images: pl.DataFrame, name: str, times: pl.DataFrame, where: str)
             f"and the scores have {files[0]!r}. Use the same file names on both sides."
         )
     given = found.to_frame("image").join(times, "image", how="left", maintain_order="left")
-    return images.with_columns(given[fact].fill_null(images[fact]) for fact in _FACTS)
+    offset = given["offset"].zip_with(given["timestamp"].is_not_null(), images["offset"])
+    return images.with_columns(offset, *(given[fact].fill_null(images[fact]) for fact in _FACTS))
 
 
 def read_species_list(source: Source) -> list[tuple[str, ...]]:

@@ -16,10 +16,10 @@ from burstcal.workers.storage import Stored, store
 class Block:
     """Rows lie in an order that does not depend on the order of the input."""
 
-    # sequence, site, start, end, n_images, n_failed, first_image, time_lapse; its best box as
-    # box_frame, box_confidence, box_x and so on; most_boxes, most_sure_boxes
+    # SEQUENCE_FACTS, n_failed and first_image; its best box as box_frame, box_confidence, box_x
+    # and so on
     sequences: pl.DataFrame
-    # image, sequence, site, timestamp, failed; sequence after sequence
+    # IMAGE_FACTS and failed; sequence after sequence
     images: pl.DataFrame
     # sequence_index, class_index, image_index, logit, box; sorted by the first three, and with
     # one row for each image and class. `logit` is of the class score times the box's confidence.

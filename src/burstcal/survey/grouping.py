@@ -17,26 +17,37 @@ from burstcal.survey.videos import videos_of
 _FEWEST_UNTIMED, _SHARE_UNTIMED = 20, 0.02
 # Seconds between the pictures of one time-lapse burst, at most. Intervals start at five.
 _WITHIN_A_TICK = 4.0
-_OWN = pl.coalesce("deployment", "site").alias("own")
+_OWN = pl.col("camera")
+_KEPT = (*IMAGE_KEY, "failed", "camera", "deployment", "offset", "zoned")
 
 
 def with_cameras(images: pl.DataFrame, *, frames_join: bool) -> pl.DataFrame:
-    """Add each image's `video`, and its `camera`. No sequence spans two cameras.
+    """Add each image's `video`, and its `camera`: the name that the scores give, or its folder.
 
-    `camera` is the site, except where ids come with no site: then a sequence may span folders.
+    No sequence `spans` two sites, except where ids come with no site.
     """
     unplaced = images["sequence"].is_null() & images["timestamp"].is_null()
     videos, sites = videos_of(images["image"], unplaced if frames_join else None), images["site"]
     if sites.has_nulls():
         sites = sites.fill_null(sites_of(videos.fill_null(images["image"])))
-    spans_folders = pl.col("site").is_null() & pl.col("sequence").is_not_null()
     return images.with_columns(
-        camera=pl.when(spans_folders).then(pl.lit("")).otherwise(sites),
+        spans=pl.col("site").is_null() & pl.col("sequence").is_not_null(),
+        camera=pl.coalesce("deployment", sites),
         site=sites,
         video=videos,
         time_lapse=pl.col("time_lapse").fill_null(False),
-        correction=pl.lit(None, pl.Duration("us")),
+        zoned=pl.col("offset").is_not_null(),
     )
+
+
+def in_bursts(images: pl.DataFrame, gap: float) -> pl.DataFrame:
+    """Divide another tool's events at their pauses. One that is a single burst keeps its id."""
+    name, part = pl.col("sequence"), pl.col("part")
+    pause = pl.col("timestamp").diff().dt.total_microseconds() > gap * 1e6
+    parts = images.select(name, "timestamp").with_row_index().sort(name, "timestamp")
+    parts = parts.with_columns(part=pause.fill_null(False).cum_sum().over(name) + 1).sort("index")
+    ids = pl.when(part.max().over(name) > 1).then(pl.format("{}_{}", name, part)).otherwise(name)
+    return images.with_columns(parts.select(sequence=ids))
 
 
 def weighed_rows(scores: Scores) -> pl.DataFrame:
@@ -66,7 +77,7 @@ def group(
     images = _with_ids(images.with_row_index(), gap)
     sequences, images = _in_order(images)
     position = images["index"].arg_sort().to_numpy()[position]
-    block = Block(sequences, images.select(*IMAGE_KEY, "failed"), rows)
+    block = Block(sequences, images.select(_KEPT), rows)
     boxes = boxes.with_columns(image_index=position[boxes["image_index"].to_numpy()])
     boxes = in_order(boxes, may_repeat=len(images) < len(position))
     sequences = with_best_boxes(sequences, boxes, has_boxes=has_boxes)
@@ -77,8 +88,8 @@ def _without_repeats(images: pl.DataFrame) -> tuple[pl.DataFrame, Integers, list
     """The distinct images, and which of them each given row is."""
     if images["image"].hash().n_unique() == len(images):
         return images, np.arange(len(images)), []
-    own = ["image", "site", "deployment"]
-    key = [*IMAGE_KEY, "deployment"]
+    own = ["image", "site", "camera"]
+    key = [*IMAGE_KEY, "camera"]
     images = images.with_columns(
         pl.col(name).fill_null(pl.col(name).min().over(own)) for name in ("timestamp", "sequence")
     )
@@ -116,7 +127,7 @@ def _with_ids(images: pl.DataFrame, gap: float) -> pl.DataFrame:
 def _by_time(images: pl.DataFrame, gap: float) -> pl.DataFrame:
     """Pictures that the clock took never join those that an animal set off."""
     by_clock, when = pl.col("time_lapse"), pl.col("when")
-    ties = [_OWN] if images["deployment"].count() else []
+    ties = [_OWN] if _has_shared_sites(images) else []
     images = images.sort(pl.col("site").rank("dense"), by_clock, when, *ties)
     longest = pl.when(by_clock).then(min(gap, _WITHIN_A_TICK)).otherwise(gap) * 1e6
     apart = (pl.col("site") != pl.col("site").shift()) | (by_clock != by_clock.shift())
@@ -138,19 +149,20 @@ def _by_time(images: pl.DataFrame, gap: float) -> pl.DataFrame:
 
 def _in_order(images: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The table of sequences, and the images sorted to follow it."""
-    images = images.with_columns(pl.col("sequence").rank("dense").alias("number"))
+    images = images.with_columns(
+        number=pl.col("sequence").rank("dense"),
+        within=pl.when("spans").then(pl.lit("")).otherwise("site"),
+    )
     images = images.sort("number", "timestamp", "image", nulls_last=True)
     starts = run_starts(images["number"].to_numpy())
     sizes = np.diff(starts, append=len(images))
-    cameras = images["camera"]
-    if (astray := cameras != cameras.gather(np.repeat(starts, sizes))).any():
+    sites = images["within"]
+    if (astray := sites != sites.gather(np.repeat(starts, sizes))).any():
         raise id_at_two_sites(images["sequence"].filter(astray)[0])
-    if images["deployment"].count():
+    if _has_shared_sites(images):
         _refuse_ids_used_again(images)
     sequences = images[starts].select(
-        "camera",
-        "sequence",
-        "site",
+        *("within", "sequence", "site", "camera", "deployment", "offset", "zoned"),
         start="timestamp",
         end=images.group_by("number", maintain_order=True).agg(pl.max("timestamp"))["timestamp"],
         n_images=sizes,
@@ -158,15 +170,19 @@ def _in_order(images: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         first_image="image",
         time_lapse=np.logical_and.reduceat(images["time_lapse"].to_numpy(), starts),
     )
-    order = sequences.select(pl.arg_sort_by("camera", "site", "start", "sequence")).to_series()
+    order = sequences.select(pl.arg_sort_by("within", "site", "start", "sequence")).to_series()
     place = np.repeat(order.arg_sort().to_numpy(), sizes)
     images = images.with_columns(site=sequences["site"].gather(images["number"] - 1))
-    return sequences[order].drop("camera"), images[np.argsort(place, kind="stable")]
+    return sequences[order].drop("within"), images[np.argsort(place, kind="stable")]
+
+
+def _has_shared_sites(images: pl.DataFrame) -> bool:
+    return bool((images["camera"] != images["site"]).any())
 
 
 def _refuse_ids_used_again(images: pl.DataFrame) -> None:
     """Two cameras of a site may share a sequence, but two of its deployments in turn cannot."""
-    starts = images.group_by("sequence", "deployment").agg(start=pl.min("timestamp"))
+    starts = images.group_by("sequence", "camera").agg(start=pl.min("timestamp"))
     span = (pl.max("start") - pl.min("start")).over("sequence")
     if len(again := starts.filter(span > pl.duration(days=1))):
         raise id_at_two_sites(again["sequence"].sort()[0])

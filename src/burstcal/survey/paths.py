@@ -36,7 +36,7 @@ def sites_of(images: pl.Series) -> pl.Series:
 
 def name_of(path: pl.Expr) -> pl.Expr:
     """The last part of a path, in the form in which paths are compared."""
-    return without_ending(_comparable(path).str.extract(r"([^/]*)$"))
+    return without_ending(comparable(path).str.extract(r"([^/]*)$"))
 
 
 def match_paths(wanted: pl.Series, known: pl.Series, *, where: str) -> pl.Series:
@@ -78,7 +78,7 @@ def match_folders(wanted: pl.Series, known: pl.Series, *, where: str) -> pl.Seri
     `2024/ford/card 2` is `ford`. So is `2025/ford`, but only if `ford` is known twice.
     """
     # A name that was pasted into a table may have no-break spaces.
-    spaced = _comparable(pl.col("path")).str.replace_all(r"\s+", " ")
+    spaced = comparable(pl.col("path")).str.replace_all(r"\s+", " ")
     sides = (side.to_frame("path").select(spaced) for side in (wanted, known))
     folders, keys = (side.to_series().str.strip_chars("/").to_list() for side in sides)
     spelled, times, exact = dict(zip(keys, known, strict=True)), Counter(keys), set(known)
@@ -106,13 +106,13 @@ def match_folders(wanted: pl.Series, known: pl.Series, *, where: str) -> pl.Seri
     )
 
 
-def _comparable(path: pl.Expr) -> pl.Expr:
+def comparable(path: pl.Expr) -> pl.Expr:
     return path.str.normalize("NFC").str.to_lowercase().str.replace_all(r"[\\/]+", "/")
 
 
 def _parts(paths: pl.Series, side: str, bare: bool) -> pl.DataFrame:
     path = without_ending(pl.col(side)) if bare else pl.col(side)
-    parts = _comparable(path).str.strip_prefix("./").str.strip_prefix("/").str.split("/")
+    parts = comparable(path).str.strip_prefix("./").str.strip_prefix("/").str.split("/")
     return paths.sort().to_frame(side).with_columns(parts.alias(f"{side}_parts"))
 
 

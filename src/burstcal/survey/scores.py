@@ -14,7 +14,8 @@ IMAGE_SCHEMA = pl.Schema(
         "sequence": pl.String(),  # null unless the source gives an id
         "site": pl.String(),  # null unless the source names one; never the folder
         "deployment": pl.String(),  # the camera's own name, where `site` is one that it shares
-        "timestamp": pl.Datetime("us"),  # the camera's wall clock
+        "timestamp": pl.Datetime("us"),  # as the source writes it
+        "offset": pl.Duration("us"),  # from UTC, where that is stated with the time
         "failed": pl.Boolean(),  # not processed, so unknown rather than blank
         "time_lapse": pl.Boolean(),  # taken by the clock, not triggered; null where unstated
     }
@@ -49,6 +50,7 @@ class Scores:
     classifier: str | None = None  # names and versions of the models, where the source says
     exclusive: bool | None = None  # whether one output is a softmax; None where unknown
     ids_restart: bool = False  # sequence ids are unique only within this source
+    ids_are_events: bool = False  # they join bursts that are many minutes apart
     synonyms: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a class's other names
     lineages: dict[str, tuple[str, ...]] = field(default_factory=dict)  # its taxa, highest first
     # Of each class that was on top: whether the classifier's own geofence ever let it stand.

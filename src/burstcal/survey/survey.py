@@ -6,8 +6,10 @@ import polars as pl
 
 from burstcal.notices import Notice
 from burstcal.survey.block import StoredBlock
-from burstcal.survey.boxes import SHAPE
+from burstcal.survey.boxes import SHAPE, most_in_a_frame
 from burstcal.survey.classes import Catalogue, ClassMap
+from burstcal.survey.effort import Effort
+from burstcal.survey.fieldwork import IMAGE_FACTS, SEQUENCE_FACTS, Fieldwork
 from burstcal.survey.inputs import Input
 from burstcal.survey.names import ANIMAL, EMPTY
 from burstcal.survey.profile import Profile
@@ -27,6 +29,9 @@ class Survey:
     gap: float | None  # None where every image came with a sequence id
     inputs: list[Input]
     warnings: list[Notice]
+    effort: Effort
+    superseded: list[str]  # paths of the files whose every image a later file scores again
+    root: str | None  # the folder at which the images' paths begin, where the files show it
 
     @property
     def sequences(self) -> pl.LazyFrame:
@@ -41,9 +46,14 @@ class Survey:
         return Taxa(self.catalogue)
 
     @property
+    def fieldwork(self) -> Fieldwork:
+        tables = self.sequences.select(SEQUENCE_FACTS), self.images.select(IMAGE_FACTS)
+        counts = pl.concat(map(self._box_counts, self.blocks))
+        return Fieldwork(self.effort, self.taxa, *tables, counts)
+
+    @property
     def boxes(self) -> pl.LazyFrame:
         """image, sequence, class, confidence, x, y, width and height."""
-        names = pl.lit(pl.Series([*self.classes, EMPTY, ANIMAL])).gather(pl.col("class_index"))
         return pl.concat(
             block.boxes.scan()
             .join(
@@ -51,6 +61,27 @@ class Survey:
                 "image_index",
                 maintain_order="left",
             )
-            .select("image", "sequence", names.alias("class"), "confidence", *SHAPE)
+            .select("image", "sequence", self._class, "confidence", *SHAPE)
             for block in self.blocks
         )
+
+    @property
+    def _class(self) -> pl.Expr:
+        names = dict(enumerate([*self.classes, EMPTY, ANIMAL]))
+        return pl.col("class_index").replace_strict(names, return_dtype=pl.String).alias("class")
+
+    def _box_counts(self, block: StoredBlock) -> pl.LazyFrame:
+        """Put off until it is read, so that only one block's are in memory."""
+
+        def counts() -> pl.DataFrame:
+            boxes = block.boxes.load()
+            sequences = block.sequences.scan().select("sequence", "n_images").collect()
+            owner = sequences["n_images"].cum_sum().search_sorted(boxes["image_index"], "right")
+            found = most_in_a_frame(boxes.with_columns(index=owner), "index", "class_index")
+            found = found.sort("index", "class_index")
+            return found.select(
+                sequences["sequence"].gather(found["index"]), self._class, "^most.*$"
+            )
+
+        schema = {"sequence": pl.String(), "class": pl.String()}
+        return pl.defer(counts, schema=schema | dict.fromkeys(SEQUENCE_FACTS[-2:], pl.UInt16()))

@@ -10,7 +10,7 @@ import polars as pl
 
 from burstcal.errors import InputError, counted
 from burstcal.tabular.csv_output import unescaped
-from burstcal.tabular.dates import AmbiguousDateError, parse_times
+from burstcal.tabular.dates import AmbiguousDateError, parse_offsets, parse_times
 from burstcal.tabular.source import Source
 
 _TRUE, _FALSE = ["1", "1.0", "true", "t", "yes", "y"], ["0", "0.0", "false", "f", "no", "n"]
@@ -157,6 +157,13 @@ class Table:
         advice = "Write it as 2024-05-31 18:20:05, or check --date-order."
         self.refuse(values.is_null() & text.is_not_null(), names, "is not a date and time", advice)
         return values
+
+    def offsets(self, *names: str) -> pl.Series:
+        """The offset from UTC that is stated with each time, or null."""
+        column = self._column(names)
+        return parse_offsets(
+            column.str.strip_chars() if column.dtype == pl.String else self.text(*names)
+        )
 
     def refuse(self, bad: pl.Series, names: Sequence[str], fault: str, advice: str) -> None:
         """Stop at the first bad cell, if there is one."""

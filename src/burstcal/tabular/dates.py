@@ -17,6 +17,11 @@ _PATTERN = (
     r"\s*(?<half>[ap])?\.?m?\.?)?"
     r"\s*(?:z|utc|gmt)?\s*(?:(?<sign>[+-])(?<zone_hours>\d\d):?(?<zone_minutes>\d\d)?)?$"
 )
+_ZONE = r"(?i)(z|utc|gmt|[+-]\d\d(?::?\d\d)?)$"
+_ZONED = (
+    r"(?i)(?:\d:\d\d(?:[.,]\d+)?\s*(?:[ap]m\s*)?(?:(?:utc|gmt)?\s*[+-]\d\d(?::?\d\d)?|z|utc|gmt)"
+    r"|\dz)$"
+)
 _COMPACT = r"^(\d{4})(\d\d)(\d\d)(?:[t _]?(\d\d)(\d\d)(\d\d))?(z?)$"
 
 
@@ -40,6 +45,24 @@ def parse_times(text: pl.Series, order: DateOrder | None = None, *, utc: bool = 
     distinct = text.drop_nulls().unique(maintain_order=True)
     times = _any_spelling(distinct, order, utc)
     return text.replace_strict(distinct, times, default=None, return_dtype=pl.Datetime("us"))
+
+
+def parse_offsets(text: pl.Series) -> pl.Series:
+    """The offset from UTC that each time states, or null.
+
+    >>> parse_offsets(pl.Series(["2024-05-01 10:00Z", "2024-05-01 10:00-0330", "2024-05-01"]))\\
+    ...     .dt.total_minutes().to_list()
+    [0, -210, None]
+    """
+    if not text.str.contains(_ZONED).any():
+        return pl.repeat(None, len(text), dtype=pl.Duration("us"), eager=True)
+    zones = text.str.extract(_ZONE).set(~text.str.contains(_ZONED).fill_null(False), None)
+    distinct = zones.drop_nulls().unique()
+    parts = distinct.str.extract_groups(r"([+-])(\d\d):?(\d\d)?$").struct.unnest()
+    hours, minutes = (parts[name].cast(pl.Int64).fill_null(0) for name in "23")
+    sign = 1 - 2 * (parts["1"] == "-").fill_null(False).cast(pl.Int64)
+    offsets = pl.select(pl.duration(minutes=sign * (60 * hours + minutes))).to_series()
+    return zones.replace_strict(distinct, offsets, default=None, return_dtype=pl.Duration("us"))
 
 
 def _fixed(text: pl.Series, layout: str) -> pl.Series:

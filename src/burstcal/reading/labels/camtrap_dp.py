@@ -39,7 +39,7 @@ def read(source: Source, reading: Reading) -> LabelFile:
         # Only a taxon above the species has a scientific name of one word.
         {name: (name,) for name in human["class"].unique() if re.fullmatch("[A-Z][a-z]+", name)},
         warnings=tuple(warnings),
-        other_names=human.select("row", "image", "other_names").unique(["row", "image"]),
+        other_names=human.select("row", "image", "other_names", "time").unique(["row", "image"]),
     )
 
 

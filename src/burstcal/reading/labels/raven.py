@@ -8,7 +8,7 @@ from burstcal.answers.label_file import LabelFile, label_rows, one_class_a_row
 from burstcal.errors import InputError, listed
 from burstcal.notices import Notice
 from burstcal.options import Reading
-from burstcal.stored.sheet import provenance
+from burstcal.reading.own_columns import own_columns
 from burstcal.survey.names import CANNOT_TELL, EMPTY, name_key
 from burstcal.tabular.cells import Table
 from burstcal.tabular.source import Source
@@ -39,7 +39,7 @@ def read(source: Source, reading: Reading) -> LabelFile:
         return LabelFile(source.name, "raven", label_rows(rows))
     # A selection that nobody has named may be of any species.
     names = _names(table, reading).fill_null(CANNOT_TELL)
-    rows = provenance(table).with_columns(names.alias("class"))
+    rows = own_columns(table).with_columns(names.alias("class"))
     first, last = (table.text(*titles) for titles in _ENDS)
     if table.find(*_ENDS[0]):
         table.refuse(first.is_null(), _ENDS[0], "is empty", "Fill it in, or delete the row.")

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from burstcal.answers.label_file import LabelFile
+from burstcal.answers.label_file import Worded
 from burstcal.survey.classes import Catalogue, ClassMap, is_species, mapped
 from burstcal.survey.names import (
     ANIMAL,
@@ -48,14 +48,14 @@ class Vocabulary:
     _spellings: dict[str, str] = field(default_factory=dict)
     _groups: dict[str, set[tuple[str, ...]]] = field(default_factory=dict)  # of synonyms
 
-    def learn(self, files: Sequence[LabelFile]) -> None:
+    def learn(self, files: Sequence[Worded]) -> None:
         """Names that one file gives for a class mean that class in the others too."""
         for file in files:
             for name, others in file.synonyms.items():
                 for each in (name, *others):
                     self._groups.setdefault(name_key(each), set()).add((name, *others))
 
-    def names_in(self, file: LabelFile, words: Sequence[str]) -> dict[str, list[str]]:
+    def names_in(self, file: Worded, words: Sequence[str]) -> dict[str, list[str]]:
         """A word that names a scored group, such as `mammal`, is that class and a vague name."""
         firm = {word: self._firm(word, file.synonyms.get(word, ())) for word in words}
         if not self._has_species:

@@ -1,5 +1,7 @@
 """AddaxAI's tables, of version 6 and of version 7. Its JSON files are MegaDetector's."""
 
+import re
+
 import polars as pl
 
 from burstcal.errors import InputError
@@ -37,6 +39,17 @@ def read(source: Source, reading: Reading) -> Scores:
     if source.kind == "json":
         return megadetector.read(source, reading)
     return _version_7(source) if has_columns(source, [["file_id"]]) else _version_6(source)
+
+
+def deployments_beside(source: Source) -> Source | None:
+    """A project's export has that table too, which alone names the sites."""
+    name = (
+        re.sub("(detections|files)(?!.*(detections|files))", "deployments", source.path.name)
+        if source.path
+        else ""
+    )
+    beside = source.member(name) if name in source.members() else None
+    return beside if beside and has_columns(beside, [["deployment_id"], ["site_name"]]) else None
 
 
 def _table(source: Source, required: Required, role: str) -> Table | None:
@@ -109,6 +122,7 @@ def _version_7(source: Source) -> Scores:
             "sequence": files.text("event_id"),
             "site": files.text("deployment_id"),
             "timestamp": files.times("datetime"),
+            "offset": files.offsets("datetime"),
         }
     )
     strays = ~boxes.text("file_id", required=True).is_in(images["file_id"].implode())
@@ -129,7 +143,13 @@ def _version_7(source: Source) -> Scores:
             )
         )
     return scores_from_rows(
-        source, "addaxai", rows, exclusive=True, warnings=tuple(warnings), **_taxa_7(boxes, found)
+        source,
+        "addaxai",
+        rows,
+        exclusive=True,
+        ids_are_events=True,
+        warnings=tuple(warnings),
+        **_taxa_7(boxes, found),
     )
 
 

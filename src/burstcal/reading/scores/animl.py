@@ -34,6 +34,7 @@ def read(source: Source, reading: Reading) -> Scores:
             "sequence": table.text("sequence"),
             "site": table.text(*SITE).fill_null(sites_of(images)),
             "timestamp": times,
+            "offset": table.offsets("datetime", "createdate"),
             "class": names,
             "score": table.shares("confidence"),
             "failed": names.is_null(),

@@ -20,7 +20,7 @@ from burstcal.survey.boxes import BOX_SCHEMA, LEAST_CONFIDENCE, SHAPE, no_boxes,
 from burstcal.survey.classes import added_up
 from burstcal.survey.names import ANIMAL, CANNOT_TELL, PERSON, VEHICLE, name_key
 from burstcal.survey.scores import IMAGE_SCHEMA, SCORE_SCHEMA, Scores
-from burstcal.tabular.dates import AmbiguousDateError, parse_times
+from burstcal.tabular.dates import AmbiguousDateError, parse_offsets, parse_times
 from burstcal.tabular.documents import batches
 from burstcal.tabular.source import Source
 
@@ -91,7 +91,9 @@ def read(source: Source, reading: Reading) -> Scores:
     return Scores(
         source.name,
         "megadetector",
-        completed(images.with_columns(timestamp=times), IMAGE_SCHEMA).select(IMAGE_SCHEMA.names()),
+        completed(
+            images.with_columns(timestamp=times, offset=parse_offsets(images["time"])), IMAGE_SCHEMA
+        ).select(IMAGE_SCHEMA.names()),
         pl.concat(reader.scores),
         tuple(reader.classes),
         usable(pl.concat(reader.boxes)),

@@ -24,7 +24,7 @@ def scores_from_rows(source: Source, format_name: str, rows: pl.DataFrame, **fac
     # Rows of one image mostly lie together. Any repeats that are left merge with the grouping.
     rows = rows.with_columns(image_index=pl.struct(IMAGE_KEY).rle_id())
     images = rows.group_by("image_index", maintain_order=True).agg(
-        pl.col(*IMAGE_KEY, "deployment").first(),
+        pl.col(*IMAGE_KEY, "deployment", "offset").first(),
         pl.col("failed", "time_lapse").any(ignore_nulls=False),
     )
     classes = rows["class"].drop_nulls().unique().sort()
