@@ -14,7 +14,8 @@ from burstcal.errors import InputError
 from burstcal.project.cache import Cached
 from burstcal.stats.arrays import uniform_keys
 from burstcal.stored.ledger_file import LedgerFile
-from burstcal.survey.paths import match_paths
+from burstcal.survey.paths import file_of, folder_of, match_paths, name_of
+from burstcal.survey.recordings import SOUND
 from burstcal.tabular.publishing import publish_file
 
 _FACTS = ("sequence", "site", "start", "first_image", "n_images")
@@ -27,7 +28,7 @@ def registered(cached: Cached, ledger: LedgerFile, seed: int) -> pl.DataFrame:
     with suppress(OSError, pl.exceptions.PolarsError):
         return pl.read_parquet((cached.folder / _name(ledger)).read_bytes())
     usable = pl.col("n_failed") < pl.col("n_images")
-    sequences = cached.survey.sequences.select(*_FACTS, usable=usable).collect()
+    sequences = cached.survey.sequences.select(*_FACTS, "time_lapse", usable=usable).collect()
     known = _known(sequences, ledger)
     if len(new := sequences.join(known, "sequence", how="anti")):
         taken = sum(len(members) for _, members in ledger.members())
@@ -58,7 +59,7 @@ def _digest(members: pl.DataFrame) -> str:
 def _known(sequences: pl.DataFrame, ledger: LedgerFile) -> pl.DataFrame:
     parts = [pl.DataFrame(schema={"sequence": str, "number": int, "stratum": int})]
     for stratum, members in ledger.members():
-        for pair_up in (_by_id, _by_path):
+        for pair_up in (_by_id, _by_name, _by_folder, _by_path):
             if len(sequences) and len(members):
                 found = _believed(pair_up(members, sequences))
                 parts.append(
@@ -72,6 +73,34 @@ def _known(sequences: pl.DataFrame, ledger: LedgerFile) -> pl.DataFrame:
 def _by_id(members: pl.DataFrame, sequences: pl.DataFrame) -> pl.DataFrame:
     now = sequences.with_columns(now="sequence")
     return members.join(now, ["sequence", "first_image", "n_images"], suffix="_now")
+
+
+def _by_name(members: pl.DataFrame, sequences: pl.DataFrame) -> pl.DataFrame:
+    """A file's name and its time outlast any folder, unless cameras share a schedule."""
+    key = [name_of(pl.col("first_image")).alias("name"), "start", "n_images"]
+    triggered = ~pl.col("time_lapse") & ~file_of(pl.col("first_image")).str.contains(SOUND)
+    now = sequences.filter(triggered).select(*key, now="sequence", start_now="start")
+    return members.with_columns(key[0]).join(now, ["name", "start", "n_images"])
+
+
+def _by_folder(members: pl.DataFrame, sequences: pl.DataFrame) -> pl.DataFrame:
+    """With no times: a folder that is gone, and one new one with the same bursts of files."""
+    name, folder = pl.col("name"), pl.col("folder")
+    old, new = (
+        side.with_columns(
+            name=name_of(pl.col("first_image")), folder=folder_of(pl.col("first_image"))
+        )
+        .with_columns(
+            files=(pl.struct(name, "start", "n_images").hash() // 2**24).sum().over(folder)
+        )
+        .filter(folder.n_unique().over("files") == 1)
+        for side in (members, sequences)
+    )
+    pairs = old.join(new.rename({"sequence": "now"}), ["files", "name", "start"], nulls_equal=True)
+    # Cameras count from 1 alike, so bare counters agree by chance unless their bursts vary too.
+    telling = pl.col("n_images").n_unique().over("files") > 2
+    telling |= pl.col("sequence") == pl.col("now")
+    return pairs.filter(telling).with_columns(start_now="start")
 
 
 def _by_path(members: pl.DataFrame, sequences: pl.DataFrame) -> pl.DataFrame:

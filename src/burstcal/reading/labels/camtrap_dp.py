@@ -9,6 +9,7 @@ from burstcal.errors import InputError, counted
 from burstcal.notices import Notice
 from burstcal.options import Reading
 from burstcal.reading.data_package import read_package, recognises
+from burstcal.reading.labels.counts import summed
 from burstcal.survey.names import CANNOT_TELL
 from burstcal.tabular.source import Source
 
@@ -31,10 +32,11 @@ def read(source: Source, reading: Reading) -> LabelFile:
     # A frame that nobody could tell does not unsettle what they saw in its event.
     unclear = pl.col("event").is_null() & (pl.col("class") == CANNOT_TELL)
     human = human.filter(~unclear | pl.col("event").is_null().all().over("media_id"))
+    counted_rows = summed(human, "media_id", "event", "classifier")
     return LabelFile(
         source.name,
         "camtrap-dp",
-        label_rows(human.with_columns(sequence="event")),
+        label_rows(counted_rows.with_columns(sequence="event", labeller="classifier")),
         package.synonyms,
         # Only a taxon above the species has a scientific name of one word.
         {name: (name,) for name in human["class"].unique() if re.fullmatch("[A-Z][a-z]+", name)},

@@ -1,11 +1,15 @@
 """COCO Camera Traps. An image with no annotation is unlabelled, not empty."""
 
+import re
+from typing import Any
+
 import polars as pl
 from msgspec import Struct
 
 from burstcal.answers.label_file import LabelFile, label_rows
 from burstcal.errors import InputError
 from burstcal.options import Reading
+from burstcal.reading.labels.counts import summed
 from burstcal.reading.outline import outline
 from burstcal.survey.names import EMPTY
 from burstcal.tabular.documents import entries
@@ -28,6 +32,9 @@ class _Annotation(Struct, gc=False):
     image_id: str | int
     category_id: str | int
     sequence_level_annotation: bool | None = None
+    count: Any = None
+    bbox: Any = None
+    bbox_relative: Any = None
 
 
 def recognises(source: Source) -> bool:
@@ -52,6 +59,14 @@ def read(source: Source, reading: Reading) -> LabelFile:
         whole = annotation.sequence_level_annotation and image.seq_id is not None
         event = str(image.seq_id) if whole else None
         if not image.corrupt:
-            rows.append((row, image.file_name, event, event, name))
+            rows.append((row, image.file_name, event, event, name, _count(annotation)))
     schema = {"row": int, "image": str, "event": str, "sequence": str, "class": str}
-    return LabelFile(source.name, "coco", label_rows(pl.DataFrame(rows, schema, orient="row")))
+    found = summed(pl.DataFrame(rows, schema | {"count": float}, orient="row"), "image")
+    return LabelFile(source.name, "coco", label_rows(found))
+
+
+def _count(annotation: _Annotation) -> float | None:
+    """A box is one animal. Some sets write counts such as `11-50`, which are no number."""
+    if re.fullmatch(r"\d+(\.0)?", str(annotation.count)):
+        return float(annotation.count)
+    return 1.0 if annotation.bbox or annotation.bbox_relative else None

@@ -10,12 +10,14 @@ from burstcal.errors import InputError
 from burstcal.notices import Notice
 from burstcal.options import Reading
 from burstcal.reading.columns import CLASS
+from burstcal.reading.labels.counts import summed
 from burstcal.survey.names import EMPTY, SEPARATOR, name_key
 from burstcal.tabular.cells import Table, header_key
 from burstcal.tabular.source import Source
 from burstcal.tabular.tables import has_columns, read_table
 
 _REQUIRED = [["File"], ["RelativePath"]]
+_COUNT = ("Count", "SpeciesCount", "Number", "GroupSize", "Individuals")
 _STANDARD = ["RootFolder", "Folder", "DateTime", "Date", "Time", "DeleteFlag", "ImageQuality"]
 
 
@@ -35,12 +37,17 @@ def read(source: Source, reading: Reading) -> LabelFile:
     folder = (table.text("RelativePath") + "/").fill_null("")
     files = pl.DataFrame({"row": table.rows, "image": folder + table.text("File", required=True)})
     rows = pl.concat(
-        files.with_columns(_species(table, title).alias("class")) for title in filter(None, titles)
+        files.with_columns(_species(table, title).alias("class"), count=_counts(table, title))
+        for title in filter(None, titles)
     )
-    rows = one_class_a_row(rows).drop_nulls("class")
+    several = pl.col("class").str.contains(SEPARATOR, literal=True)
+    rows = one_class_a_row(rows.with_columns(count=pl.when(~several).then("count")))
+    rows = summed(rows.drop_nulls("class"), "image")
     if reading.unfilled_is_empty:
         unfilled = files.join(rows, "image", how="anti")
-        rows = pl.concat([rows, unfilled.with_columns(pl.lit(EMPTY).alias("class"))])
+        rows = pl.concat(
+            [rows, unfilled.with_columns(pl.lit(EMPTY).alias("class"))], how="diagonal"
+        )
     warning = Notice(
         "no-empties",
         f"{source.name} labels nothing as empty: rows with no species count as unknown. If you "
@@ -59,6 +66,21 @@ def _species_columns(table: Table) -> Sequence[str | None]:
     numbered = f"{re.escape(header_key(first or CLASS[3]))}\\d+"
     more = [title for title in table.header if re.fullmatch(numbered, header_key(title))]
     return [*filter(None, [first]), *more] or [None]
+
+
+def _counts(table: Table, title: str) -> pl.Series:
+    """A counter's own number, or that of the field beside a name: Count2 for Species2."""
+    own = table.numbers(title, strict=False)
+    if own.count():
+        # A field of 0 and 1 may be a flag.
+        return own if (own > 1).any() else own.clear(len(own))
+    number = re.sub(r"^.*?(\d*)$", r"\1", header_key(title))
+    names = [
+        f"{name}{end}"
+        for end in ([number] if number not in "1" else [number, "", "1"])
+        for name in _COUNT
+    ]
+    return table.numbers(*names, strict=False)
 
 
 def _species(table: Table, title: str) -> pl.Series:

@@ -8,6 +8,7 @@ from burstcal.answers.label_file import LabelFile, label_rows
 from burstcal.errors import InputError, counted
 from burstcal.notices import Notice
 from burstcal.options import Reading
+from burstcal.reading.labels.counts import summed
 from burstcal.reading.scores.rows import taxonomy
 from burstcal.survey.names import PERSON
 from burstcal.tabular.cells import Table
@@ -58,7 +59,7 @@ def read(source: Source, reading: Reading) -> LabelFile:
     return LabelFile(
         source.name,
         "wildlife-insights",
-        label_rows(reviewed.with_columns(sequence="event")),
+        label_rows(summed(reviewed, "other_names", "image").with_columns(sequence="event")),
         {name: synonyms for name, (synonyms, _) in taxa.items()},
         {name: lineage for name, (_, lineage) in taxa.items()},
         (warning,) if left_out else (),
@@ -90,5 +91,7 @@ def _identifications(table: Table) -> pl.DataFrame:
         time=table.times("timestamp"),
         event=table.text("sequence_id"),
         taxon=pl.concat_str(pl.all().fill_null(""), separator=";"),
+        count=table.numbers("group_size", "number_of_objects", strict=False),
+        labeller=table.text("identified_by"),
         reviewed=(author != "computer vision").fill_null(False),
     )

@@ -18,7 +18,7 @@ def with_images(rows: pl.DataFrame, labels: LabelFile, images: pl.LazyFrame) -> 
         rows = rows.join(labels.other_names, ["row", "image"], how="left", maintain_order="left")
     if "time" not in rows.columns:
         rows = rows.with_columns(time=pl.lit(None, pl.Datetime("us")))
-    attempts, errors = [], []
+    rows, attempts, errors = _within_sequences(rows, images), [], []
     for named, known in _spellings(rows, images):
         try:
             attempts.append(_matched(named, known, labels))
@@ -30,6 +30,24 @@ def with_images(rows: pl.DataFrame, labels: LabelFile, images: pl.LazyFrame) -> 
     if best is None or (errors and 2 * best["key"].n_unique() < len(rows)):
         raise errors[-1] if labels.advice else errors[0]
     return best.drop("name", "path", "time", "taken", "other_names", strict=False)
+
+
+def _within_sequences(rows: pl.DataFrame, images: pl.LazyFrame) -> pl.DataFrame:
+    """Where the labels name our own sequences, a file's name finds it under any folder."""
+    ids = rows["sequence"].drop_nulls()
+    if not len(ids):
+        return rows
+    own = images.filter(pl.col("sequence").is_in(ids.unique().implode()))
+    own = own.select("sequence", name=name_of(pl.col("image")), now="image").collect()
+    own = own.filter(pl.struct("sequence", "name").is_unique())
+    asked = rows.select("sequence", name=name_of(pl.col("image")))
+    now = asked.join(own, ["sequence", "name"], how="left", maintain_order="left")["now"]
+    # Another tool's ids may happen to equal a few of ours.
+    return (
+        rows.with_columns(image=now.fill_null(rows["image"]))
+        if 2 * now.count() > len(ids)
+        else rows
+    )
 
 
 def _spellings(

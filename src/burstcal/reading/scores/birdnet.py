@@ -101,11 +101,28 @@ def read_together(sources: Sequence[Source], reading: Reading) -> Scores:
     if not len(rows) and not silent:
         raise InputError(f"{sources[0].name} has no detections. Check BirdNET's run.")
     rows = named(pl.concat([rows, pl.DataFrame(silent, rows.schema)]), paths)
+    rows, replaced = _newest(rows, tables)
     # A recording needs a stand-in for its windows only if it has none.
     is_window = pl.col("score").is_not_null()
     rows = rows.filter(is_window | ~is_window.any().over("path"))
     warnings = [omission_warning(sources[at].name) for at in combined[:1] if not any(own)]
-    return _scores(sources, rows, reading, warnings)
+    return _scores(sources, rows, reading, [*warnings, *replaced])
+
+
+def _newest(rows: pl.DataFrame, tables: Sequence[Table]) -> tuple[pl.DataFrame, list[Notice]]:
+    """A later run replaces an earlier. Two layouts in one folder are of one run, and add up."""
+    about = pl.DataFrame(
+        [(str(each.source.path and each.source.path.parent), str(each.header)) for each in tables],
+        ["folder", "layout"],
+        orient="row",
+    )
+    both = rows.select("path", "table").hstack(about[rows["table"]])
+    table, folder = pl.col("table"), pl.col("folder")
+    is_last = table == table.max().over("path", "layout")
+    kept = both.select(is_last & (folder == folder.get(table.arg_max()).over("path"))).to_series()
+    count = both.filter(~kept)["path"].n_unique()
+    text = f"BirdNET scored {counted(count, 'recording')} twice. The table given last counts."
+    return rows.filter(kept), [Notice("replaced-scores", text, harmless=True)] if count else []
 
 
 def _silent_in(table: Table) -> Sequence[str | None]:

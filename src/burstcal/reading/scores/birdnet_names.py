@@ -21,6 +21,7 @@ _Parts = tuple[str, ...]
 
 def named(rows: pl.DataFrame, tables: Sequence[Path | None]) -> pl.DataFrame:
     """Give every row its `path`, `sequence` and `site`. `table` is a position in `tables`."""
+    rows = _under_their_folders(rows, tables)
     told = rows.drop_nulls("path").unique("table", keep="first", maintain_order=True)
     untold = rows.filter(pl.col("path").is_null())["table"].unique()
     if len(untold):
@@ -37,6 +38,20 @@ def named(rows: pl.DataFrame, tables: Sequence[Path | None]) -> pl.DataFrame:
     )
     rows = rows.join(names, ["path", "short"], maintain_order="left")
     return rows.with_columns(path="whole").drop("short", "whole", "brief")
+
+
+def _under_their_folders(rows: pl.DataFrame, tables: Sequence[Path | None]) -> pl.DataFrame:
+    """Older tables give a recording's bare name. Where they lie apart, their folders tell more."""
+    bare = ~pl.col("path").str.contains(r"[/\\]")
+    own = {at: tables[at] for at in rows.filter(bare)["table"].unique()}
+    folders = {at: path.absolute().parent.parts for at, path in own.items() if path}
+    if len(set(folders.values())) < 2:
+        return rows
+    tails = _distinct_tails(folders.values())
+    before = pl.col("table").replace_strict(
+        {at: f"{tails[each]}/" for at, each in folders.items()}, default=""
+    )
+    return rows.with_columns(path=pl.when(bare).then(before + pl.col("path")).otherwise("path"))
 
 
 def _filled(rows: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:

@@ -51,6 +51,16 @@ def recognises(source: Source) -> bool:
     return source.kind not in ("json", "bundle")
 
 
+def holds_scores(source: Source) -> bool:
+    """Whether it is a long table, or a wide one with fractions. Labels have only 0 and 1."""
+    if has_columns(source, [IMAGE, _SCORE]) or not has_columns(source, [IMAGE]):
+        return has_columns(source, [IMAGE])
+    table = read_table(source, [IMAGE])
+    titles = score_columns(table, table.other_columns(*_NOT_CLASSES), logits=False)
+    fractions = (table.numbers(title, strict=False).is_between(0, 1, "none") for title in titles)
+    return not table.find(*CLASS) and any(each.any() for each in fractions)
+
+
 def read(source: Source, reading: Reading) -> Scores:
     is_long = has_columns(source, [IMAGE, _SCORE])
     table = read_table(source, [IMAGE, _SCORE] if is_long else [IMAGE])
