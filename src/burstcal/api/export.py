@@ -1,18 +1,18 @@
 """A result in another tool's format."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from burstcal.api.command_line import as_typed
+from burstcal.api.command_line import as_typed, images_in
 from burstcal.api.opening import opened
 from burstcal.api.result import Result
 from burstcal.errors import InputError
-from burstcal.exports import WRITERS
+from burstcal.exports import idle_options, write_export
 from burstcal.exports.deployments_template import write_template
 from burstcal.exports.options import ExportFormat, Exporting
 from burstcal.exports.request import Request
-from burstcal.notices import announce
+from burstcal.notices import Notice, announce
 from burstcal.options import PathLike, checks_options
 from burstcal.project.answer_table import write_answers
 from burstcal.project.folder import open_project
@@ -28,9 +28,11 @@ class ExportResult:
     output: Path
     advice: str
     warnings: tuple[str, ...]
+    _notices: tuple[Notice, ...] = field(default=(), repr=False)  # for the page to word
+    _then: str = field(default="", repr=False)  # for the terminal alone
 
     def __str__(self) -> str:
-        return f"Wrote {self.output}.\n{self.advice}"
+        return f"Wrote {self.output}.\n{self.advice}{self._then}"
 
 
 @checks_options
@@ -41,7 +43,7 @@ def export(
 
     Args:
         result: A project, or what `run` or `apply` gave, or its folder.
-        output: A folder for camtrap-dp, detection-history and parquet; otherwise a file.
+        output: A folder for camtrap-dp, detection-history, folders and parquet; otherwise a file.
         to: The format. `answers` is a project's ledger as a plain table.
         options: What some formats need: `species`, `deployments` and the other flags that `--help`
             lists.
@@ -49,30 +51,27 @@ def export(
     Returns:
         Where the export is, and what to do with it.
     """
-    exporting = Exporting(**options)
-    if (exporting.likely or exporting.surveys) and to not in ("camtrapr", "detection-history"):
-        raise InputError(
-            f"--likely and --surveys are for camtrapr and detection-history, not {to}."
-        )
+    exporting, path, folder = Exporting(**options), Path(output), project_folder(result)
+    notices, then = list(idle_options(to, exporting)), ""
     if to == "answers":
-        return _answers(result, Path(output))
-    # Field dates are filled in before the first labels, so they wait for no result.
-    if to == "deployments-template" and (folder := project_folder(result)):
-        advice = write_template(open_project(folder).survey.sequences, Path(output))
-        adding = as_typed(["burstcal", "add", str(folder), "--deployments", str(output)])
-        return ExportResult(Path(output), f"{advice}\nThen: {adding}", ())
-    given = opened(result, exporting.deployments)
-    exporting, doubts = (
-        replace(exporting, deployments=given.deployments),
-        given.record.summary.doubts,
-    )
-    request = Request(given.record, to, Path(output), exporting, given.own_files, [*doubts])
-    with reading_tables(given.name):
-        advice = WRITERS[to](request)
-    return ExportResult(Path(output), advice, announce(request.warnings))
-
-
-def _answers(project: Result | PathLike, output: Path) -> ExportResult:
-    if (folder := project_folder(project)) is None:
-        raise InputError("--to answers needs a project. A result's labels are in labels_used.csv.")
-    return ExportResult(output, write_answers(standing_of(open_project(folder)), output), ())
+        if folder is None:
+            raise InputError("Only a project has a ledger. A result's is in labels_used.csv.")
+        advice = write_answers(standing_of(open_project(folder)), path)
+    elif to == "deployments-template" and folder:
+        # Field dates are filled in before the first labels, so they wait for no result.
+        advice = write_template(open_project(folder).survey.sequences, path)
+        then = f"\nThen: {as_typed(['burstcal', 'add', str(folder), '--deployments', str(path)])}"
+    else:
+        given = opened(result, exporting.deployments)
+        summary = given.record.summary
+        if to == "folders" and exporting.images is None:
+            known = (
+                open_project(folder).reading.images if folder else images_in(summary.command_line)
+            )
+            exporting = replace(exporting, images=None if known is None else Path(known))
+        notices += summary.doubts
+        with reading_tables(given.name):
+            advice = write_export(
+                Request(given.record, to, path, exporting, given.own_files, notices)
+            )
+    return ExportResult(path, advice, announce(notices), tuple(dict.fromkeys(notices)), then)

@@ -1,14 +1,14 @@
-"""camtrapR's record table: of the accepted pairs, the likely ones, or plausible surveys."""
+"""camtrapR's record table: of the likely pairs, the accepted ones, or plausible surveys."""
 
-import numpy as np
 import polars as pl
 
-from burstcal.errors import InputError, counted
-from burstcal.exports import completed
+from burstcal.errors import Cure, InputError, counted, listed
+from burstcal.exports import records
+from burstcal.exports.privacy import Privacy, privacy_of
 from burstcal.exports.request import Request
 from burstcal.notices import Notice
-from burstcal.results.estimate.events import events_among, independent, require_independence
-from burstcal.results.fitted import FittedSurvey
+from burstcal.options import INDEPENDENCE_MINUTES
+from burstcal.results.estimate.events import independent, require_independence
 from burstcal.tabular.csv_output import write_csv
 
 MOST_RECORDS = 5_000_000
@@ -19,94 +19,114 @@ _NOTICEABLE = 0.02
 
 
 def write(request: Request) -> str:
-    asked = request.options
-    require_independence(asked.independence_minutes)
-    request.timed_sequences()
-    survey = FittedSurvey(request.record, None)
-    sequences = survey.table.with_row_index("row").filter(~pl.col("time_lapse"))
-    if completed.is_asked(request):
-        names = completed.usable_species(request, survey)
-        _require_room(sum(survey.of(name).expected for name in names), asked.surveys)
-        rows = completed.records(request, survey, names).join(sequences, "row")
-    else:
-        rows = request.pairs("accept").filter(pl.col("class").is_in(request.species()))
-        rows = rows.join(sequences, "sequence").with_columns(survey=1)
-    rows = rows.sort("survey", "site", "class", "row")
-    group = rows.select(pl.struct("survey", "site", "class").rle_id()).to_series()
-    rows = rows.with_columns(group=group).filter(
-        independent(
-            group.cast(pl.Int64).to_numpy(),
-            survey.sequences.seconds[rows["row"].to_numpy()],
-            asked.independence_minutes,
-        )
-    )
-    if not completed.is_asked(request):
-        request.warnings.extend(_undercount(request, survey, rows))
-    with request.to_file() as draft:
-        write_csv(_record_table(request, rows), draft, time_layout="%Y-%m-%d %H:%M:%S")
-    apart = f"at least {asked.independence_minutes:g} minutes apart for each site and species"
+    asked, minutes = request.options, request.options.independence_minutes
+    require_independence(minutes)
+    sequences, privacy = request.triggered(), privacy_of(request)
     if asked.surveys:
-        return (
-            f"It has {counted(asked.surveys, 'plausible survey')}, with records {apart}.\n"
-            "Analyse each value of the column Survey by itself, and pool the answers."
-        )
-    return f"It has {counted(len(rows), 'record')}, {apart}."
+        names = records.usable(request, privacy.shown)
+        _require_room(sum(request.fitted.of(name).expected for name in names), asked.surveys)
+        pairs = records.drawn(request, names, asked.surveys)
+    else:
+        pairs = records.taken(request, privacy.shown).select("sequence", "class", survey=1)
+    pairs = pairs.join(records.counts_of(request.fitted), ["sequence", "class"], how="left")
+    rows = _events(pairs, sequences, minutes)
+    if asked.accepted:
+        request.warnings.extend(_undercount(request, privacy.shown, sequences, rows))
+    with request.to_file() as draft:
+        write_csv(_record_table(request, rows, privacy), draft, time_layout="%Y-%m-%d %H:%M:%S")
+    return "\n".join(_advice(request, rows, privacy))
 
 
-def _record_table(request: Request, rows: pl.DataFrame) -> pl.DataFrame:
-    first = request.files().unique("sequence", keep="first").select("sequence", "folder", "name")
+def _events(pairs: pl.DataFrame, sequences: pl.DataFrame, minutes: float) -> pl.DataFrame:
+    """The first pair of each event, with the largest `count` of its pairs where they have one."""
+    rows = pairs.join(sequences.select("sequence", "site", "start"), "sequence")
+    rows = rows.sort("survey", "site", "class", "start", "sequence")
+    rows = rows.with_columns(group=pl.struct("survey", "site", "class").rle_id().cast(pl.Int64))
+    seconds = rows["start"].dt.epoch("s").to_numpy()
+    rows = rows.with_columns(kept=independent(rows["group"].to_numpy(), seconds, minutes))
+    if "count" in rows.columns:
+        largest = pl.col("count", "counted").sort_by("count", "counted").last()
+        rows = rows.with_columns(largest.over(pl.col("kept").cum_sum()))
+    return rows.filter("kept")
+
+
+def _record_table(request: Request, rows: pl.DataFrame, privacy: Privacy) -> pl.DataFrame:
+    """An animal beside a person keeps its record, so that rates hold, but names no picture."""
+    first = request.files(rows.filter(~privacy.covers())).unique("sequence", keep="first")
     start = pl.col("start")
     pause = pl.when(pl.col("group").diff() == 0).then(start.diff().dt.total_seconds()).otherwise(0)
-    return (
-        rows.drop("name")
-        .join(first, "sequence", maintain_order="left")
-        .select(
-            *[pl.col("survey").alias("Survey")] * bool(request.options.surveys),
-            Station="site",
-            Species="class",
-            DateTimeOriginal=start,
-            Date=start.dt.date(),
-            Time=start.dt.strftime("%H:%M:%S"),
-            **{f"delta.time.{unit}": (pause / size).round(1) for unit, size in _UNITS.items()},
-            Directory="folder",
-            FileName="name",
-        )
+    rows = rows.join(
+        first.select("sequence", "folder", "name"), "sequence", how="left", maintain_order="left"
     )
+    return rows.select(
+        **({"Survey": pl.col("survey")} if request.options.surveys else {}),
+        Station="site",
+        Species="class",
+        DateTimeOriginal=start,
+        Date=start.dt.date(),
+        Time=start.dt.strftime("%H:%M:%S"),
+        **{f"delta.time.{unit}": (pause / size).round(1) for unit, size in _UNITS.items()},
+        Directory="folder",
+        FileName="name",
+        Count="count",
+        CountFrom=pl.when("counted")
+        .then(pl.lit("person"))
+        .when(~pl.col("counted"))
+        .then(pl.lit("boxes")),
+        **({"Year": start.dt.year()} if request.options.by else {}),
+    )
+
+
+def _advice(request: Request, rows: pl.DataFrame, privacy: Privacy) -> list[str]:
+    asked = request.options
+    size = counted(len(rows), "accepted record" if asked.accepted else "likely record")
+    if asked.surveys:
+        size = f"{counted(asked.surveys, 'plausible survey')}, with records"
+    lines = [
+        f"It has {size}, at least {asked.independence_minutes:g} minutes apart for each site and "
+        "species."
+        if asked.independence_minutes
+        else f"It has {size}, one for each burst and species. One visit can give several: for "
+        f"rates, keep them {INDEPENDENCE_MINUTES:g} minutes apart, as the survey's tables do."
+    ]
+    if asked.surveys:
+        lines.append("Analyse each value of the column Survey by itself, and pool the answers.")
+    if privacy.hidden:
+        lines.append(
+            f"Left out the records of {listed(privacy.hidden)}, and the file names of the "
+            f"{counted(len(privacy.sequences), 'burst')} that may hold one."
+        )
+    return lines
 
 
 def _require_room(each: float, surveys: int) -> None:
     if surveys > 1 and each * surveys > MOST_RECORDS:
         raise InputError(
-            f"{surveys:,} surveys of about {each:,.0f} sequences each are past the limit of "
-            f"{MOST_RECORDS:,} rows. Ask for fewer --surveys, or for some --species at a time."
+            f"{surveys:,} surveys of about {each:,.0f} bursts each are past the limit of "
+            f"{MOST_RECORDS:,} rows.",
+            Cure("Ask for some species at a time, or for fewer", option="surveys"),
         )
 
 
-def _undercount(request: Request, survey: FittedSurvey, rows: pl.DataFrame) -> list[Notice]:
+def _undercount(
+    request: Request, shown: list[str], sequences: pl.DataFrame, rows: pl.DataFrame
+) -> list[Notice]:
     """The figure is of the classes for which the model may be believed."""
-    names = [name for name in request.species() if survey.basis(name).is_drawn]
-    kept = rows["class"].is_in(names).sum()
-    full = sum(_events_of_a_full_review(request, survey, name) for name in names)
-    waiting = len(request.pairs("review").filter(pl.col("class").is_in(request.species())))
+    names = [name for name in shown if request.fitted.basis(name).is_drawn]
+    kept, minutes = int(rows["class"].is_in(names).sum()), request.options.independence_minutes
+    drawn = (records.drawn(request, [name], _SURVEYS_FOR_A_FIGURE) for name in names)
+    full = sum(len(_events(each, sequences, minutes)) for each in drawn) / _SURVEYS_FOR_A_FIGURE
+    waiting = request.pairs("review").filter(pl.col("class").is_in(shown))
     sentences = []
-    if waiting:
+    if count := len(waiting.join(sequences, "sequence", how="semi")):
         sentences.append(
-            f"Left out {counted(waiting, 'pair')} still under review, so a missing record is not "
+            f"Left out {counted(count, 'pair')} still under review, so a missing record is not "
             "an absence."
         )
     if kept < (1 - _NOTICEABLE) * full:
         sentences.append(
             f"Accepted records undercount by about {1 - kept / full:.0%}: {kept:,}, where a full "
-            f"review would give about {full:,}. Add --likely or --surveys, or use `burstcal "
-            "estimate`."
+            f"review would give about {full:,.0f}."
         )
-    return [Notice("under-review", " ".join(sentences))] if sentences else []
-
-
-def _events_of_a_full_review(request: Request, survey: FittedSurvey, name: str) -> int:
-    asked, triggered = request.options, ~survey.table["time_lapse"].to_numpy()
-    counts = [
-        events_among(each.take(triggered[each.row]), survey.sequences, asked.independence_minutes)
-        for each in survey.surveys(survey.of(name), _SURVEYS_FOR_A_FIGURE, asked.seed)
-    ]
-    return int(np.median(np.concatenate([each.counts for each in counts])))
+    cure = Cure("For numbers to quote, leave out", option="accepted")
+    return [Notice("under-review", " ".join(sentences), cure=cure)] if sentences else []

@@ -1,16 +1,15 @@
 """Detection histories for occupancy models, and the queue that would settle their open cells."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
 
-from burstcal.errors import InputError, counted
-from burstcal.exports import completed
-from burstcal.exports.request import Request
+from burstcal.errors import Cure, InputError, counted, listed
+from burstcal.exports import records
+from burstcal.exports.privacy import privacy_of
+from burstcal.exports.request import Request, file_stems
 from burstcal.notices import Notice
-from burstcal.results.fitted import FittedSurvey
 from burstcal.stored.sheet import About, publish_sheet, queue_rows, refuse_existing_sheet
 from burstcal.survey.names import CANNOT_TELL
 from burstcal.survey.occasions import Occasions
@@ -19,27 +18,30 @@ from burstcal.tabular.csv_output import write_csv
 _CELL = ("site", "occasion")
 _FOUND, _OPEN = pl.col("decision") == "accept", pl.col("decision") == "review"
 
-_Files = Iterator[tuple[str, pl.DataFrame]]  # of one class, each with the end of its name
+_SETTLE = Cure(
+    "Take the likely records instead, or review the open cells first",
+    option="to",
+    choices=("occupancy-queue",),
+)
+
+_Files = Iterable[tuple[str, pl.DataFrame]]  # of one class, each with the end of its name
 
 
 @dataclass(frozen=True)
-class _Survey:
+class _Grid:
     occasions: Occasions
     effort: pl.DataFrame
     placed: pl.DataFrame  # sequences with their cell
-    pairs: pl.DataFrame  # with their cell, and whether a person could still settle them
     unread: pl.DataFrame  # cells with a sequence that failed, or that nobody could tell
+    unreadable: pl.Series  # those sequences
 
-    def cells(self, species: str) -> pl.DataFrame:
+    def cells(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        """By the decisions on one class's pairs."""
         chance = pl.coalesce(pl.col("label").cast(pl.Float64), "probability")
-        own = (
-            self.pairs.filter(pl.col("class") == species)
-            .group_by(_CELL)
-            .agg(
-                found=_FOUND.any(),
-                open=(_OPEN & pl.col("readable")).any(),
-                chance=1 - (1 - chance).product(),
-            )
+        own = pairs.group_by(_CELL).agg(
+            found=_FOUND.any(),
+            open=(_OPEN & pl.col("readable")).any(),
+            chance=1 - (1 - chance).product(),
         )
         cells = self.effort.join(own, _CELL, how="left").join(self.unread, _CELL, how="left")
         cells = cells.with_columns(
@@ -63,62 +65,76 @@ class _Survey:
 
 
 def write(request: Request) -> str:
-    survey = _survey(request)
-    tables, advice = (_completed if completed.is_asked(request) else _accepted)(request, survey)
+    grid, privacy = _grid(request), privacy_of(request)
+    histories = _accepted if request.options.accepted else _completed
+    tables, advice = histories(request, grid, privacy.shown)
+    if idle := sorted(set(grid.occasions.sites) - set(grid.effort["site"])):
+        text = (
+            f"No camera ran at {listed(idle)}. Drop such rows, which are all NA, before you fit a "
+            "model: spOccupancy stops at them."
+        )
+        request.warnings.append(Notice("idle-sites", text))
     with request.to_folder() as staged:
-        write_csv(survey.matrix(survey.effort, "effort"), staged / "effort.csv", null_value="NA")
-        write_csv(survey.occasions.dates(), staged / "occasions.csv")
-        for stem, files in zip(_stems(list(tables)), tables.values(), strict=True):
-            for suffix, table in files:
+        write_csv(grid.matrix(grid.effort, "effort"), staged / "effort.csv", null_value="NA")
+        write_csv(grid.occasions.dates(), staged / "occasions.csv")
+        for name, stem in file_stems(list(tables)).items():
+            for suffix, table in tables[name]:
                 write_csv(table, staged / f"{stem}_{suffix}.csv", null_value="NA")
-    return (
-        f"It has {counted(len(survey.occasions.sites), 'site')} by "
-        f"{counted(survey.occasions.count, 'occasion')}. {advice}"
+    size = (
+        f"It has {counted(len(grid.occasions.sites), 'site')} by "
+        f"{counted(grid.occasions.count, 'occasion')}, and {grid.effort['effort'].sum():,.0f} "
+        "trap-days."
     )
+    hidden = [f"Left out {listed(privacy.hidden)}."] if privacy.hidden else []
+    return " ".join([size, *hidden, advice])
 
 
-def _completed(request: Request, survey: _Survey) -> tuple[dict[str, _Files], str]:
+def _completed(request: Request, grid: _Grid, names: list[str]) -> tuple[dict[str, _Files], str]:
     """Every surveyed cell is 0 or 1, unless a sequence failed there and no other has the class."""
-    chances, count = FittedSurvey(request.record, request.deployments()), request.options.surveys
-    rows = chances.table.select("sequence").with_row_index("row").join(survey.placed, "sequence")
-    cells = survey.effort.join(survey.unread, _CELL, how="left")
+    count, names = request.options.surveys, records.usable(request, names)
+    cells = grid.effort.join(grid.unread, _CELL, how="left")
     y = pl.when("found").then(1).when(~pl.col("failed").fill_null(False)).then(0)
 
-    def files(name: str) -> _Files:
-        found = completed.records(request, chances, [name]).join(rows, "row")
-        found = found.select("survey", *_CELL, found=True).unique()
-        histories = [
-            survey.matrix(
-                cells.join(found.filter(survey=number), _CELL, how="left").with_columns(y=y), "y"
-            ).select(pl.lit(number).alias("survey"), pl.all())
-            for number in range(1, max(1, count) + 1)
-        ]
-        yield (
-            ("surveys", pl.concat(histories)) if count else ("history", histories[0].drop("survey"))
+    def history(pairs: pl.DataFrame) -> pl.DataFrame:
+        found = pairs.join(grid.placed, "sequence").select(*_CELL, found=True).unique()
+        return grid.matrix(cells.join(found, _CELL, how="left").with_columns(y=y), "y")
+
+    def surveys(name: str) -> _Files:
+        pairs = records.drawn(request, [name], count)
+        histories = (
+            history(pairs.filter(survey=number)).select(pl.lit(number).alias("survey"), pl.all())
+            for number in range(1, count + 1)
         )
+        yield "surveys", pl.concat(histories)
 
-    advice = (
-        f"Each *_surveys.csv holds {counted(count, 'plausible survey')}: fit a model to each, and "
-        "pool the fits."
-        if count
-        else "The *_history.csv files take the likely records as true, so a model fitted to them "
-        "leaves the classifier's errors out of its intervals."
+    if count:
+        return {name: surveys(name) for name in names}, (
+            f"Each *_surveys.csv holds {counted(count, 'plausible survey')}: fit a model to each, "
+            "and pool the fits."
+        )
+    likely = records.taken(request, names)
+    return {
+        name: [("history", history(likely.filter(pl.col("class") == name)))] for name in names
+    }, (
+        "The *_history.csv files take the likely records as true, so a model fitted to them "
+        "leaves the classifier's errors out of its intervals. Plausible surveys bring those in."
     )
-    return {name: files(name) for name in completed.usable_species(request, chances)}, advice
 
 
-def _accepted(request: Request, survey: _Survey) -> tuple[dict[str, _Files], str]:
-    histories = {name: survey.cells(name) for name in request.species()}
+def _accepted(request: Request, grid: _Grid, names: list[str]) -> tuple[dict[str, _Files], str]:
+    pairs = _decided(request, grid, names)
+    histories = {name: grid.cells(pairs.filter(pl.col("class") == name)) for name in names}
     refusals = {
         name: why for name, cells in histories.items() if (why := _refusal(request, name, cells))
     }
     if len(refusals) == len(histories):
-        raise InputError(next(iter(refusals.values())))
+        raise InputError(next(iter(refusals.values())), _SETTLE)
     if refusals:
         request.warnings.append(
             Notice(
                 "classes-left-out",
                 f"Left out {', '.join(refusals)}. {next(iter(refusals.values()))}",
+                cure=_SETTLE,
             )
         )
     histories = {name: cells for name, cells in histories.items() if name not in refusals}
@@ -131,15 +147,16 @@ def _accepted(request: Request, survey: _Survey) -> tuple[dict[str, _Files], str
         request.warnings.append(
             Notice(
                 "under-review",
-                f"Of {len(survey.effort):,} surveyed cells, these are NA since a pair is still "
+                f"Of {len(grid.effort):,} surveyed cells, these are NA since a pair is still "
                 f"under review and there is no detection: {', '.join(unknown)}. That biases "
-                "occupancy. Add --surveys or --likely, or settle them: `--to occupancy-queue`.",
+                "occupancy.",
+                cure=_SETTLE,
             )
         )
 
     def files(cells: pl.DataFrame) -> _Files:
-        yield "history", survey.matrix(cells, "y")
-        yield "probability", survey.matrix(cells, "chance")
+        yield "history", grid.matrix(cells, "y")
+        yield "probability", grid.matrix(cells, "chance")
 
     return {name: files(cells) for name, cells in histories.items()}, (
         "Fit occupancy models to the *_history.csv files, never to the probabilities.\n"
@@ -150,10 +167,10 @@ def _accepted(request: Request, survey: _Survey) -> tuple[dict[str, _Files], str
 
 def write_queue(request: Request) -> str:
     refuse_existing_sheet(request.output)
-    survey, species = _survey(request), request.species()
+    grid, species = _grid(request), request.named(request.options.species)
     settled = _FOUND.any().over("class", *_CELL)
-    pairs = survey.pairs.filter(_OPEN, ~settled, pl.col("readable"), pl.col("class").is_in(species))
-    pairs = pairs.join(survey.effort, _CELL, how="semi").sort(
+    pairs = _decided(request, grid, species or request.classes)
+    pairs = pairs.filter(_OPEN, ~settled, pl.col("readable")).sort(
         "probability", "sequence", descending=True
     )
     # Each cell's best hope comes first, since one find settles the cell.
@@ -170,61 +187,49 @@ def write_queue(request: Request) -> str:
     )
     queue = queue_rows(rows).collect()
     common = request.record.commonest_classes
-    first = species if request.options.species else []
-    about = About(list(dict.fromkeys([*first, *common])), request.record.summary.command_line)
+    about = About(list(dict.fromkeys([*species, *common])), request.record.summary.command_line)
     publish_sheet(queue, about, request.output)
     cells = pairs.select("class", *_CELL).n_unique()
     return (
-        f"{counted(len(queue), 'sequence')} can settle {counted(cells, 'cell')}. Label them with "
-        "`burstcal review`, and add the file to `burstcal run` as --labels.\n"
+        f"{counted(len(queue), 'sequence')} can settle {counted(cells, 'cell')}. Label them, "
+        "and add the filled sheet to your labels.\n"
         f"One find settles a cell, so after the first {cells:,} rows a new run gives a shorter "
         "queue."
     )
 
 
-def _survey(request: Request) -> _Survey:
-    deployments, options = request.deployments(), request.options
+def _grid(request: Request) -> _Grid:
+    sequences, options, effort = request.triggered(), request.options, request.fieldwork.effort
+    if effort.source is None:
+        text = (
+            "The effort rests on each site's first and last image, so it is too low if a camera "
+            "ran for longer or a site took no image."
+        )
+        cure = Cure("Give the field dates", option="deployments")
+        request.warnings.append(Notice("effort-from-images", text, cure=cure))
     occasions = Occasions(
-        deployments.rows,
-        deployments.problems,
+        options.period.cut(effort.deployments.drop_nulls("start")),
+        options.period.cut(effort.periods),
         options.occasion_days,
         options.occasions_from == "site",
     )
-    sequences, effort = request.timed_sequences(), occasions.effort()
-    sequences = sequences.with_columns(site=deployments.sites_of(sequences["site"]))
-    placed = occasions.place(sequences).join(effort, _CELL, how="semi")
-    if not len(placed):
-        raise InputError(
-            "No sequence falls within the dates of its deployment. Check them, and --date-order."
-        )
-    if outside := len(sequences) - len(placed):
-        request.warnings.append(
-            Notice(
-                "outside-deployment",
-                f"Left out {counted(outside, 'sequence')} from outside the deployment's dates or "
-                "inside a problem period.",
-            )
-        )
+    placed = occasions.place(sequences)
     unsure = request.table("labels_used").filter(pl.col("class") == CANNOT_TELL)["sequence"]
     failed = pl.col("top_probability").is_null()
-    unread = sequences.filter(_OPEN, failed | pl.col("sequence").is_in(unsure.implode())).select(
-        "sequence", failed=failed
+    failed = pl.col("top_probability").is_null()
+    unread = request.table("sequences").filter(
+        _OPEN, failed | pl.col("sequence").is_in(unsure.implode())
     )
-    pairs = (
-        request.record.tables["probabilities"]
-        .filter(pl.col("class").is_in(request.species()))
-        .collect()
-    )
-    pairs = pairs.join(placed, "sequence").with_columns(
-        readable=~pl.col("sequence").is_in(unread["sequence"].implode())
-    )
-    return _Survey(
-        occasions,
-        effort,
-        placed,
-        pairs,
-        placed.join(unread, "sequence").group_by(_CELL).agg(pl.col("failed").any()),
-    )
+    unread = placed.join(unread.select("sequence", failed=failed), "sequence")
+    cells = unread.group_by(_CELL).agg(pl.col("failed").any())
+    return _Grid(occasions, occasions.effort(), placed, cells, unread["sequence"])
+
+
+def _decided(request: Request, grid: _Grid, names: list[str]) -> pl.DataFrame:
+    """The pairs with their decision and cell, and whether a person could still settle them."""
+    pairs = request.record.tables["probabilities"].filter(pl.col("class").is_in(names)).collect()
+    readable = ~pl.col("sequence").is_in(grid.unreadable.implode())
+    return pairs.join(grid.placed, "sequence").with_columns(readable=readable)
 
 
 def _refusal(request: Request, name: str, cells: pl.DataFrame) -> str | None:
@@ -244,17 +249,5 @@ def _refusal(request: Request, name: str, cells: pl.DataFrame) -> str | None:
     )
     return (
         f"{name} {lack}, so its {counted(int(cells['open'].sum()), 'open cell')} would be NA and "
-        f"occupancy far too low. Review them first: `--to occupancy-queue --species {name}` "
-        "writes their queue. Or add --surveys."
+        "occupancy far too low."
     )
-
-
-def _stems(names: list[str]) -> list[str]:
-    """File names that are safe and distinct on Windows too."""
-    stems: dict[str, str] = {}
-    for name in names:
-        stem = re.sub(r"\W+", "_", name).strip("_")[:60] or "class"
-        while stem.casefold() in stems:
-            stem += "_"
-        stems[stem.casefold()] = stem
-    return list(stems.values())

@@ -8,15 +8,18 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from burstcal.errors import InputError
+from burstcal.errors import Cure, InputError, counted
+from burstcal.exports.privacy import privacy_of
+from burstcal.exports.records import pairs_of
 from burstcal.exports.request import Request
 from burstcal.notices import Notice
 from burstcal.reading.outline import outline
 from burstcal.reading.pieces import in_pieces
 from burstcal.reading.scores.megadetector import detector_class
-from burstcal.survey.classes import is_species, mapped
+from burstcal.survey.classes import mapped
 from burstcal.survey.inputs import Input
 from burstcal.survey.names import ANIMAL, PERSON, VEHICLE, name_key
+from burstcal.survey.taxa import Taxa
 from burstcal.tabular.documents import batches
 from burstcal.tabular.source import Source
 
@@ -24,12 +27,14 @@ Entry = dict[str, Any]
 
 _CATEGORIES = {ANIMAL: "1", PERSON: "2", VEHICLE: "3"}
 _MOST_CLASSES = 5
+_SHOWN_FROM = 0.2  # the `conf` from which viewers show a box
+_WHOLE_FRAME = [0.0, 0.0, 1.0, 1.0]
 _STILLS = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".wav", ".flac")
 _KEPT = ("datetime", "width", "height", "frame_rate", "frames_processed", "exif_metadata")
 # Timelapse drops boxes and classes under a part of these, and by default hides classes under 0.2.
 _INFO = {
     "detector_metadata": {
-        "typical_detection_threshold": 0.2,
+        "typical_detection_threshold": _SHOWN_FROM,
         "conservative_detection_threshold": 0.05,
     },
     "classifier_metadata": {"typical_classification_threshold": 0.075},
@@ -39,23 +44,29 @@ _INFO = {
 @dataclass(frozen=True)
 class _Classes:
     names: list[str]
+    categories: list[str]  # of each name
     by_sequence: dict[str, list[tuple[int, float]]]  # the most probable first
 
-    def on_box(self, sequence: str, category: str, own: str) -> list[tuple[str, float]]:
+    def on_box(self, sequence: str, category: str, own: str = "") -> list[tuple[str, float]]:
         """Viewers show a box's best class alone, so a second species keeps its own box."""
-        keys = {k: name_key(self.names[k]) for k, _ in self.by_sequence.get(sequence, ())}
-        listed = [
-            (k, p) for k, p in self.by_sequence.get(sequence, ()) if _category(keys[k]) == category
-        ]
-        first = next((at for at, (k, p) in enumerate(listed) if keys[k] == own and p >= 0.5), 0)
-        return [(str(k), p) for k, p in listed[first:]]
+        pairs = self.by_sequence.get(sequence, ())
+        listed = [(k, p) for k, p in pairs if self.categories[k] == category]
+        mine = (
+            at for at, (k, p) in enumerate(listed) if p >= 0.5 and name_key(self.names[k]) == own
+        )
+        return [(str(k), p) for k, p in listed[next(mine, 0) :]]
+
+    def frame_box(self, sequence: str, conf: float) -> Entry:
+        pairs = self.by_sequence.get(sequence)
+        category = self.categories[pairs[0][0]] if pairs else _CATEGORIES[ANIMAL]
+        box = {"category": category, "conf": round(conf, 6), "bbox": _WHOLE_FRAME}
+        return box | {"classifications": self.on_box(sequence, category)}
 
 
 def write(request: Request) -> str:
-    files = request.distinct_files().join(
-        request.table("sequences"), "sequence", maintain_order="left"
-    )
-    classes, complete = _classes(request), True
+    privacy, sequences = privacy_of(request, people=False), request.sequences()
+    files = request.distinct_files(sequences.filter(~privacy.covers()))
+    classes, complete, rateless = _classes(request, privacy.shown), True, 0
     # Timelapse warns of a class that has the name of a detection category.
     names = [
         f"{name} (sequence)" if name_key(name) in _CATEGORIES else name for name in classes.names
@@ -63,9 +74,10 @@ def write(request: Request) -> str:
     with request.to_file() as draft, draft.open("wb") as file:
         file.write(b'{"images":[\n')
         for number, entry in enumerate(_entries(request, files, classes)):
-            still = entry["file"].lower().endswith(_STILLS)
-            complete &= still or ("frames_processed" in entry and entry.get("frame_rate", -1) >= 0)
-            file.write(b",\n" * bool(number) + msgspec.json.encode(entry))
+            if not entry["file"].lower().endswith(_STILLS):
+                complete &= "frames_processed" in entry and entry.get("frame_rate", -1) >= 0
+                rateless += entry.get("frame_rate", 0) <= 0
+            file.write((b",\n" if number else b"") + msgspec.json.encode(entry))
         rest = {
             "detection_categories": {number: name for name, number in _CATEGORIES.items()},
             "classification_categories": dict(enumerate(names)),
@@ -77,68 +89,90 @@ def write(request: Request) -> str:
             },
         }
         file.write(b"\n]," + msgspec.json.encode(rest)[1:] + b"\n")
-    return (
-        "A box's classes are its sequence's labels, or else its calibrated probabilities. Its "
-        "`conf` is the detector's own."
+    if rateless:
+        text = (
+            f"The scores give no frame rate for {counted(rateless, 'video')}, and without one "
+            "Timelapse shows no recognition."
+        )
+        cure = Cure("For Timelapse, export its own table", option="to", choices=("timelapse",))
+        request.warnings.append(Notice("no-frame-rate", text, cure=cure))
+    advice = (
+        "A box's classes are its burst's labels, or else its calibrated probabilities. Its `conf` "
+        "is the detector's own, except for a box around the whole frame."
     )
+    return "\n".join([advice, *privacy.left_out(sequences)])
 
 
-def _category(key: str) -> str:
-    return _CATEGORIES[ANIMAL] if is_species(key) else _CATEGORIES.get(key, _CATEGORIES[ANIMAL])
+def _category(name: str, taxa: Taxa) -> str:
+    return _CATEGORIES.get(taxa.of(name).kind, _CATEGORIES[ANIMAL])
 
 
-def _classes(request: Request) -> _Classes:
-    names = list(request.record.tables["counts"].collect()["class"])
-    as_labelled = pl.col("label").cast(pl.Float64).fill_null(pl.col("probability"))
-    pairs = request.record.tables["probabilities"].with_columns(probability=as_labelled)
-    pairs = pairs.filter(pl.col("probability") > 0).sort("probability", "class", descending=True)
-    top = pairs.group_by("sequence").agg(
-        pl.col("class").replace_strict(names, range(len(names))).head(_MOST_CLASSES),
-        pl.col("probability").round(6).head(_MOST_CLASSES),
+def _classes(request: Request, names: list[str]) -> _Classes:
+    pairs = pl.concat(pairs_of(request, name) for name in names).filter(pl.col("probability") > 0)
+    top = (
+        pairs.sort("probability", "class", descending=True)
+        .group_by("sequence")
+        .agg(
+            pl.col("class").replace_strict(names, range(len(names))).head(_MOST_CLASSES),
+            pl.col("probability").round(6).head(_MOST_CLASSES),
+        )
     )
     return _Classes(
         names,
-        {sequence: list(zip(*rest, strict=True)) for sequence, *rest in top.collect().iter_rows()},
+        [_category(name, request.fieldwork.taxa) for name in names],
+        {sequence: list(zip(*rest, strict=True)) for sequence, *rest in top.iter_rows()},
     )
 
 
 def _entries(request: Request, files: pl.DataFrame, classes: _Classes) -> Iterator[Entry]:
-    left = {
-        name: rest
-        for name, *rest in files.select(
-            "file", "path", "sequence", "top_class", "p_not_empty"
-        ).iter_rows()
-    }
+    left = files.select("file", "path", "sequence").rows_by_key("file", unique=True)
+    p_not_empty = dict(request.table("sequences").select("sequence", "p_not_empty").iter_rows())
+    # The files of a sequence with a record wait here until one of them has a box that shows it.
+    unshown: dict[str, list[Entry]] = {each: [] for each in request.pairs("accept")["sequence"]}
+    for sequence, entry in _with_boxes(request, left, classes):
+        if sequence not in unshown:
+            yield entry
+            continue
+        unshown[sequence].append(entry)
+        boxes = entry["detections"] or ()
+        if any(box["conf"] >= _SHOWN_FROM and box["classifications"] for box in boxes):
+            yield from unshown.pop(sequence)
+    for sequence, entries in unshown.items():
+        for entry in entries:
+            if entry["detections"] is not None:
+                frame = {"frame_number": 0} if "frame_rate" in entry else {}
+                conf = max((p for _, p in classes.by_sequence.get(sequence, ())), default=0.0)
+                entry["detections"].insert(0, classes.frame_box(sequence, conf) | frame)
+            yield entry
+    if left:
+        text = (
+            f"burstcal has no boxes for {len(left):,} of the images. Each gets one box around "
+            "the whole frame, whose `conf` is the probability that its burst is not empty."
+        )
+        request.warnings.append(Notice("no-boxes", text))
+    for path, sequence in left.values():
+        if (conf := p_not_empty[sequence]) is None:
+            yield {"file": path, "failure": "not processed", "detections": None}
+        else:
+            yield {"file": path, "detections": [classes.frame_box(sequence, conf)]}
+
+
+def _with_boxes(
+    request: Request, left: dict[str, Any], classes: _Classes
+) -> Iterator[tuple[str, Entry]]:
+    """Each sequence and entry that the scores' own files have. They are taken out of `left`."""
     class_map = request.record.model.class_map
-    for given in request.record.summary.inputs:
+    for given in reversed(request.record.summary.inputs):  # an image's newest scores count
         if given.role != "scores" or given.format not in ("megadetector", "speciesnet"):
             continue
         for entry in _reread(given):
             if entry["file"] not in left:
                 continue
-            path, sequence, *_ = left.pop(entry["file"])
+            path, sequence = left.pop(entry["file"])
             for box in entry["detections"] or ():
                 own = name_key(mapped(box.pop("own"), (), class_map))
                 box["classifications"] = classes.on_box(sequence, box["category"], own)
-            yield entry | {"file": path}
-    if left:
-        request.warnings.append(
-            Notice(
-                "no-boxes",
-                f"burstcal has no boxes for {len(left):,} of the images. Each gets one box around "
-                "the whole frame, whose `conf` is the probability that its sequence is not empty.",
-            )
-        )
-    for path, sequence, top, p_not_empty in left.values():
-        if p_not_empty is None:
-            yield {"file": path, "failure": "not processed", "detections": None}
-            continue
-        category = _category(name_key(top or ANIMAL))
-        box = {"category": category, "conf": round(p_not_empty, 6), "bbox": [0.0, 0.0, 1.0, 1.0]}
-        yield {
-            "file": path,
-            "detections": [box | {"classifications": classes.on_box(sequence, category, "")}],
-        }
+            yield sequence, entry | {"file": path}
 
 
 def _reread(given: Input) -> Iterator[Entry]:
@@ -176,9 +210,9 @@ def _box(box: Entry, categories: dict[str, str], species: dict[str, str]) -> Ent
     listed = box.get("classifications") or ()
     frame = box.get("frame_number", box.get("frame"))
     return {
-        "category": _category(name_key(kind)),
+        "category": _CATEGORIES.get(name_key(kind), _CATEGORIES[ANIMAL]),
         "conf": float(box["conf"] if box.get("prev_conf") is None else box["prev_conf"]),
-        "bbox": box.get("bbox") or [0.0, 0.0, 1.0, 1.0],
+        "bbox": box.get("bbox") or _WHOLE_FRAME,
         "own": species.get(str(listed[0][0]), kind) if listed else kind,
         **({} if frame is None else {"frame_number": frame}),
     }

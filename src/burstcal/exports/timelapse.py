@@ -4,7 +4,8 @@ from pathlib import Path
 
 import polars as pl
 
-from burstcal.errors import InputError
+from burstcal.errors import Cure, InputError
+from burstcal.exports.privacy import privacy_of
 from burstcal.exports.request import Request
 from burstcal.notices import Notice
 from burstcal.survey.names import SEPARATOR
@@ -15,13 +16,17 @@ from burstcal.tabular.tables import has_columns
 
 def write(request: Request) -> str:
     _refuse_users_file(request.output)
-    files = request.distinct_files()
+    privacy, sequences = privacy_of(request, people=False), request.sequences()
+    files = request.distinct_files(sequences.filter(~privacy.covers()))
+    keep = request.table("images").unique(["image", "sequence"]).select("image", "sequence", "keep")
+    files = files.join(keep, ["image", "sequence"], maintain_order="left")
     if files["path"].str.contains(r"^(/|[A-Za-z]:)").any():
         request.warnings.append(
             Notice(
                 "absolute-paths",
                 "Timelapse silently skips paths that are not relative to its template's folder, "
-                "and these are absolute. Pass that folder as --root.",
+                "and these are absolute.",
+                cure=Cure("Name that folder", option="root"),
             )
         )
     accepted = (
@@ -36,21 +41,21 @@ def write(request: Request) -> str:
         BurstcalSequence="sequence",
         BurstcalDecision="decision",
         BurstcalAccepted="accepted",
-        BurstcalTopClass="top_class",
+        BurstcalTopClass=pl.when(~pl.col("top_class").is_in(privacy.hidden)).then("top_class"),
         BurstcalProbability=pl.col("top_probability").round(4).cast(pl.Decimal(5, 4)),
         BurstcalReview=pl.col("decision") == "review",
         BurstcalKeep="keep",
     )
     with request.to_file() as draft:
         write_csv(rows, draft, paths=("File", "RelativePath"))
-    # One cell of the wrong type aborts the whole import, and a failed sequence has no number.
-    number = "Note" if rows["BurstcalProbability"].has_nulls() else "DecimalPositive"
-    kinds = {"BurstcalProbability": number, "BurstcalReview": "Flag", "BurstcalKeep": "Flag"}
+    kinds = {
+        "BurstcalProbability": "DecimalPositive",
+        "BurstcalReview": "Flag",
+        "BurstcalKeep": "Flag",
+    }
     fields = "\n".join(f"  {name} ({kinds.get(name, 'Note')})" for name in rows.columns[2:])
-    return (
-        "Add fields with these data labels to your Timelapse template, or the import aborts:\n"
-        f"{fields}"
-    )
+    add = "Add fields with these data labels to your Timelapse template, or the import aborts:"
+    return "\n".join([*privacy.left_out(sequences), add, fields])
 
 
 def _refuse_users_file(path: Path) -> None:

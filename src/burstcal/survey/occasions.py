@@ -1,105 +1,90 @@
-"""Cutting deployments into the occasions of a detection history."""
+"""Cutting the effort into the occasions of a detection history."""
 
 from datetime import timedelta
 
 import polars as pl
 
-from burstcal.errors import InputError
+from burstcal.errors import Cure, InputError
 
-MOST_CELLS = 5_000_000
+MOST_CELLS, MOST_OCCASIONS = 5_000_000, 20_000
+_DAY = 86_400
 _START, _END = pl.col("start"), pl.col("end")
 
 
 class Occasions:
-    """`deployments` and `problems` have `deployment`, `start`, `end`, `first` and `last`."""
+    """`deployments` and `periods` are those of an `Effort`, or a part of them in time."""
 
     def __init__(
-        self, deployments: pl.DataFrame, problems: pl.DataFrame, days: int, by_site: bool
+        self, deployments: pl.DataFrame, periods: pl.DataFrame, days: int, by_site: bool
     ) -> None:
         if not 1 <= days <= 10_000:
-            raise InputError(f"--occasion-days is {days}. Give a number of days, such as 7.")
-        self._length, self._problems = timedelta(days=days), problems
-        origin = _START.min().over("site") if by_site else _START.min()
-        self._rows = deployments.with_columns(origin=origin.dt.truncate("1d")).with_columns(
-            opening=(_START - pl.col("origin")).dt.total_seconds() // (days * 86_400) + 1
-        )
-        self._rows = self._rows.with_columns(
-            closing=pl.max_horizontal("opening", self._number(_END))
-        )
-        self.sites = deployments["site"].unique(maintain_order=True)
-        self.count = max(self._rows["closing"])
-        if self.count * len(self.sites) > MOST_CELLS or self.count > 20_000:
             raise InputError(
-                f"That makes {self.count:,} occasions, which is past the limit. Check the dates of "
-                "the deployments, or pass longer --occasion-days or --occasions-from site."
+                f"An occasion cannot last {days} days.",
+                Cure("Give a number of days, such as 7", option="occasion_days"),
+            )
+        self._seconds = days * _DAY
+        origin = (_START.min().over("site") if by_site else _START.min()).dt.truncate("1d")
+        self._origins = deployments.select("site", origin=origin).unique(maintain_order=True)
+        self.sites = self._origins["site"]
+        self._periods = periods.join(self._origins, "site").with_columns(
+            opening=self._opened_by(_START), closing=self._closed_by(_END)
+        )
+        self.count: int = max(self._periods["closing"], default=0)
+        if self.count * len(self.sites) > MOST_CELLS or self.count > MOST_OCCASIONS:
+            raise InputError(
+                f"That makes {self.count:,} occasions, which is past the limit.",
+                Cure("Check the field dates, or make the occasions longer", option="occasion_days"),
             )
 
-    def effort(self) -> pl.DataFrame:
-        """`site`, `occasion` and the `effort` in camera days, where there was any."""
-        # Problems may overlap, so each begins no sooner than all before it have ended.
-        ended = _END.cum_max().shift().over("deployment")
-        problems = self._problems.sort("start").select(
-            "deployment", down=pl.max_horizontal(_START, ended), up=_END
-        )
-        cells = self._rows.with_columns(occasion=pl.int_ranges("opening", pl.col("closing") + 1))
-        begins = pl.col("origin") + (pl.col("occasion") - 1) * pl.lit(self._length)
-        cells = cells.explode("occasion", empty_as_null=False).with_columns(
-            start=pl.max_horizontal(_START, begins),
-            end=pl.min_horizontal(_END, begins + self._length),
-        )
-        lost = _days(pl.min_horizontal(_END, "up") - pl.max_horizontal(_START, "down"))
-        down = (
-            cells.join(problems, "deployment")
-            .group_by("deployment", "occasion")
-            .agg(lost=lost.clip(0).sum())
-        )
-        active = _days(_END - _START) - pl.col("lost").fill_null(0)
-        cells = cells.join(down, ["deployment", "occasion"], how="left")
+    def effort(self, *by: str) -> pl.DataFrame:
+        """`site`, `occasion`, any columns `by` of the periods, and the trap-days as `effort`."""
+        cells = self._periods.with_columns(occasion=pl.int_ranges("opening", pl.col("closing") + 1))
+        begins, ends = self._bounds()
+        inside = pl.min_horizontal(_END, ends) - pl.max_horizontal(_START, begins)
         return (
-            cells.group_by("site", "occasion")
-            .agg(effort=active.sum().round(6))
+            cells.explode("occasion", empty_as_null=False)
+            .group_by("site", "occasion", *by)
+            .agg(effort=(inside.dt.total_seconds().sum() / _DAY).round(6))
             .filter(pl.col("effort") > 0)
+            .sort("site", "occasion", *by)
         )
 
     def dates(self) -> pl.DataFrame:
         """`effort`, with the `first_day` and `last_day` of each occasion."""
-        origins = self._rows.select("site", "origin").unique()
-        begins = pl.col("origin") + (pl.col("occasion") - 1) * pl.lit(self._length)
-        return (
-            self.effort()
-            .join(origins, "site")
-            .sort("site", "occasion")
-            .select(
-                "site",
-                "occasion",
-                first_day=begins.dt.date(),
-                last_day=(begins + self._length - timedelta(days=1)).dt.date(),
-                effort="effort",
-            )
+        begins, ends = self._bounds()
+        cells = self.effort().join(self._origins, "site", maintain_order="left")
+        return cells.select(
+            "site",
+            "occasion",
+            first_day=begins.dt.date(),
+            last_day=(ends - timedelta(days=1)).dt.date(),
+            effort="effort",
         )
 
     def place(self, sequences: pl.DataFrame) -> pl.DataFrame:
-        """The `sequence`, `site` and `occasion` of those that began while their camera ran."""
-        inside = pl.col("time").is_between("first", "last", closed="both")
-        rows = (
-            sequences.select("sequence", "site", time="start")
-            .join(self._rows, "site")
-            .filter(inside)
+        """The `sequence`, `site` and `occasion` of sequences that began while their camera ran.
+
+        An instant on a boundary falls in the earlier occasion, as in camtrapR. It falls in the
+        later where the earlier has no effort, or where the site has dates and no times of day.
+        """
+        rows = sequences.select("sequence", "site", "start").join(self._origins, "site")
+        dates_only = (_START.dt.truncate("1d") == _START).mean().over("site") >= 0.5
+        choices = pl.concat(
+            [
+                rows.with_columns(occasion=self._closed_by(_START), second=dates_only),
+                rows.with_columns(occasion=self._opened_by(_START), second=~dates_only),
+            ]
         )
-        broken = (
-            rows.select("sequence", "deployment", "time")
-            .join(self._problems, "deployment")
-            .filter(inside)
-        )
-        rows = rows.join(broken, ["sequence", "deployment"], how="anti").sort("start")
-        occasion = self._number(pl.col("time")).clip("opening", "closing")
-        return rows.unique("sequence", keep="first").select("sequence", "site", occasion=occasion)
+        surveyed = choices.join(self.effort(), ["site", "occasion"], how="semi").sort("second")
+        return surveyed.unique("sequence", keep="first").select("sequence", "site", "occasion")
 
-    def _number(self, time: pl.Expr) -> pl.Expr:
-        """An instant on a boundary falls in the earlier occasion, as in camtrapR."""
-        seconds = int(self._length.total_seconds())
-        return -((pl.col("origin") - time).dt.total_seconds() // seconds)
+    def _bounds(self) -> tuple[pl.Expr, pl.Expr]:
+        length = pl.lit(timedelta(seconds=self._seconds))
+        ends = pl.col("origin") + pl.col("occasion") * length
+        return ends - length, ends
 
+    def _opened_by(self, time: pl.Expr) -> pl.Expr:
+        return (time - pl.col("origin")).dt.total_seconds() // self._seconds + 1
 
-def _days(duration: pl.Expr) -> pl.Expr:
-    return duration.dt.total_seconds() / 86_400
+    def _closed_by(self, time: pl.Expr) -> pl.Expr:
+        return -((pl.col("origin") - time).dt.total_seconds() // self._seconds)
