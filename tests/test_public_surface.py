@@ -1,6 +1,6 @@
 """What programs may rely on. A line leaves `stored/surface.txt` only with an upgrade step.
 
-Run this file with Python to write the present surface there.
+`python -m tests.test_public_surface` writes the present surface there.
 """
 
 import inspect
@@ -12,12 +12,12 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
-from cyclopts import App
 
 import burstcal
 from burstcal.cli import COMMANDS
 from burstcal.exports.options import Exporting
 from burstcal.options import Generator, Reading
+from tools import reference
 
 PINNED = Path(__file__).with_name("stored") / "surface.txt"
 MANUAL = Path(__file__).parents[1] / "docs" / "python.md"
@@ -57,15 +57,10 @@ def command(name):
     return getattr(import_module(f"burstcal.cli.{name}"), name)
 
 
-def flags_of(name):
-    arguments = App(default_command=command(name)).assemble_argument_collection(
-        parse_docstring=True
-    )
-    return [each.parameter for each in arguments if not each.children]
-
-
 def of_command(name):
-    return (f"burstcal {name} {flag}" for each in flags_of(name) for flag in each.name)
+    return (
+        f"burstcal {name} {flag}" for each in reference.arguments_of(name) for flag in each.names
+    )
 
 
 def surface():
@@ -102,7 +97,12 @@ def test_the_manual_names_the_whole_surface_and_nothing_else():
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_flag_is_explained(name):
-    assert [each.name for each in flags_of(name) if not each.help] == []
+    assert [each.name for each in reference.arguments_of(name) if not each.parameter.help] == []
+
+
+def test_the_reference_of_flags_is_current():
+    written = reference.PAGE.read_text(encoding="utf-8")
+    assert written == reference.page(), "run: python tools/reference.py"
 
 
 def test_only_to_pandas_needs_the_pandas_extra(tmp_path):
