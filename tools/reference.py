@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
-from cyclopts import App, Argument
+from cyclopts import App, Argument, Parameter
 
 from burstcal.cli import COMMANDS
 
@@ -14,7 +14,10 @@ SHARED = "Reading the survey"
 
 
 def arguments_of(name: str) -> list[Argument]:
-    app = App(default_command=getattr(import_module(f"burstcal.cli.{name}"), name))
+    app = App(
+        default_command=getattr(import_module(f"burstcal.cli.{name}"), name),
+        default_parameter=Parameter(negative=()),
+    )
     return [
         each for each in app.assemble_argument_collection(parse_docstring=True) if not each.children
     ]
