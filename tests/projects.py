@@ -3,7 +3,11 @@
 import polars as pl
 
 import burstcal
+from burstcal.answers.looks import Manner
+from burstcal.answers.reply import Reply
+from burstcal.project.answering import record
 from burstcal.project.folder import open_project
+from burstcal.project.labels import ledger_in
 from burstcal.project.standing import standing_of
 
 
@@ -34,3 +38,18 @@ def label(project, survey, n=100, **options):
 def covers(result, survey):
     rows = result.counts.select("class", "lower", "upper").rows()
     return all(lower <= survey.total(name) <= upper for name, lower, upper in rows)
+
+
+def correct(project, sequence, classes, who=""):
+    """As on the page's list of answers."""
+    look = standing(project).answers.filter(now=sequence)["look"].item()
+    reply = Reply(sequence, classes, corrects=look)
+    return record(open_project(project), [reply], Manner.PICKED, who)
+
+
+def said(project):
+    """What each sequence's ruling look says, in the project's present names."""
+    looks = ledger_in(standing(project))[0].looks.filter("rules")
+    return {
+        sequence: "|".join(classes) for sequence, classes in looks["sequence", "classes"].rows()
+    }

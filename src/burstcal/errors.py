@@ -25,9 +25,16 @@ class Cure:
         words += [f"--{self.option.replace('_', '-')}"] if self.option else []
         if not words:
             return f"{self.advice}."
-        values = self.choices if self.option and self.name is None else ()
+        if self.name is not None:
+            lines = " or ".join(f"`{_cell(self.name)},{_cell(each)}`" for each in self.choices)
+            return f"{self.advice}: {words[-1]} a file with the line `from,to` and then {lines}."
+        values = self.choices if self.option else ()
         ways = [" ".join([*words, value]) for value in values] or [" ".join(words)]
         return f"{self.advice}: {' or '.join(f'`{w}`' if self.command else w for w in ways)}."
+
+
+def _cell(text: str) -> str:
+    return f'"{text}"' if "," in text else text
 
 
 class InputError(ValueError):

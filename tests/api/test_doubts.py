@@ -58,7 +58,7 @@ def test_clean_labels_get_a_plain_yes(books):
         (slips.unreviewed_sites, "unreviewed", "Long runs"),
         (slips.unreviewed_rows, "unreviewed", "highest scores"),
         (slips.new_cards_unsampled, "unsampled-part", "further round"),
-        (slips.word_for_nothing, "word-for-empty", "`leer,empty`"),
+        (slips.word_for_nothing, "word-for-empty", "`lege,empty`"),
         (slips.columns_for_a_few_species, "many-unsettled", "a row of zeros"),
         (slips.corrections_as_scores, "corrected-scores", "exactly 1"),
     ],

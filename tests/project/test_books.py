@@ -8,13 +8,11 @@ from contextlib import closing
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from projects import covers, filled, label, standing
+from projects import correct, covers, filled, label, standing
 from surveys import some
 
 import burstcal
 from burstcal import InputError
-from burstcal.answers.rounds import Origin
-from burstcal.project.answering import Reply, record
 from burstcal.project.folder import open_project
 
 
@@ -98,7 +96,7 @@ def test_a_sheet_added_again_adds_nothing_and_undoes_no_correction(park, survey,
     sheet, path = filled(survey, burstcal.sample(park, 20).sheet), tmp_path / "sheet.csv"
     sheet.write_csv(path)
     assert burstcal.add(park, labels=path).summary["added"] == 20
-    record(open_project(park), [Reply(sheet["sequence"][0], ["lynx"])], Origin.CHOSEN, "Ada")
+    correct(park, sheet["sequence"][0], ["lynx"], "Ada")
     for again in (path, shutil.copy(path, tmp_path / "copy.csv"), sheet):
         assert burstcal.add(park, labels=again).summary["added"] == 0
     rows = answers(park, tmp_path).filter(sequence=sheet["sequence"][0])
@@ -107,12 +105,7 @@ def test_a_sheet_added_again_adds_nothing_and_undoes_no_correction(park, survey,
 
 
 def test_the_exported_ledger_serves_as_loose_labels(labelled, survey, tmp_path):
-    record(
-        open_project(labelled),
-        [Reply(standing(labelled).answers["now"][0], ["=lynx"])],
-        Origin.CHOSEN,
-        "",
-    )
+    correct(labelled, standing(labelled).answers["now"][0], ["=lynx"])
     assert "'=lynx" in answers(labelled, tmp_path)["said"]
     loose = burstcal.run(survey.scores_path, tmp_path / "answers.csv")
     assert_frame_equal(loose.counts, burstcal.run(labelled).counts)
@@ -243,7 +236,7 @@ def test_an_option_is_kept_and_a_stale_result_is_never_exported(labelled, survey
 
 def test_an_answer_can_be_taken_back_but_no_row_can(labelled, tmp_path):
     sequence = standing(labelled).answers["now"][0]
-    record(open_project(labelled), [Reply(sequence, [])], Origin.CHOSEN, "")
+    correct(labelled, sequence, [])
     assert standing(labelled).asked.filter("waiting")["now"].to_list() == [sequence]
     statuses = answers(labelled, tmp_path).filter(sequence=sequence)["status"]
     assert statuses.to_list() == ["replaced", "taken back"]
@@ -263,7 +256,7 @@ def test_misuse_is_refused_with_the_way_on(park, survey, tmp_path):
         "no label is filled in": lambda: burstcal.add(park, labels=burstcal.sample(park, 5).sheet),
         "no class 'unicorn'": lambda: burstcal.sample(park, 5, species="unicorn"),
         "only in a project": lambda: burstcal.sample(survey.scores_path, 5, aim="rates"),
-        "replace an input": lambda: burstcal.export(park, park / "labels.sqlite", to="answers"),
+        "answers of a project": lambda: burstcal.export(park, park / "labels.sqlite", to="answers"),
         "does not exist": lambda: burstcal.start(tmp_path / "none.csv", tmp_path / "other"),
     }
     for words, call in refusals.items():

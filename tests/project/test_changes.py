@@ -8,8 +8,8 @@ from projects import covers, filled, label, standing
 
 import burstcal
 from burstcal import InputError
-from burstcal.project.changing import rename_class
 from burstcal.project.folder import open_project
+from burstcal.project.merging import rename_class
 from burstcal.reading import score_files
 
 
@@ -60,7 +60,7 @@ def test_a_rerun_from_another_folder_takes_the_old_files_place(survey, tmp_path)
     )
     added = burstcal.add(park, scores=rerun)
     assert (added.summary["images"], added.warnings) == (scores["image"].n_unique(), ())
-    assert "scores.csv" not in (park / "burstcal.toml").read_text()
+    assert [each.name for each in open_project(park).settings.scores] == ["scores_1.parquet"]
     assert burstcal.add(park, labels=filled(survey, out)).summary["random"] == 220
     assert burstcal.run(park).summary["labels"]["sample"] == 220
 

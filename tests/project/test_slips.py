@@ -51,7 +51,7 @@ def test_wrong_scores_are_taken_back(park, survey, tmp_path):
     elsewhere = survey.scores.head(900).with_columns(pl.col("image", "sequence", "site") + "x")
     elsewhere.write_csv(tmp_path / "scores.csv")
     assert burstcal.add(park, scores=tmp_path / "scores.csv").warnings
-    with pytest.raises(InputError, match="Several files of scores"):
+    with pytest.raises(InputError, match="Several files are called scores"):
         burstcal.add(park, take_back="elsewhere/scores.csv")
     done = burstcal.add(park, take_back=tmp_path / "scores.csv")
     assert (done.summary["sequences"], done.summary["random"], done.warnings) == (1500, 100, ())

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from burstcal.errors import InputError, counted
+from burstcal.errors import Cure, InputError, counted
 from burstcal.stats.arrays import Flags, Floats
 from burstcal.survey.block import Block
+
+_FEW = 30
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,13 @@ def require_both_outcomes(sample: Sample, where: str) -> None:
     if not sample.truth.any():
         raise InputError(
             f"{where}: no positive. None of the {count} holds a class that the classifier scores. "
-            "Label more sequences, or match the class names with --class-map."
+            f"About {max(_FEW, len(sample.truth)):,} more should find some.",
+            Cure("If the labels name classes otherwise than the scores, say so", "class_map"),
+            "too-few-answers",
         )
     if sample.truth.all():
         raise InputError(
-            f"{where}: no negative. Each of the {count} holds every scored class. Label a random "
-            "sample, empty sequences included; `burstcal sample` draws one."
+            f"{where}: no negative. Each of the {count} holds every scored class.",
+            Cure("Label a random sample, empty sequences included", command="sample"),
+            "too-few-answers",
         )

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import islice, pairwise, takewhile
 from pathlib import Path
 
-from burstcal.api.command_line import as_typed
+from burstcal.api.command_line import as_typed, images_in
 from burstcal.errors import InputError
 from burstcal.stored.manifest import SUMMARY
 from burstcal.stored.project_files import project_folder
@@ -35,6 +35,11 @@ def project_of(path: Path, sheet: Sheet) -> Path | None:
     if words[1:2] == ["add"]:
         return Path(words[2])
     return project_folder(words[2:3]) if words else None
+
+
+def images_of(path: Path, sheet: Sheet) -> str | None:
+    """The folder of pictures that was named when a loose sheet, or a queue's result, was made."""
+    return images_in(sheet.about.command or _command_of(path.parent))
 
 
 def _next_run(sheet: Path, stored: list[str]) -> str:
@@ -85,7 +90,8 @@ def _near(sheet: Path, pattern: str, *folders: Path) -> Iterator[Path]:
 
 def _command_of(result: Path) -> list[str]:
     with suppress(InputError):
-        return read_summary(result).command_line
+        words, queue = read_summary(result).command_line, result / QUEUE
+        return read_sheet(Source(queue)).about.from_here(words) if queue.is_file() else words
     return []
 
 

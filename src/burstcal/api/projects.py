@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -15,13 +14,10 @@ from burstcal.errors import InputError, counted, listed
 from burstcal.notices import Notice, announce
 from burstcal.options import PathLike, TableSource
 from burstcal.project.changing import with_options
-from burstcal.project.folder import RESULT, Project, open_project
-from burstcal.project.importing import take_in_queue
-from burstcal.project.labels import input_of, labelled_of
+from burstcal.project.folder import Project
+from burstcal.project.results import assembled_for, cleared_result, stored_result
 from burstcal.project.standing import standing_of
-from burstcal.results.calibrating import calibrate_survey
 from burstcal.stored.project_files import project_folder
-from burstcal.stored.result_folder import read_result
 from burstcal.tabular.publishing import require_folder
 
 Options = ParamSpec("Options")
@@ -65,37 +61,33 @@ def run_project(
     require_folder(output)
     project = opened(folder, labels, options)
     announce(_sheets_out(project))
-    take_in_queue(project)
-    return saved(_result_of(project), folder / RESULT if output is None else output)
+    result = _result_of(project)
+    return saved(result, cleared_result(project) if output is None else output)
 
 
 def current_result(project: Project) -> Path:
     """The project's result folder, written anew unless it has every answer already."""
-    take_in_queue(project)
-    folder = project.folder / RESULT
-    with suppress(InputError):
-        made_from = read_result(folder).summary.ledger
-        if made_from and made_from.sha256 == input_of(standing_of(project)).sha256:
-            return folder
-    saved(_result_of(project), folder)
+    if folder := stored_result(project):
+        announce(project.notices)
+        return folder
+    result = _result_of(project)
+    saved(result, folder := cleared_result(project))
     return folder
+
+
+def with_result(folder: Path, options: dict[str, Any]) -> tuple[Project, Path]:
+    project = opened(folder, None, options)
+    announce(_sheets_out(project))
+    return project, current_result(project)
 
 
 def result_in(given: Result | PathLike) -> Result | PathLike:
     """A result as it is, or that of a project."""
-    if (folder := project_folder(given)) is None:
-        return given
-    project = open_project(folder)
-    announce(_sheets_out(project))
-    return current_result(project)
+    return given if (folder := project_folder(given)) is None else with_result(folder, {})[1]
 
 
 def _result_of(project: Project) -> Result:
-    words = ["burstcal", "run", str(project.folder)]
-    with project.workers() as workers:
-        labelled = labelled_of(standing_of(project), workers)
-        plan = project.settings.plan
-        result = Result(calibrate_survey(project.survey, labelled, plan, words, workers))
+    result = Result(assembled_for(project))
     return as_simulated(result) if project.settings.own.simulated else result
 
 

@@ -23,6 +23,7 @@ from burstcal.options import (
     TableSource,
     checks_options,
 )
+from burstcal.project.idle_options import idle_options
 from burstcal.project.loose import labelled_from
 from burstcal.reading.loading import load_survey, score_sources
 from burstcal.report import figures
@@ -99,5 +100,7 @@ def run(
     with workers_for(asked, sources) as workers:
         survey = load_survey(sources, asked, workers)
         labelled = labelled_from(survey, files, inputs, asked, workers)
+        given = {"rule": rule, "image_prior": image_prior, "gap": asked.gap}
+        labelled.notices.extend(idle_options(given, survey, plan.recipe))
         assembled = calibrate_survey(survey, labelled, plan, words, workers)
     return saved(Result(assembled), output)

@@ -72,9 +72,9 @@ def sample(
             scores, n, path, labels, names, precision, seed, Reading(**reading)
         )
     if scores is None and (folder := audited_project(audit)):
-        return sample_project(
-            folder, n, output, labels=labels, favour=favour, audit=audit, **reading
-        )
+        given: dict[str, Any] = {"favour": favour, "species": species, "aim": aim, "audit": audit}
+        given |= {} if seed == SEED else {"seed": seed}
+        return sample_project(folder, n, output, labels=labels, **given, **reading)
     if aim not in (None, "random") or names_from(species):
         raise InputError(
             "Labels can be aimed only in a project, which keeps track of the random ones. "
@@ -92,7 +92,7 @@ def sample(
             record = record_of(audit)
             _require_same_scores(record, scores)
             rows = audit_sheet(record, n, labels, seed, Reading(**reading))
-            warnings = list(before_an_audit(record))
+            warnings = list(before_an_audit(record, len(rows)))
             words, into = record.summary.command_line, paths_of(audit)
             about = About(record.commonest_classes, words and words + ["-o"] * len(into) + into)
     if path is not None:

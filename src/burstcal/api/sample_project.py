@@ -29,8 +29,7 @@ from burstcal.report.promise_text import random_labels_wanted
 from burstcal.stored.answer_log import StepKind
 from burstcal.stored.project_files import project_folder
 from burstcal.stored.result_folder import read_result, read_summary
-from burstcal.stored.sheet import About, batch_rows, refuse_existing_sheet, write_sheet
-from burstcal.tabular.publishing import publish_file
+from burstcal.stored.sheet import About, batch_rows, publish_sheet, refuse_existing_sheet
 
 
 def sample_project(
@@ -56,6 +55,8 @@ def sample_project(
         raise InputError("An audit cannot be aimed. Leave out --species, --favour and --aim.")
     if audit is not None and (audited_project(audit) or Path()).resolve() != folder.resolve():
         raise InputError(f"A project audits its own model. Pass --audit {folder}.")
+    # The seed of an audit is its own: another one for the project would change the model.
+    seed = options.pop("seed", None) if audit is not None else None
     project = opened(folder, labels, options)
     adding = ["burstcal", "add", str(folder)]
     notices: list[Notice] = []
@@ -65,14 +66,18 @@ def sample_project(
             batch = draw_batch(project, n, _aim_of(project, aim, names))
             rows = batch_rows(batch.asked, project.survey.sequences)
         else:
-            batch, rows, notices = _audit(project, n)
-        if path is None:
-            batch.enter(project, kind, "a sheet")
-        else:
-            with publish_file(path) as draft:
-                write_sheet(rows, About(commonest_classes(project), adding), draft)
-                refuse_existing_sheet(path)
-                batch.enter(project, kind, path.name)
+            batch, rows, notices = _audit(project, n, seed)
+        if project.settings.own.counting:
+            rows = rows.insert_column(2, pl.lit(None, pl.String).alias("count"))
+        if path is not None:
+            publish_sheet(rows, About(commonest_classes(project), adding), path)
+        # The sheet comes first, so that no sequence is ever out on one that does not exist.
+        try:
+            batch.enter(project, kind, path.name if path else "a sheet")
+        except BaseException:
+            if path is not None:
+                path.unlink()
+            raise
     then = f"Then add it: {as_typed([*adding, '--labels', str(path)])}"
     what = "an audit" if audit is not None else "a random sample" if aim == "random" else "a batch"
     drawn = Drawn(rows, what, project.reading.images, then, _so_far(project, aim))
@@ -108,14 +113,20 @@ def _aim_of(project: Project, aim: Aiming | None, species: tuple[str, ...]) -> A
     return replace(usual, species=species or usual.species, table=aim or usual.table)
 
 
-def _audit(project: Project, n: int) -> tuple[Batch, pl.DataFrame, list[Notice]]:
+def _audit(project: Project, n: int, seed: int | None) -> tuple[Batch, pl.DataFrame, list[Notice]]:
     record = read_result(current_result(project))
     standing = standing_of(project)
     out = standing.asked.filter("out")["now"]
     earlier = standing.books.of_kind("audit")
-    rows = audit_rows(record, n, out, len(earlier) + 1, project.settings.plan.seed)
+    rows = audit_rows(
+        record, n, out, len(earlier) + 1, project.settings.plan.seed if seed is None else seed
+    )
     asked = project.with_images(rows.select("sequence", place="order", at_random=False))
-    return Batch(asked, Snapshot(len(standing.answers))), rows, list(before_an_audit(record))
+    return (
+        Batch(asked, Snapshot(len(standing.answers))),
+        rows,
+        list(before_an_audit(record, len(rows))),
+    )
 
 
 def _so_far(project: Project, aim: Aiming | None) -> list[str]:

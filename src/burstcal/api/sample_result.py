@@ -7,7 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from burstcal.api.command_line import as_typed
-from burstcal.errors import counted
+from burstcal.decisions.audit import ROOM
+from burstcal.errors import Cure, counted
 from burstcal.notices import Notice, announce
 from burstcal.options import PathLike
 from burstcal.results.record import Record
@@ -59,7 +60,14 @@ class Drawn:
         return SampleResult(sheet, announce([*notices, *short]), output, "\n".join(lines))
 
 
-def before_an_audit(record: Record) -> Iterator[Notice]:
+def before_an_audit(record: Record, size: int) -> Iterator[Notice]:
+    if size < (needed := record.model.policy.targets.fewest_candidates):
+        yield Notice(
+            "small-audit",
+            f"Do not label this audit: {size:,} answers cannot prove this precision, even if all "
+            f"agree, and a failed audit voids the acceptances. It takes at least {needed:,}.",
+            cure=Cure("Draw one with room for an error or two", "size", (f"{ROOM * needed:.0f}",)),
+        )
     for each in record.summary.doubts:
         if "promises" in each.doubts and record.summary.command == "run":
             yield Notice(each.kind, f"Mend this before you label an audit: {each}")

@@ -14,9 +14,9 @@ from burstcal.notices import Notice, announce
 from burstcal.options import SEED, PathLike, Reading, TableSource, checks_options
 from burstcal.project.changing import new_project
 from burstcal.project.folder import Project
-from burstcal.project.overview import missing_images, overview_of
+from burstcal.project.idle_options import idle_options
+from burstcal.project.overview import overview_lines, overview_of
 from burstcal.project.settings import OF_LABELS
-from burstcal.report.project_text import of_overview
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,7 @@ def start(
     Reading(**reading)
     project = new_project(Path(output), scores, reading | {"seed": seed})
     summary, lines, notices = described(project)
+    notices += idle_options(reading, project.survey, project.settings.plan.recipe)
     if unused := [f"--{name.replace('_', '-')}" for name in OF_LABELS if reading.get(name)]:
         text = f"`start` reads no labels. Give {listed(unused)} to `add`, beside their file."
         notices.append(Notice("unused-options", text))
@@ -69,8 +70,8 @@ def start(
 
 def described(project: Project) -> tuple[dict[str, Any], list[str], list[Notice]]:
     overview = overview_of(project)
-    notices = [*project.survey.warnings, *missing_images(project, overview)]
-    lines = list(of_overview(overview))
+    notices = list(overview.questions)
+    lines = list(overview_lines(overview))
     if any(each.doubts for each in notices):
         lines.append(
             "Some numbers would be in doubt. Mend what the warnings name before you label."

@@ -1,5 +1,6 @@
 """The `burstcal` command: one small module per command, each a shell over a Python function."""
 
+import os
 import sys
 from collections.abc import Callable, Sequence
 from inspect import BoundArguments
@@ -48,9 +49,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
         command, bound = _parsed(words)
         with attached_terminal():
             command(*bound.args, **bound.kwargs)
+        sys.stdout.flush()
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
+    except BrokenPipeError:  # a reader such as `head` has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         sys.exit(130)

@@ -15,7 +15,16 @@ Output = Annotated[Path, Parameter(name=["--output", "-o"])]
 Browser = Annotated[bool, Parameter(negative="--no-browser")]
 Files = list[Path]
 SIZE = Parameter(name=["--size", "-n"])
-ReadingFlags = Annotated[Reading, Parameter(name="*", group="Reading the survey")]
+
+
+class _TypedReading(Reading):
+    """The flags of `Reading`, which arrive as a dict of those that were typed, defaults too."""
+
+    def __new__(cls, **typed: Any) -> Any:
+        return typed
+
+
+ReadingFlags = Annotated[_TypedReading, Parameter(name="*", group="Reading the survey")]
 
 
 def command_of(
@@ -36,7 +45,7 @@ def command_of(
         kind, default = types.get(each.name, each.annotation), each.default
         if each.kind is each.VAR_KEYWORD:
             groups.append(each.name)
-            default = get_args(kind)[0]()
+            default = None if kind is ReadingFlags else get_args(kind)[0]()
         elif each.name in required:
             default = each.empty
         elif get_origin(kind) is tuple and not isinstance(default, tuple):
@@ -50,9 +59,7 @@ def command_of(
         # Only what was typed is passed on, since a project has options of its own.
         typed = dict(bound.arguments)
         for group in (typed.pop(name) for name in groups if name in typed):
-            typed |= {
-                n: value for n, value in vars(group).items() if value != getattr(type(group), n)
-            }
+            typed |= group if isinstance(group, dict) else _off_default(group)
         for name in required_with_files:
             if name not in typed and not project_folder(first := arguments[0]):
                 given = " ".join(map(str, first if isinstance(first, list) else [first]))
@@ -65,6 +72,10 @@ def command_of(
     command.__annotations__ = {each.name: each.annotation for each in parameters}
     command.__dict__["__signature__"] = signature
     return command
+
+
+def _off_default(group: object) -> dict[str, Any]:
+    return {n: value for n, value in vars(group).items() if value != getattr(type(group), n)}
 
 
 def _place(parameter: inspect.Parameter) -> tuple[int, bool]:

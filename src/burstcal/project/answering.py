@@ -9,7 +9,10 @@ from burstcal.answers.reply import Reply
 from burstcal.answers.rounds import Origin
 from burstcal.project.folder import Project
 from burstcal.project.wording import Wording, original_names
+from burstcal.stored.backups import keep_copy
 from burstcal.stored.logged_looks import rows_of
+
+_COPY_SECONDS = 60
 
 
 def record(
@@ -32,4 +35,6 @@ def record(
     origin = Origin.AIMED if manner in (Manner.BLIND, Manner.GRID) else Origin.CHOSEN
     wording = Wording(original_names(project, {word for each in replies for word in each.classes}))
     rows = rows.with_columns(origin=pl.lit(origin.value))
-    return project.ledger.add_answers([("", rows, wording)], who)
+    step = project.ledger.add_answers([("", rows, wording)], who)
+    keep_copy(project.folder, every=_COPY_SECONDS)
+    return step

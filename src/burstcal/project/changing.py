@@ -9,14 +9,19 @@ from typing import Any
 import polars as pl
 
 from burstcal.answers.coverage import NEGLIGIBLE
-from burstcal.errors import InputError, listed
+from burstcal.errors import Cure, InputError, listed
 from burstcal.notices import Notice
-from burstcal.options import Reading, TableSource
+from burstcal.options import TableSource
+from burstcal.project.cache import cached_survey
 from burstcal.project.folder import Project, as_set_out, locked, open_project
+from burstcal.project.idle_options import idle_options
+from burstcal.project.labels import ledger_in
 from burstcal.project.settings import (
     FILES,
     OF_LABELS,
     OF_THE_MACHINE,
+    OPTIONS,
+    Settings,
     as_stored,
     edited,
     first_text,
@@ -24,18 +29,15 @@ from burstcal.project.settings import (
     text_of,
     write_settings,
 )
-from burstcal.reading.loading import load_survey, score_sources
+from burstcal.project.standing import standing_of
+from burstcal.reading.loading import score_sources
+from burstcal.stored.backups import copies_in
 from burstcal.stored.ledger_file import LedgerFile
-from burstcal.stored.project_files import LEDGER, SETTINGS
-from burstcal.survey.names import EMPTY, name_key
+from burstcal.stored.project_files import INPUTS, LEDGER, SETTINGS
 from burstcal.survey.paths import name_of
 from burstcal.survey.survey import Survey
-from burstcal.tabular.csv_output import write_csv
 from burstcal.tabular.publishing import publish_file, require_folder
 from burstcal.tabular.source import Source
-from burstcal.workers.pool import workers_for
-
-_CLASS_MAP = "class_map.csv"
 
 
 def new_project(folder: Path, scores: TableSource, options: Mapping[str, Any]) -> Project:
@@ -52,7 +54,7 @@ def new_project(folder: Path, scores: TableSource, options: Mapping[str, Any]) -
             kept, for_now = _sorted(folder, options)
             kept["scores"] = [_stored(folder, each, "scores") for each in score_sources(scores)]
             text = edited(first_text(folder), kept)
-            if not (folder / LEDGER).exists():
+            if not (folder / LEDGER).exists() and not copies_in(folder):
                 LedgerFile(folder / LEDGER).create()
             project = as_set_out(folder, text, **for_now)
             # This comes last, so a folder that has it is a whole project.
@@ -65,62 +67,93 @@ def new_project(folder: Path, scores: TableSource, options: Mapping[str, Any]) -
 
 
 def with_options(
-    folder: Path, options: Mapping[str, Any], scores: TableSource = None
+    folder: Path, options: Mapping[str, Any], scores: TableSource = None, reset: Sequence[str] = ()
 ) -> tuple[Project, list[Notice]]:
-    """Open a project, which keeps the options and the scores that it is given."""
+    """Open a project, which keeps the options and the scores that it is given.
+
+    The options named in `reset` go back to their defaults.
+    """
     text_of(folder)
     with locked(folder):
         kept, for_now = _sorted(folder, options)
+        kept = dict.fromkeys(map(_option_named, reset)) | kept
         before = text_of(folder)
-        changed = [name for name, value in kept.items() if edited(before, {name: value}) != before]
-        flags = listed([f"--{name.replace('_', '-')}" for name in changed])
-        text = f"From now on the project keeps {flags}, in {folder / SETTINGS}."
-        notices = [Notice("kept-options", text, harmless=True)] * bool(changed)
+        names = [name for name, value in kept.items() if edited(before, {name: value}) != before]
+        notices = list(_kept_notices([name for name in names if kept[name] is not None]))
+        settings = settings_from(folder, before)
+        replaced = {
+            kept[name]: [settings.reading[name]]
+            for name in names
+            if name in FILES and kept[name] and name in settings.reading
+        }
+        if replaced:
+            kept["replaced"] = settings.own.replaced | replaced
         if scores is not None:
-            kept["scores"], replaced = _with_scores(folder, kept, for_now, scores)
-            notices += replaced
-        return open_project(folder, kept, **for_now), notices
+            of_scores, again = _with_scores(settings, scores, kept, for_now)
+            kept, notices = kept | of_scores, notices + again
+        project = changed(folder, kept, **for_now)
+        return project, [
+            *notices,
+            *idle_options(options, project.survey, project.settings.plan.recipe),
+        ]
 
 
-def rename_class(project: Project, old: str, new: str) -> Project:
-    """Or merge it with another. With `old` the same as `new`, that is a class of its own."""
-    class_map = {
-        source: new if name_key(target) == name_key(old) else target
-        for source, target in project.survey.class_map.items()
-        if source != name_key(new)
-    }
-    return _with_class_map(project, class_map | {name_key(old): new})
+def changed(folder: Path, changes: Mapping[str, object], **for_now: Any) -> Project:
+    """Refuses a class map that would leave the project without results."""
+    with locked(folder):
+        if changes.get("class_map"):
+            _require_results(as_set_out(folder, edited(text_of(folder), changes), **for_now))
+        return open_project(folder, changes, **for_now)
 
 
-def restore_class(project: Project, old: str) -> Project:
-    """Take back the renaming or merging of that name."""
-    class_map = dict(project.survey.class_map)
-    if class_map.pop(name_key(old), None) is None:
-        raise InputError(f"{old!r} is not merged with any class.")
-    return _with_class_map(project, class_map or {EMPTY: EMPTY})  # a table needs a row
+def _require_results(project: Project) -> None:
+    ledger = ledger_in(standing_of(project))[0]
+    found = ledger.pairs.filter("present", pl.col("class").is_in(ledger.classes))
+    if not len(found) and len(ledger.answers):
+        earlier = ledger_in(standing_of(open_project(project.folder)))[0]
+        if len(earlier.pairs.filter("present", pl.col("class").is_in(earlier.classes))):
+            raise InputError(
+                "With that, no answer would name a class that the classifier scores, and nothing "
+                "could be estimated. Nothing was changed."
+            )
 
 
-def _with_class_map(project: Project, class_map: Mapping[str, str]) -> Project:
-    table = pl.DataFrame([*class_map.items()], ["from", "to"], orient="row")
+def _option_named(given: str) -> str:
+    name = given.strip().lstrip("-").replace("-", "_")
+    if name not in OPTIONS:
+        known = listed(sorted(each.replace("_", "-") for each in OPTIONS), len(OPTIONS))
+        raise InputError(f"A project keeps no option {given!r}. It keeps: {known}.")
+    return name
+
+
+def _kept_notices(names: Sequence[str]) -> Iterator[Notice]:
+    if names:
+        flags = listed([name.replace("_", "-") for name in names])
+        yield Notice(
+            "kept-options",
+            f"The project keeps {flags} from now on.",
+            harmless=True,
+            cure=Cure("To go back to a default", "reset", (names[0].replace("_", "-"),), "add"),
+        )
+
+
+def with_deployments(project: Project, table: bytes, **options: Any) -> Project:
+    """From a file that has no path here, as one chosen in a browser. It is kept if it fits."""
     with locked(project.folder):
-        # A class map of the user's own is never written over.
-        path = _unused(project.folder, _CLASS_MAP)
-        with publish_file(path) as draft:
-            write_csv(table, draft, for_excel=True)
-        return open_project(project.folder, {"class_map": as_stored(path, project.folder)})
-
-
-def with_deployments(project: Project, table: bytes) -> Project:
-    """From a file that has no path here, as one chosen in a browser. It is kept if it is read."""
-    with locked(project.folder):
-        path = _unused(project.folder, "deployments.csv")
+        path = unused_input(project.folder, "deployments.csv")
         with publish_file(path) as draft:
             draft.write_bytes(table)
         try:
-            return open_project(project.folder, {"deployments": as_stored(path, project.folder)})
+            options |= {"deployments": path}
+            text = edited(text_of(project.folder), _sorted(project.folder, options)[0])
+            for each in as_set_out(project.folder, text).survey.effort.notices:
+                if each.kind == "unlisted-sites" or each.doubts:
+                    raise InputError(f"{each.text} Nothing was changed.", each.cure, each.kind)
+            return with_options(project.folder, options)[0]
         except InputError as error:
             path.unlink()
-            raise InputError(str(error).replace(str(path.resolve()), "The table")) from error
+            text = error.text.replace(str(path.resolve()), "The table")
+            raise InputError(text, error.cure, error.kind) from error
 
 
 def _sorted(folder: Path, options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -139,57 +172,42 @@ def _stored(folder: Path, given: TableSource, role: str) -> str:
         if not source.path.exists():
             raise InputError(f"{source.name} does not exist. Check its name and folder.")
         return as_stored(source.path, folder)
-    path = _unused(folder, f"{role}.parquet")
+    path = unused_input(folder, f"{role}.parquet")
     with publish_file(path) as draft:
         pl.DataFrame(source.frame).write_parquet(draft)
     return as_stored(path, folder)
 
 
-def _unused(folder: Path, name: str) -> Path:
+def unused_input(folder: Path, name: str) -> Path:
     stem, suffix = Path(name).stem, Path(name).suffix
-    places = (folder / "inputs" / f"{stem}_{number}{suffix}" for number in count(1))
+    places = (folder / INPUTS / f"{stem}_{number}{suffix}" for number in count(1))
     return next(each for each in places if not each.exists())
 
 
 def _with_scores(
-    folder: Path, kept: Mapping[str, Any], for_now: Mapping[str, Any], scores: TableSource
-) -> tuple[list[str], list[Notice]]:
-    """New cards join the project's files. A rerun of the classifier takes the old file's place."""
-    settings = settings_from(folder, edited(text_of(folder), kept))
-    reading, old = (
-        settings.to_read(**for_now),
-        dict(zip(settings.own.scores, settings.scores, strict=True)),
-    )
+    settings: Settings, scores: TableSource, changes: Mapping[str, Any], for_now: Mapping[str, Any]
+) -> tuple[dict[str, Any], list[Notice]]:
+    """The changes by which new files join the project's. One that they score all again leaves."""
+    folder, old = settings.folder, settings.own.scores
     new = [_stored(folder, each, "scores") for each in score_sources(scores)]
-    new = [each for each in new if settings.found(each) not in old.values()]
-    if not new:
-        return list(old), []
-    fresh = _images_in([settings.found(each) for each in new], reading)
-    current = _marks(open_project(folder, **for_now).survey)
-    if not current.is_in(fresh.implode()).any():
-        return [*old, *new], []
-    all_again = _covers(fresh, current)
-    again = [
-        typed
-        for typed, path in old.items()
-        if all_again or (path.exists() and _covers(fresh, _images_in([path], reading)))
-    ]
-    return [*(each for each in old if each not in again), *new], list(_replaced(again, new))
-
-
-def _replaced(old: Sequence[str], new: Sequence[str]) -> Iterator[Notice]:
-    if old:
-        text = f"{listed(new)} scores the images of {listed(old)} again, and takes its place."
-        yield Notice("replaced-scores", text, harmless=True)
-
-
-def _covers(fresh: pl.Series, old: pl.Series) -> bool:
-    return (~old.is_in(fresh.implode())).sum() <= NEGLIGIBLE * len(old)
-
-
-def _images_in(paths: list[Path], reading: Reading) -> pl.Series:
-    with workers_for(reading, paths) as workers:
-        return _marks(load_survey([*paths], reading, workers))
+    new = [each for each in new if settings.found(each) not in settings.scores]
+    # A rerun may stand in for a file that has gone. Whether it does is seen below.
+    gone = [each for each in old if new and not settings.found(each).exists()]
+    both = [each for each in (*old, *new) if each not in gone]
+    trial = settings_from(folder, edited(text_of(folder), {**changes, "scores": both}))
+    survey = cached_survey(trial, trial.to_read(**for_now)).survey
+    again = [each for each in old if str(settings.found(each).resolve()) in survey.superseded]
+    if gone:
+        before = _marks(open_project(folder, **for_now).survey)
+        if (~before.is_in(_marks(survey).implode())).sum() > NEGLIGIBLE * len(before):
+            return {"scores": [*old, *new]}, []  # to be refused, with the missing file's name
+    found: dict[str, Any] = {"scores": [each for each in both if each not in again]}
+    if again:
+        found["replaced"] = settings.own.replaced | changes.get("replaced", {}) | {new[0]: again}
+    images = trial.to_read().images
+    if images and survey.root and images.resolve().is_relative_to(survey.root):
+        found["images"] = as_stored(Path(survey.root), folder)
+    return found, [each for each in survey.warnings if again and each.kind == "replaced-scores"]
 
 
 def _marks(survey: Survey) -> pl.Series:
@@ -197,3 +215,15 @@ def _marks(survey: Survey) -> pl.Series:
     timed = pl.col("timestamp").is_not_null()
     name = pl.when(timed).then(name_of(pl.col("image"))).otherwise(pl.col("site") + pl.col("image"))
     return survey.images.select(pl.struct(name, "timestamp").hash()).collect().to_series()
+
+
+def rename_class(project: Project, old: str, new: str) -> Project:  # SHIM
+    from burstcal.project import merging
+
+    return merging.rename_class(project, old, new)
+
+
+def restore_class(project: Project, old: str) -> Project:  # SHIM
+    from burstcal.project import merging
+
+    return merging.restore_class(project, old)

@@ -17,8 +17,10 @@ from burstcal.asking.random_sheet import chances_for, draw
 from burstcal.decisions.audit import audit_rates, draw_audit
 from burstcal.decisions.policy import CANDIDATE_FROM
 from burstcal.errors import InputError
+from burstcal.models.recipe import Recipe
 from burstcal.notices import Notice
 from burstcal.options import Reading, TableSource
+from burstcal.project.idle_options import idle_options
 from burstcal.reading.loading import load_survey, score_sources
 from burstcal.reading.matching.gathering import ledger_of, require_same_gap
 from burstcal.reading.matching.locating import locate
@@ -52,6 +54,7 @@ def random_sheet(
         names = tuple(sorted({spelled_as(name, survey.classes) for name in spellings}))
         pool, last_round = _undrawn(survey, names, labels, reading, workers)
         size, warnings = min(n, int((~pool["known"]).sum())), list(survey.warnings)
+        warnings += idle_options(vars(reading), survey, Recipe())
         if not size:
             raise InputError(
                 "Every sequence is labelled already, or on a sheet, so there is nothing to draw."

@@ -10,7 +10,8 @@ from burstcal.answers.label_file import LabelFile
 from burstcal.answers.ledger import Ledger
 from burstcal.answers.looks import IS_FINAL, Manner
 from burstcal.answers.rounds import Origin
-from burstcal.errors import InputError, counted
+from burstcal.errors import Cure, InputError, counted
+from burstcal.fitting.doubts.slipped_column import slip_in
 from burstcal.fitting.doubts.vetting import vetted
 from burstcal.notices import Notice
 from burstcal.project.folder import Project
@@ -105,6 +106,7 @@ def _answers_of(
     located = (locate(file, survey.sequences, survey.images)[0] for file in files)
     numbered = pl.concat(rows.with_columns(file=at) for at, rows in enumerate(located))
     every = united(numbered, survey.sequences)[0]
+    _refuse_slipped_columns(files, every, ledger, project)
     parts = []
     for at in range(len(files)):
         rows = _by_look(every.filter(file=at), "sequence")
@@ -117,6 +119,25 @@ def _answers_of(
             )
         )
     return parts, [*notices, *of_sample]
+
+
+def _refuse_slipped_columns(
+    files: Sequence[LabelFile], rows: pl.DataFrame, ledger: Ledger, project: Project
+) -> None:
+    sheets = [at for at, file in enumerate(files) if file.sheet is not None]
+    if not sheets or project.reading.all_reviewed:
+        return
+    with project.workers() as workers:
+        block = labelled_block(project.for_aiming, ledger, False, workers)
+    for at in sheets:
+        own = rows.filter(pl.col("order").is_not_null(), file=at).sort("row")
+        if slip := slip_in(own.select("sequence", "order"), ledger, block):
+            raise InputError(
+                f"{files[at].name} does not fit its scores: {slip}. Was its `class` column moved "
+                "or sorted without the others? Put it back. Nothing was added.",
+                Cure("If every row is right as it stands, say so", "all_reviewed"),
+                "slipped-column",
+            )
 
 
 def _by_look(rows: pl.DataFrame, key: str) -> pl.DataFrame:

@@ -14,9 +14,17 @@ from burstcal.notices import Notice
 from burstcal.options import Reading
 from burstcal.project.cache import cached_survey
 from burstcal.project.register import registered
-from burstcal.project.settings import Settings, edited, settings_from, text_of, write_settings
+from burstcal.project.settings import (
+    FILES,
+    Settings,
+    edited,
+    settings_from,
+    text_of,
+    write_settings,
+)
+from burstcal.stored.backups import keep_copy, require_newest
 from burstcal.stored.ledger_file import LedgerFile
-from burstcal.stored.project_files import LEDGER
+from burstcal.stored.project_files import LEDGER, SETTINGS
 from burstcal.survey.survey import Survey
 from burstcal.tabular.publishing import PATH_ADVICE
 from burstcal.workers.pool import Workers, workers_for
@@ -46,6 +54,16 @@ class Project:
     def workers(self) -> AbstractContextManager[Workers]:
         return workers_for(self.reading, self.settings.scores)
 
+    @property
+    def state(self) -> tuple[object, ...]:
+        """It changes when the settings or an input do, and is quick to get."""
+        tables = (self.settings.reading.get(name) for name in FILES if name != "images")
+        paths = [self.folder / SETTINGS, *self.settings.scores]
+        paths += map(self.settings.found, filter(None, tables))
+        return tuple(
+            (p.stat().st_size, p.stat().st_mtime_ns) if p.exists() else None for p in paths
+        )
+
     def with_images(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Rows with a `sequence` of the survey, each with its `number` and its list of `images`."""
         wanted = pl.col("sequence").is_in(rows["sequence"].implode())
@@ -74,6 +92,8 @@ def open_project(folder: Path, changes: Mapping[str, object] = {}, **for_now: An
 def as_set_out(folder: Path, text: str, **for_now: Any) -> Project:
     """The project that these settings would give. The caller holds the lock."""
     settings = settings_from(folder, text)
+    require_newest(folder)
+    keep_copy(folder)
     reading = settings.to_read(**for_now)
     cached = cached_survey(settings, reading)
     register = registered(cached, LedgerFile(folder / LEDGER), settings.plan.seed)

@@ -18,6 +18,7 @@ from burstcal.project.settings import as_stored
 from burstcal.project.standing import Standing, standing_of
 from burstcal.project.wording import Wording, original_names, wording_in
 from burstcal.stored.answer_log import ANSWERS
+from burstcal.stored.backups import keep_copy
 from burstcal.stored.label_sources import read_label_files
 from burstcal.stored.logged_looks import PRECEDENCE
 from burstcal.stored.result_folder import QUEUE
@@ -60,6 +61,7 @@ def add_labels(project: Project, files: Sequence[LabelFile]) -> Added:
                 history = pl.concat([history, written], how="diagonal_relaxed")
         if steps:
             project.ledger.add_answers(steps, "")
+            keep_copy(project.folder)
     return Added(new, corrections, known, withdrawn, notices)
 
 
@@ -102,6 +104,7 @@ def _news(rows: pl.DataFrame, history: pl.DataFrame, own: list[int]) -> pl.DataF
     said = history.group_by(_LOOK).agg(
         now=pl.last("content"),
         noted=pl.last("notes"),
+        signed=pl.last("labeller"),
         best=PRECEDENCE.min(),
         last_time=pl.col("content").filter(pl.col("step").is_in(own)).last(),
         by_files=pl.col("content").filter(pl.col("name") != ""),
@@ -113,6 +116,7 @@ def _news(rows: pl.DataFrame, history: pl.DataFrame, own: list[int]) -> pl.DataF
     adds = (pl.col("best") > PRECEDENCE) | (
         pl.col("notes").is_not_null() & pl.col("notes").ne_missing(pl.col("noted"))
     )
+    adds |= pl.col("labeller").is_not_null() & (pl.col("signed") == "")
     is_new = pl.when(content == pl.col("now")).then(adds).otherwise(~stale)
     both = rows.join(said, _LOOK, "left", maintain_order="left")
     return both.filter(is_new.fill_null(True)).select(rows.columns)

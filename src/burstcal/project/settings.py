@@ -18,6 +18,7 @@ from burstcal.options import (
     EMPTY_RECALL,
     ENCODING,
     GAP,
+    INDEPENDENCE_MINUTES,
     PRECISION,
     RECALL,
     SEED,
@@ -38,6 +39,7 @@ FILES = tuple(
     if Path in get_args(each.type) and each.name not in OF_THE_MACHINE
 )
 _TARGETS = msgspec.structs.asdict(Targets(PRECISION, RECALL, EMPTY_RECALL, CONFIDENCE, "survey"))
+_OUR_RECORDS = ("format_version", "scores", "started_in", "simulated", "replaced", "merges")
 _HEADING = """\
 # A burstcal project. Paths start from this folder; write them with / on every system.
 # Any option of `burstcal start` or `burstcal run` can stand here, such as precision = 0.9.
@@ -45,15 +47,39 @@ _HEADING = """\
 """
 
 
+class Merges(msgspec.Struct, forbid_unknown_fields=True):
+    """How the page came to the class map that it wrote."""
+
+    written_to: str
+    before: dict[str, str]  # the class map that it began with
+    steps: list[tuple[str, str]]
+
+
 class _Own(msgspec.Struct, forbid_unknown_fields=True):
     format_version: int
     scores: list[str]
     started_in: str = ""  # paths that lead nowhere from a moved project are tried from here
     simulated: bool = False
-    sheet_days: float = 14  # after which a sheet's unanswered rows may be asked again
+    sheet_days: Annotated[float, msgspec.Meta(ge=0)] = (
+        14  # after which a sheet's unanswered rows may be asked again
+    )
     holdout: Holdout = "sequence"
     seed: Annotated[int, msgspec.Meta(ge=0)] = SEED
     aim: Aim = msgspec.field(default_factory=Aim)
+    by: tuple[str, ...] = ()
+    independence_minutes: Annotated[float, msgspec.Meta(ge=0)] = INDEPENDENCE_MINUTES
+    counting: bool = False  # whether the page and the sheets ask how many animals there are
+    replaced: dict[str, list[str]] = {}  # for an input, those that come back if it is taken back
+    merges: Merges | None = None
+
+
+# What a command or a person may set, and so put back to its default.
+OPTIONS = tuple(
+    name
+    for group in (Reading, Recipe, Targets, _Own)
+    for name in group.__annotations__
+    if name not in (*OF_THE_MACHINE, *OF_LABELS, *_OUR_RECORDS)
+)
 
 
 @dataclass(frozen=True)
@@ -91,6 +117,8 @@ def settings_from(folder: Path, text: str) -> Settings:
         )
         msgspec.convert(reading, Reading, dec_hook=lambda kind, value: Path(value))
         own = msgspec.convert(given, _Own)
+        for name in given.get("aim", {}).keys() - Aim.__annotations__:
+            raise msgspec.ValidationError(f"`{name}` is no option of [aim]")
         wanted = msgspec.convert(_TARGETS | targets, Targets)
         plan = Plan(msgspec.convert(recipe, Recipe), wanted, own.holdout, own.seed)
         return Settings(folder, own, reading, plan)
@@ -118,17 +146,21 @@ def as_stored(path: Path, folder: Path) -> str:
 
 
 def edited(text: str, changes: Mapping[str, object]) -> str:
-    """With the person's comments kept."""
+    """With the person's comments kept. None puts an option back to its default."""
     import tomlkit
 
     document = tomlkit.parse(text)
-    document.update(changes)
+    for name, value in changes.items():
+        if value is None:
+            document.pop(name, None)
+        else:
+            document[name] = value
     return tomlkit.dumps(document)
 
 
 def text_of(folder: Path) -> str:
     try:
-        return (folder / SETTINGS).read_text(encoding=ENCODING)
+        text = (folder / SETTINGS).read_text(encoding=ENCODING)
     except FileNotFoundError as error:
         if not folder.exists():
             raise InputError(f"{folder} does not exist. Check its name and folder.") from error
@@ -140,3 +172,5 @@ def text_of(folder: Path) -> str:
         raise InputError(
             f"{folder / SETTINGS} cannot be read ({error}). Save it as UTF-8."
         ) from error
+    settings_from(folder, text)  # a mistake is named before anything is changed
+    return text

@@ -1,7 +1,7 @@
 """What the ledger says now: the answer that stands for each sequence, and what is still out."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import cached_property
 
 import polars as pl
@@ -70,9 +70,11 @@ class Standing:
         given = self.looks.group_by("number").agg(pl.max("served"), pl.any("blind"))
         served = pl.col("served").fill_null(0) > pl.when("again").then("step").otherwise(0)
         waiting = ~pl.when("at_random").then(pl.col("blind").fill_null(False)).otherwise(served)
-        since = datetime.now(UTC) - timedelta(days=self.project.settings.own.sheet_days)
+        days = (datetime.now(UTC) - pl.col("at")).dt.total_seconds() / 86_400
         rows = rows.join(given, "number", "left", maintain_order="left")
-        rows = rows.with_columns(waiting=waiting, out=waiting & (pl.col("at") > since))
+        rows = rows.with_columns(
+            waiting=waiting, out=waiting & (days < self.project.settings.own.sheet_days)
+        )
         return rows.drop("served", "blind")
 
     @cached_property
@@ -95,9 +97,12 @@ class Standing:
     def passed_over(self) -> pl.DataFrame:
         """Rows of the random order that were left blank between answered ones."""
         waiting = pl.col("waiting")
-        rows = self.asked.with_columns(run=waiting.rle_id().over("step"))
+        # The page serves aimed questions out of turn, in grids. A sheet is worked from the top.
+        rows = self.asked.filter(pl.col("at_random") | (pl.col("kind") != "page"))
+        rows = rows.with_columns(run=waiting.rle_id().over("step"))
         is_gap = (pl.col("run") < pl.col("run").max().over("step")) & waiting
-        return rows.filter(is_gap, pl.len().over("step", "run") < NOT_REACHED, "called")
+        is_called = pl.col("called") & ~pl.col("again") | pl.col("at_random")
+        return rows.filter(is_gap, pl.len().over("step", "run") < NOT_REACHED, is_called)
 
     def _completed(self, rows: pl.DataFrame) -> pl.DataFrame:
         register = self.project.register.filter(pl.col("number").is_in(rows["number"].implode()))

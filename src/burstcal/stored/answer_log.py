@@ -63,7 +63,6 @@ ANSWERS = pl.Schema(
     | {"guess": str, "chance": float, "n_images": int}
 )
 _STEPS = pl.Schema({"step": int, "kind": str, "at": str, "name": str, "who": str, "facts": str})
-_GONE = "SELECT value FROM steps, json_each(facts) WHERE kind = 'take-back'"
 
 
 def only_growing(*tables: str) -> str:
@@ -156,7 +155,8 @@ class AnswerLog:
 def entries_in(store: sqlite3.Connection) -> Entries:
     steps, answers = table_in(store, "steps", _STEPS), table_in(store, "answers", ANSWERS)
     answers = answers.with_columns(pl.col("counts").fill_null([]))
-    is_gone = pl.col("step").is_in([step for (step,) in store.execute(_GONE)])
+    lists = steps.filter(kind="take-back")["facts"].str.json_decode(pl.List(pl.Int64))
+    is_gone = pl.col("step").is_in([step for each in lists for step in each])
     return Entries(
         steps.with_columns(pl.col("at").str.to_datetime("%+", time_zone="UTC")),
         answers.filter(~is_gone),
@@ -167,8 +167,8 @@ def entries_in(store: sqlite3.Connection) -> Entries:
 def new_step(store: sqlite3.Connection, kind: StepKind, name: str, who: str, facts: object) -> int:
     at = datetime.now(UTC).isoformat(timespec="seconds")
     values = (kind, at, name, who, msgspec.json.encode(facts).decode())
-    query = "INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, ?) RETURNING step"
-    return int(store.execute(query, values).fetchone()[0])
+    query = "INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, ?)"
+    return store.execute(query, values).lastrowid or 0
 
 
 def insert(store: sqlite3.Connection, table: str, schema: pl.Schema, rows: pl.DataFrame) -> None:

@@ -1,6 +1,8 @@
 """`labels.sqlite`, a project's ledger: its answers, its questions and its sequences' numbers."""
 
 import io
+import sqlite3
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,6 +67,22 @@ class LedgerFile(AnswerLog):
     def n_answers(self) -> int:
         with self._reading() as store:
             return int(store.execute("SELECT max(id) FROM answers").fetchone()[0] or 0)
+
+    def follows(self, earlier: "LedgerFile") -> bool:
+        """Whether this one is that one, or has grown from it."""
+        query = (
+            "SELECT *, (SELECT group_concat(number || classes) FROM answers WHERE id = "
+            "(SELECT max(id) FROM answers WHERE step <= :step)) FROM steps WHERE step = :step"
+        )
+        last, marks = {"step": earlier.last_step()}, []
+        for each in (self, earlier):
+            with each._reading() as store:
+                marks.append(store.execute(query, last).fetchone())
+        return bool(marks[0] == marks[1])
+
+    def copy_to(self, path: Path) -> None:
+        with self._reading() as store, closing(sqlite3.connect(path)) as copy:
+            store.backup(copy)
 
     def members(self) -> list[tuple[int, pl.DataFrame]]:
         """Of each stratum, which is named by its step."""

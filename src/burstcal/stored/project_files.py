@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 SETTINGS, LEDGER = "burstcal.toml", "labels.sqlite"
+INPUTS, BACKUPS = "inputs", "backups"
 
 
 def project_folder(given: object) -> Path | None:

@@ -41,10 +41,14 @@ def store_path(sheet: Path) -> Path:
     return sheet.with_name(f"{sheet.stem}{_SUFFIX}")
 
 
+def is_store_name(path: Path) -> bool:
+    return path.name.endswith(_SUFFIX)
+
+
 def is_store(path: Path) -> bool:
     try:
         with path.open("rb") as file:
-            return path.name.endswith(_SUFFIX) or file.read(16) == b"SQLite format 3\0"
+            return is_store_name(path) or file.read(16) == b"SQLite format 3\0"
     except OSError:
         return False
 

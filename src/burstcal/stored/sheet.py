@@ -1,5 +1,7 @@
 """The sheet that people fill in: a sample, an audit or a review queue, one row per sequence."""
 
+import glob
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +31,19 @@ class About(msgspec.Struct):
 
     classes: list[str] = []  # the commonest first
     command: list[str] = []  # to run next, less this sheet as --labels
+    made_in: str = ""  # the folder from which the command's paths lead
+
+    def from_here(self, words: list[str]) -> list[str]:
+        """A command of that time, with paths that lead to the same files from here."""
+
+        def moved(word: str) -> str:
+            there = os.path.join(self.made_in, word)  # noqa: PTH118
+            is_path = glob.glob(glob.escape(there)) or glob.glob(there)  # noqa: PTH207
+            return os.path.normpath(there) if is_path else word
+
+        if not self.made_in or Path(self.made_in) == Path.cwd():
+            return words
+        return [*words[:2], *map(moved, words[2:])]
 
 
 @dataclass(frozen=True)
@@ -57,9 +72,12 @@ def write_sheet(rows: pl.DataFrame | pl.LazyFrame, about: About, path: Path) -> 
             .replace("", None)
             for start in range(0, most, step)
         }
+    about = msgspec.structs.replace(about, made_in=str(Path.cwd()))
     while len(note := msgspec.json.encode(about).decode()) > CELL_LIMIT:
         fewer = about.classes[: len(about.classes) * 9 // 10]
-        about = About(fewer, about.command if len(" ".join(about.command)) < 5000 else [])
+        about = About(
+            fewer, about.command if len(" ".join(about.command)) < 5000 else [], about.made_in
+        )
     once = pl.when(pl.int_range(pl.len()) == 0).then(pl.lit(note))
     write_csv(rows.lazy().select(pl.exclude("images"), about=once, **cells), path, for_excel=True)
 
@@ -87,6 +105,7 @@ def read_sheet(source: Source) -> Sheet:
         about = msgspec.json.decode(notes[0], type=About) if len(notes) else About()
     except msgspec.DecodeError as error:
         raise InputError(f"{source.name}: the `about` cell is damaged. Empty it.") from error
+    about.command = about.from_here(about.command)
     return Sheet(rows.with_columns(first_image=pl.col("images").list.first()), about)
 
 

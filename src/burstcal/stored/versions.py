@@ -20,6 +20,7 @@ def version_of(source: Source, newest: int) -> int:
     if found > newest:
         raise InputError(
             f"{source.name} has format version {found}, from a newer burstcal; this one reads "
-            f"up to {newest}. Upgrade burstcal."
+            f"up to {newest}. Upgrade burstcal.",
+            kind="newer-format",
         )
     return found

@@ -14,7 +14,7 @@ import signal
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import polars as pl
 from filelock import FileLock
@@ -83,6 +83,17 @@ def require_folder(folder: PathLike | None) -> None:
                 raise NotADirectoryError
 
 
+def remove(folder: Path, names: Collection[str]) -> None:
+    """In the order given, with any folders that this leaves empty."""
+    with _explained(folder):
+        for name in names:
+            (folder / name).unlink(missing_ok=True)
+    for each in sorted({(folder / name).parent for name in names}, reverse=True):
+        with suppress(OSError):
+            (each / _LOCK).unlink(missing_ok=True)
+            each.rmdir()
+
+
 def settle(folder: Path) -> None:
     """Before reading a folder, finish any move that a killed process left half done."""
     if (folder / _COMMITTED).exists():
@@ -90,16 +101,26 @@ def settle(folder: Path) -> None:
             _finish_move(folder)
 
 
+def files_in(folder: Path) -> list[str]:
+    """Their paths from `folder`, those in folders within it too."""
+    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
+
+
+def within(name: str) -> bool:
+    """Whether a path from a file that anyone may have edited stays inside its folder."""
+    return not PureWindowsPath(name).anchor and ".." not in PureWindowsPath(name).parts
+
+
 def _commit(folder: Path, replaces: Collection[str]) -> None:
     staged, committed = folder / _STAGED, folder / _COMMITTED
-    new = sorted(path.name for path in (staged / "new").iterdir())
+    new = files_in(staged / "new")
     for name in new:
         if (folder / name).is_dir():
             raise InputError(f"{folder / name} is a folder. Move it, or choose another output.")
     old = [name for name in sorted({*new, *replaces}) if (folder / name).is_file()]
     (staged / "old.json").write_text(json.dumps(old), encoding="utf-8")
-    for path in [staged / "old.json", *(staged / "new").iterdir()]:
-        _flush(path)
+    for name in files_in(staged):
+        _flush(staged / name)
     with _uninterrupted():
         staged.rename(committed)
         try:
@@ -108,9 +129,9 @@ def _commit(folder: Path, replaces: Collection[str]) -> None:
             # Typically Excel holds one of the old files open.
             for name in new:
                 if not (committed / "new" / name).exists():
-                    (folder / name).replace(committed / "new" / name)
-            for path in list((committed / "old").iterdir()):
-                path.replace(folder / path.name)
+                    _move(name, folder, committed / "new")
+            for name in files_in(committed / "old"):
+                _move(name, committed / "old", folder)
             committed.rename(staged)
             raise
 
@@ -119,15 +140,19 @@ def _finish_move(folder: Path) -> None:
     committed = folder / _COMMITTED
     if not committed.exists():
         return
-    if incoming := sorted((committed / "new").glob("*")):
+    if incoming := files_in(committed / "new"):
         # Every old file leaves before a new one arrives, so the two results never mix.
-        for name in json.loads((committed / "old.json").read_text(encoding="utf-8")):
-            name = Path(name).name
+        for name in filter(within, json.loads((committed / "old.json").read_text("utf-8"))):
             if (folder / name).is_file() and not (committed / "old" / name).exists():
-                (folder / name).replace(committed / "old" / name)
-        for path in incoming:
-            path.replace(folder / path.name)
+                _move(name, folder, committed / "old")
+        for name in incoming:
+            _move(name, committed / "new", folder)
     shutil.rmtree(committed, ignore_errors=True)
+
+
+def _move(name: str, source: Path, target: Path) -> None:
+    (target / name).parent.mkdir(parents=True, exist_ok=True)
+    (source / name).replace(target / name)
 
 
 def _flush(path: Path) -> None:
@@ -188,7 +213,7 @@ def _advice(error: Exception) -> str:
     return _ADVICE.get(getattr(error, "errno", None), otherwise)
 
 
-def refuse_inputs(outputs: Collection[Path], inputs: Collection[str | None]) -> None:
+def refuse_inputs(outputs: Collection[Path], inputs: Collection[str | None]) -> None:  # SHIM
     for path in sorted(outputs):
         if str(path.resolve()) in inputs:
             raise InputError(f"Writing {path} would replace an input. Choose another output.")

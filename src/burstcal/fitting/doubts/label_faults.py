@@ -8,18 +8,19 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from burstcal.errors import counted
+from burstcal.errors import Cure, counted
 from burstcal.fitting.doubts.chance import at_least
 from burstcal.fitting.doubts.traits import NAMED_FROM
 from burstcal.notices import ALL_NUMBERS, Notice, Numbers
 from burstcal.reading.matching.vocabulary import Vocabulary
 from burstcal.survey.classes import is_species
-from burstcal.survey.names import EMPTY
+from burstcal.survey.names import ANIMAL, EMPTY
 
 _BEYOND_CHANCE = 1e-3
 # The share of a class's high scores, or of a sample, that may be in question and only widen the
 # intervals.
 _TOLERATED = 0.2
+_MERGE = Cure("To merge classes", "class_map")
 _FOUND, _NAMED = pl.col("found"), pl.col("named")
 
 
@@ -79,35 +80,28 @@ def _stands_for_empty(name: str, count: int, among: int) -> Notice:
     return Notice(
         "word-for-empty",
         f"`{name}` is no class of the classifier, yet it labels {count:,} of the {among:,} "
-        "sequences in which it sees nothing. "
-        f"{_fix(name, EMPTY, 'If it means that nothing is there')}",
+        "sequences in which it sees nothing. It may mean that nothing is there, or be a class of "
+        "its own.",
         ALL_NUMBERS,
+        cure=_meaning(name, EMPTY, name),
     )
 
 
 def _stands_for_classes(name: str, meant: dict[str, int], sizes: dict[str, int]) -> Notice:
     seen = " and ".join(f"{hits:,} of the {sizes[n]:,} for {n}" for n, hits in meant.items())
-    first, *others = meant
-    fix = _fix(name, " or ".join(meant), f"If it means {'one of them' if others else first}")
     return Notice(
         "other-name",
         f"`{name}` is no class of the classifier, yet it labels sequences that score high: {seen}. "
-        f"{fix} If it is an animal that you could not name, write `{_csv(name)},animal`.",
+        f"It may mean {' or '.join(meant)}, be a class of its own, or be an animal that you could "
+        "not name.",
         ALL_NUMBERS,
         (*meant, name),
+        cure=_meaning(name, " or ".join(meant), name, ANIMAL),
     )
 
 
-def _fix(name: str, meaning: str, condition: str) -> str:
-    return (
-        f"{condition}, pass --class-map a file with the line `from,to` and under it "
-        f"`{_csv(name)},{_csv(meaning)}`. If it is a class of its own, write "
-        f"`{_csv(name)},{_csv(name)}`."
-    )
-
-
-def _csv(name: str) -> str:
-    return f'"{name}"' if "," in name else name
+def _meaning(name: str, *choices: str) -> Cure:
+    return Cure("Say which", "class_map", choices, name=name)
 
 
 def unsettled(drawn: pl.DataFrame) -> Iterator[Notice]:
@@ -115,18 +109,23 @@ def unsettled(drawn: pl.DataFrame) -> Iterator[Notice]:
     left = drawn.filter(~pl.col("settled"))
     if len(left) > _TOLERATED * len(drawn):
         unsure = int(left["unsure"].sum())
-        reasons = [
-            f'{unsure:,} are vague or "cannot tell": name what you can, or merge the classes '
-            "that you cannot tell apart with --class-map." * bool(unsure),
-            f"{len(left) - unsure:,} cover only some images or some classes, as a row of zeros "
-            "does: say what each whole sequence holds, if only `empty` or `other`."
-            * (unsure < len(left)),
-        ]
+        reasons = []
+        if unsure:
+            reasons.append(
+                f'{unsure:,} are vague or "cannot tell": name what you can, or merge the classes '
+                "that you cannot tell apart."
+            )
+        if unsure < len(left):
+            reasons.append(
+                f"{len(left) - unsure:,} cover only some images or some classes, as a row of zeros "
+                "does: say what each whole sequence holds, if only `empty` or `other`."
+            )
         yield Notice(
             "many-unsettled",
             f"{len(left):,} of the {len(drawn):,} labels do not say which classes are absent, so "
-            f"the rest is no random sample. {' '.join(filter(None, reasons))}",
+            f"the rest is no random sample. {' '.join(reasons)}",
             ALL_NUMBERS,
+            cure=_MERGE if unsure else None,
         )
         return
     high = drawn.drop_nulls("named")
@@ -144,9 +143,10 @@ def unsettled(drawn: pl.DataFrame) -> Iterator[Notice]:
                 "class-unsettled",
                 f"{count:,} of the {size:,} labelled sequences that score high for {name} have a "
                 'vague or partial label, or "cannot tell". Look at them again, or merge it with '
-                "the classes that it resembles, with --class-map.",
+                "the classes that it resembles.",
                 numbers,
                 (name,),
+                cure=_MERGE,
             )
 
 
@@ -165,10 +165,10 @@ def corrected_scores(rows: pl.DataFrame, n_certain: int, among: int) -> Iterator
     advice = "the classifier's output from before anyone corrected it."
     wrong = int(close["wrong"].sum())
     if at_least(len(ones), n_certain, len(rows), among) < _BEYOND_CHANCE:
-        yield Notice("corrected-scores", f"{fault} Pass {advice}", ALL_NUMBERS)
+        yield Notice("corrected-scores", f"{fault} Use {advice}", ALL_NUMBERS)
     elif (
         wrong > 0.1 * len(close)
         and at_least(wrong, len(close), wrong, len(close) + len(ones)) < _BEYOND_CHANCE
     ):
         # They are as common outside the sample, so this survey's numbers stand.
-        yield Notice("corrected-scores", f"{fault} If yours does, pass {advice}")
+        yield Notice("corrected-scores", f"{fault} If yours does, use {advice}")

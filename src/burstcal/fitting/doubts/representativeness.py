@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from burstcal.answers.rounds import Round
-from burstcal.errors import counted
+from burstcal.errors import Cure, counted
 from burstcal.fitting.doubts.chance import as_uneven, either_way
 from burstcal.fitting.doubts.traits import NAMED_FROM, TRAITS, UNORDERED
 from burstcal.notices import ALL_NUMBERS, Notice
@@ -45,13 +45,13 @@ def unlike_the_survey(
     if not found:
         return
     worst = found.get("site") or min(found.values(), key=lambda each: each.chance)
-    empties = " None of them is labelled empty." * no_empties
+    empties = " None of them is labelled empty." if no_empties else ""
     yield Notice(
         "not-random",
-        f"The labelled sequences do not look like a random sample: {worst.words}.{empties} Label "
-        "a sheet from `burstcal sample`, and pass that. To keep these labels beside it, give them "
-        "a column `origin` that says `queue`.",
+        f"The labelled sequences do not look like a random sample: {worst.words}.{empties} To "
+        "keep them beside a random sample, give them a column `origin` that says `queue`.",
         ALL_NUMBERS,
+        cure=Cure("Label a random sample", command="sample"),
     )
 
 

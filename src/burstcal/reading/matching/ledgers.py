@@ -132,6 +132,13 @@ def in_our_names(
                 f"{', '.join(sorted(strange)[:5])}. Add a `class` column to the scores."
             )
         names |= {word: [UNNAMED] for word in strange}
+    # A class that the map makes nothing leaves the answers that also hold something.
+    nothing = _CLASS.is_in([word for word, ours in names.items() if ours == [EMPTY]])
+    merged = _CLASS.is_in(
+        [w for w in names if name_key(w) in vocabulary.class_map.keys() - {EMPTY}]
+    )
+    beside = (~nothing & _PRESENT).any().over("sequence", "image", "look", "order", "labeller")
+    rows = rows.filter(~(nothing & merged & beside))
     ours = _CLASS.replace_strict(names, return_dtype=pl.List(pl.String))
     one_for_one = {word: each[0] for word, each in names.items() if len(each) == 1}
     # The count of `deer, fox` is of neither.
