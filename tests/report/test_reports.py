@@ -6,7 +6,8 @@ import pytest
 
 import burstcal
 from burstcal.api.result import record_of
-from burstcal.report import figures, verdict
+from burstcal.report import verdict
+from burstcal.tools.check.result import _repair_curve
 
 HOSTILE = "<script>alert(1)</script>"
 
@@ -86,7 +87,7 @@ def test_a_class_that_is_off_gets_a_next_step(result):
 def test_the_labels_of_the_repair_curve_stand_apart(rows):
     sizes = [size for size in (25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000) if size < rows]
     curve = pl.DataFrame({"model": "platt", "rows": sizes, "gain": 0.01})
-    figure = figures.reliability_figures({"repair_curve": curve})["repair_curve"]
+    figure = _repair_curve(curve)
     figure.draw_without_rendering()
     labels = [each for each in figure.axes[0].get_xticklabels(which="both") if each.get_text()]
     assert [each.get_text() for each in labels] == [f"{size:,}" for size in sizes]

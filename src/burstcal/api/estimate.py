@@ -1,15 +1,16 @@
 """The tables that ecologists publish."""
 
 from collections.abc import Sequence
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import polars as pl
 
 from burstcal.api.opening import opened
 from burstcal.api.result import Result
+from burstcal.errors import InputError
 from burstcal.notices import announce
 from burstcal.options import (
     ENCODING,
@@ -23,16 +24,27 @@ from burstcal.options import (
 )
 from burstcal.project.folder import RESULT
 from burstcal.report import estimate_text
-from burstcal.report.estimate_page import estimate_page
+from burstcal.report.estimate_files import FIGURES, WORKBOOK, content_of, handed_on
+from burstcal.report.estimate_methods import methods
+from burstcal.report.labeller_text import labellers_table
 from burstcal.results.estimate.estimating import Estimated, estimate_survey
+from burstcal.results.estimate.layout import Question
+from burstcal.results.estimate.period import Period
+from burstcal.results.fitted import FittedSurvey
+from burstcal.stored.fieldwork import fieldwork_of
 from burstcal.stored.manifest import publish_result
 from burstcal.stored.project_files import project_folder
-from burstcal.stored.result_deployments import deployments_source, read_for
 from burstcal.stored.result_folder import REPORT, reading_tables
 from burstcal.tabular.csv_output import write_csv
-from burstcal.tabular.publishing import require_folder
+from burstcal.tabular.publishing import publish_file, require_folder
 
 ESTIMATE = "estimate"  # the folder of the tables, within a result's
+OCCASION_DAYS = 7
+_FIGURE_LIST = ".figures.json"
+
+
+def _table(name: str, about: str) -> property:
+    return property(lambda self: self._found.tables[name], doc=about)
 
 
 class EstimateResult:
@@ -41,64 +53,50 @@ class EstimateResult:
     Only `burstcal.estimate` makes one.
     """
 
-    def __init__(self, estimated: Estimated) -> None:
-        self._tables, self._summary = estimated.tables, estimated.summary
-        self._folder: Path | None = None
-        announce(estimated.notices)
-        self._summary.verdict = estimate_text.verdict(self._summary)
-        self._summary.methods = estimate_text.methods(self._summary)
+    def __init__(self, found: Estimated) -> None:
+        self._found = found
+        self._saved: list[str] = []
+        announce(found.notices)
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        """Every number in the report, as in `summary.json`."""
-        return dict(msgspec.to_builtins(self._summary))
+        """What the report rests on, as in `summary.json`."""
+        return dict(msgspec.to_builtins(self._found.summary))
 
     @property
     def warnings(self) -> tuple[str, ...]:
         """Its own, and those of the result."""
-        return tuple(self._summary.warnings)
+        return tuple(self._found.summary.warnings)
 
-    @property
-    def species(self) -> pl.DataFrame:
-        """Each class: whether a person saw it, and at how many sites."""
-        return self._tables["species"]
-
-    @property
-    def site_species(self) -> pl.DataFrame:
-        """Each site's classes, from a probability of 0.05."""
-        return self._tables["site_species"]
-
-    @property
-    def rates(self) -> pl.DataFrame:
-        """Events, and events per 100 trap-days, for the survey and each site, month and group."""
-        return self._tables["rates"]
-
-    @property
-    def contrasts(self) -> pl.DataFrame:
-        """The ratios of the rates of the groups of `by`."""
-        return self._tables["contrasts"]
-
-    @property
-    def activity(self) -> pl.DataFrame:
-        """The share of a class's events per hour, at each half hour of the day."""
-        return self._tables["activity"]
-
-    @property
-    def overlap(self) -> pl.DataFrame:
-        """How much two classes' activity coincides, from 0 to 1."""
-        return self._tables["overlap"]
+    species = _table("species", "Each class: whether a person saw it, and at how many sites.")
+    site_species = _table("site_species", "Each site's classes, from a probability of 0.05.")
+    sites = _table("sites", "Each site's trap-days, place and number of species.")
+    effort = _table("effort", "The spells in which each site's cameras ran.")
+    rates = _table("rates", "Events, their rate and their individuals, by site, month and group.")
+    group_sizes = _table("group_sizes", "The mean number of individuals in an event.")
+    contrasts = _table("contrasts", "The ratios of the rates of the groups of `by`.")
+    richness = _table("richness", "The number of species, by site, month and group.")
+    accumulation = _table("accumulation", "The species recorded after so many trap-days.")
+    occupancy = _table("occupancy", "The share of sites with a record, and the share occupied.")
+    activity = _table("activity", "The share of a class's events per hour, by the clock.")
+    activity_sun = _table("activity_sun", "The same, with sunrise at 6 and sunset at 18.")
+    activity_groups = _table("activity_groups", "The same by the clock, for the groups of `by`.")
+    overlap = _table("overlap", "How much two classes' activity coincides, from 0 to 1.")
+    accuracy = _table("accuracy", "The classifier's own precision and recall, by sequence.")
+    labellers = _table("labellers", "Each person's answers, and the share that are wrong.")
 
     def save(self, output: PathLike) -> None:
-        """Write the folder, whole or not at all."""
-        with publish_result(Path(output), self.summary, self._summary.inputs) as staged:
-            for name, table in self._tables.items():
-                write_csv(table, staged / f"{name}.csv")
-            (staged / REPORT).write_text(estimate_page(self._summary), encoding="utf-8")
-        self._folder = Path(output)
+        """Write the folder, whole or not at all. A name that ends in .xlsx gets the workbook."""
+        path = Path(output)
+        if _is_workbook(path):
+            _write_workbook(self._found, path)
+            self._saved = [f"Workbook: {path}"]
+        else:
+            write_estimate(self._found, path)
+            self._saved = [f"Report: {path / REPORT}"]
 
     def __str__(self) -> str:
-        saved = [f"Report: {self._folder / REPORT}"] if self._folder else []
-        return "\n\n".join([estimate_text.for_terminal(self._summary), *saved])
+        return "\n\n".join([estimate_text.for_terminal(self._found), *self._saved])
 
 
 @checks_options
@@ -108,40 +106,109 @@ def estimate(
     *,
     deployments: TableSource = None,
     by: str | Sequence[str] = (),
+    from_: str | date | None = None,
+    until: str | date | None = None,
     independence_minutes: float = INDEPENDENCE_MINUTES,
+    occasion_days: int = OCCASION_DAYS,
     utc_offset: str | None = None,
     encoding: str = ENCODING,
     date_order: DateOrder | None = None,
     seed: int = SEED,
 ) -> EstimateResult:
-    """Estimate the species lists, rates and activity that a full review would give.
+    """Estimate the lists, rates, richness, occupancy and activity that a full review would give.
 
     Args:
         result: A project, or what `run` or `apply` gave, or its folder.
-        output: Folder for the tables and the survey's report. A project's is result/estimate.
+        output: Folder for the tables, figures and report, or NAME.xlsx for the workbook alone. A
+            project's is result/estimate.
         deployments: When and where each camera ran: Camtrap DP's table or package, or camtrapR's
             table. The default is that of the result, or else each site's first and last image.
-        by: A column of the deployments, or `month`, whose groups are compared. Repeatable.
+        by: `year`, `month` or a column of the deployments, whose groups are compared. Repeatable.
+        from_: The first day to count, such as 2023, 2023-04 or 2023-04-01.
+        until: The last day to count. A year or a month counts to its end.
         independence_minutes: A record is an event if it starts this long after the last one kept.
-        utc_offset: Of the cameras' clocks, such as +02:00, where the deployments are in another.
+        occasion_days: Length of an occasion, for occupancy.
+        utc_offset: Of the cameras' clocks, such as +02:00, for sun time or deployments in UTC.
         encoding: Text encoding of the deployments table, such as cp1252.
         date_order: Order of day, month and year in the deployments table.
         seed: For the plausible surveys.
 
     Returns:
-        The tables, each figure with a 95% interval that allows for the classifier's errors.
+        The tables, each figure with a 95% interval that allows for wrong scores and answers.
     """
     if output is None and (project := project_folder(result)):
         output = project / RESULT / ESTIMATE
-    require_folder(output)
-    given = opened(result, deployments)
-    source = deployments_source(given.record.summary, given.deployments, encoding, date_order)
-    table = None if source is None else read_for(given.record.summary, source, utc_offset)
-    with reading_tables(given.name):
-        found = estimate_survey(
-            given.record, table, names_from(by or ()), independence_minutes, seed
-        )
+    if output is not None:
+        require_folder(Path(output).parent if _is_workbook(Path(output)) else output)
+    found = estimate_of(
+        result,
+        deployments=deployments,
+        by=by,
+        from_=from_,
+        until=until,
+        independence_minutes=independence_minutes,
+        occasion_days=occasion_days,
+        seed=seed,
+        utc_offset=utc_offset,
+        encoding=encoding,
+        date_order=date_order,
+    )
     estimated = EstimateResult(found)
     if output is not None:
         estimated.save(output)
     return estimated
+
+
+def estimate_of(
+    result: Result | PathLike,
+    *,
+    deployments: TableSource = None,
+    by: str | Sequence[str] | None = (),
+    from_: str | date | None = None,
+    until: str | date | None = None,
+    independence_minutes: float = INDEPENDENCE_MINUTES,
+    occasion_days: int = OCCASION_DAYS,
+    seed: int = SEED,
+    **reading: Any,
+) -> Estimated:
+    """The tables and their words. Nothing is written or drawn."""
+    period = Period.of(from_, until)
+    asked = Question(names_from(by or ()), independence_minutes, period, occasion_days, seed)
+    given = opened(result, deployments)
+    with reading_tables(given.name):
+        survey = FittedSurvey(given.record, fieldwork_of(given.record, deployments, **reading))
+        found = estimate_survey(survey, given.record, asked)
+    found.tables["labellers"] = labellers_table(found.result.labellers)
+    found.summary.tables["labellers"] = found.tables["labellers"].to_dicts()
+    found.summary.verdict, found.summary.methods = estimate_text.verdict(found), methods(found)
+    return found
+
+
+def write_estimate(found: Estimated, folder: Path, *, tables_only: bool = False) -> None:
+    """With `tables_only`, any earlier report, workbook and figures go, as they are out of date."""
+    summary, files = (
+        msgspec.to_builtins(found.summary),
+        {} if tables_only else dict(handed_on(found)),
+    )
+    figures = {name: files.pop(name) for name in list(files) if name.startswith(f"{FIGURES}/")}
+    with publish_result(folder, summary, found.summary.inputs) as staged:
+        for name, table in found.tables.items():
+            write_csv(table, staged / f"{name}.csv")
+        for name, content in files.items():
+            (staged / name).write_bytes(content)
+    if figures or (folder / FIGURES / _FIGURE_LIST).exists():
+        listing = {"format_version": summary["format_version"], "command": FIGURES}
+        with publish_result(folder / FIGURES, listing, [], _FIGURE_LIST) as staged:
+            for name, content in figures.items():
+                (staged / Path(name).name).write_bytes(content)
+
+
+def _is_workbook(path: Path) -> bool:
+    return path.suffix.lower() == Path(WORKBOOK).suffix and not path.is_dir()
+
+
+def _write_workbook(found: Estimated, path: Path) -> None:
+    if path.exists():
+        raise InputError(f"{path} exists, and may hold your own work. Choose another name.")
+    with publish_file(path) as draft:
+        draft.write_bytes(content_of(found, WORKBOOK))

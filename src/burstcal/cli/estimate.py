@@ -11,4 +11,6 @@ estimate = command_of(
     output=Output | None,
     deployments=Path | None,
     by=tuple[str, ...],
+    from_=str | None,
+    until=str | None,
 )

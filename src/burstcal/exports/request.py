@@ -55,7 +55,7 @@ class Request:
 
     @cached_property
     def fitted(self) -> FittedSurvey:
-        return FittedSurvey(self.record, None)
+        return FittedSurvey(self.record, self.fieldwork)
 
     @cached_property
     def classes(self) -> list[str]:

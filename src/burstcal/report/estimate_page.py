@@ -1,86 +1,80 @@
-"""The survey's report: which rows of the summary it shows."""
+"""The survey's report: first a page for a reserve's manager, then the rest."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Mapping
 
 import msgspec
+import polars as pl
 
-from burstcal.fitting.checks.metrics import Row
-from burstcal.posterior.chances import Basis
-from burstcal.report import estimate_charts, pages
-from burstcal.report.estimate_text import figure, of_whole_survey, spelled
-from burstcal.results.estimate.activity import FEWEST_EVENTS
-from burstcal.results.estimate.contrasts import FEWEST_SITES
-from burstcal.results.estimate.summary import EstimateSummary
+from burstcal.report import estimate_rows as rows
+from burstcal.report import pages
+from burstcal.report.estimate_charts import Chart
+from burstcal.report.labeller_text import of_labellers
+from burstcal.results.estimate.curves import FEWEST_EVENTS
+from burstcal.results.estimate.estimating import Estimated
+from burstcal.results.fitted import Basis
 
-# How many classes a list shows, how many get a small chart, and how many are compared in pairs.
-_LISTED, _CHARTED, _PAIRED = 60, 12, 6
-_MOST_GROUPS, _FEW, _MOST_SITES = 8, 3, 200
+_MOST_CLASSES, _MOST_ROWS, _PAIRED = 60, 12, 3
+_CLASS = pl.col("class")
 
 
-def estimate_page(summary: EstimateSummary) -> str:
-    tables = summary.tables
-    species = [row for row in tables.species if row["listed"]]
-    listed = {row["class"]: row for row in species}
-    rates = [row for row in of_whole_survey(summary) if row["class"] in listed]
-    estimated = [row for row in rates if row["events"] is not None][:_LISTED]
-    charted = [row["class"] for row in estimated if row["events"]][:_CHARTED]
-    curves = _by(tables.activity, "class")
-    paired = list(curves)[:_PAIRED]
+def estimate_page(
+    found: Estimated, charts: Mapping[str, Chart], svg_of: Callable[[str], bytes]
+) -> str:
+    """It shows the first figure of each kind, and every comparison."""
+    summary, tables, animals = found.summary, found.tables, rows.animals(found)
+    species, paired = _species(found), _CLASS.is_in(animals[:_PAIRED])
+    richness = tables["richness"].filter(pl.col("by").is_in(summary.settings.by))
     facts = {
-        "species": species,
-        "most": {"species": _LISTED, "sites": _MOST_SITES},
-        "fewest": {"events": FEWEST_EVENTS, "sites": FEWEST_SITES},
-        "exact": summary.labels.labelled == summary.survey.sequences,
-        "rates": estimated,
-        "at_least": [
-            listed[row["class"]] | row
-            for row in rates
-            if listed[row["class"]]["basis"] in (Basis.SEEN, Basis.CONTRADICTED)
+        "species": species.head(_MOST_CLASSES).to_dicts(),
+        "richness": tables["richness"].row(0, named=True),
+        "richness_by": richness.filter(pl.col("by") != "month").head(_MOST_ROWS).to_dicts(),
+        "exact": (found.classes["basis"] == Basis.LABELS).all(),
+        "at_least": species.filter(pl.col("basis").is_in([Basis.SEEN, Basis.CONTRADICTED]))
+        .head(_MOST_ROWS)
+        .to_dicts(),
+        "comparisons": [
+            part.head(_MOST_ROWS).to_dicts()
+            for by in summary.settings.by
+            for part in rows.ratios(found, by).partition_by("group", "against")
         ],
-        "months": _months(summary, charted[:_PAIRED]),
-        "groupings": [_grouping(summary, by, charted) for by in summary.settings.by],
-        "curves": {name: curves[name] for name in list(curves)[:_CHARTED]},
-        "too_few": [row["class"] for row in estimated if row["class"] not in curves],
-        "overlaps": [row for row in tables.overlap if {row["class"], row["other"]} <= {*paired}],
-        "charts": estimate_charts,
-        "figure": figure,
-        "spelled": spelled,
+        "overlaps": tables["overlap"]
+        .filter(paired, pl.col("other").is_in(animals[:_PAIRED]))
+        .to_dicts(),
+        "accuracy": tables["accuracy"]
+        .filter(_CLASS.is_in(animals), threshold=0.8)
+        .head(_MOST_ROWS)
+        .to_dicts(),
+        "waiting": tables["site_species"]
+        .filter(pl.col("waiting") > 0, pl.col("status") != "confirmed")
+        .to_dicts(),
+        "labellers": list(of_labellers(found.result.labellers)),
+        "fewest_events": FEWEST_EVENTS,
+        "merges": found.merges,
+        "more_activity": [
+            each.by or "sun time"
+            for each in charts.values()
+            if each.kind == "activity_sun" or (each.kind == "activity" and each.by)
+        ],
+        "charts": [
+            {"kind": each.kind, "by": each.by, "address": pages.address_of(svg_of(stem))}
+            for stem, each in charts.items()
+            if each.kind == "contrasts" or (stem == each.kind and stem != "activity_sun")
+        ],
     }
     return pages.render("estimate.html", msgspec.structs.asdict(summary) | facts, {})
 
 
-def _by(rows: Iterable[Row], key: str) -> dict[str, list[Row]]:
-    grouped: dict[str, list[Row]] = {}
-    for row in rows:
-        grouped.setdefault(row[key], []).append(row)
-    return grouped
-
-
-def _by_class(summary: EstimateSummary, by: str, names: Sequence[str]) -> dict[str, list[Row]]:
-    rows = (row for row in summary.tables.rates if row["by"] == by and row["class"] in names)
-    return _by((row for row in rows if row["rate"] is not None), "class")
-
-
-def _months(summary: EstimateSummary, names: Sequence[str]) -> dict[str, list[Row]]:
-    """One event in a month of a few hours would set the scale for all the others."""
-    found = _by_class(summary, "month", names)
-    most = max((row["trap_days"] for rows in found.values() for row in rows), default=0)
-    return {name: [r for r in rows if r["trap_days"] >= most / 10] for name, rows in found.items()}
-
-
-def _grouping(summary: EstimateSummary, by: str, names: Sequence[str]) -> Row:
-    """The groups with the most trap-days, set against the largest unless all their pairs fit."""
-    days = {row["group"]: row["trap_days"] or 0 for row in summary.tables.rates if row["by"] == by}
-    shown = sorted(days, key=lambda group: -days[group])[:_MOST_GROUPS]
-    ratios = [
-        row
-        for row in summary.tables.contrasts
-        if row["by"] == by and row["class"] in names and row["group"] in shown
-        if (row["group"] < row["against"] if len(days) <= _FEW else row["against"] == shown[0])
+def _species(found: Estimated) -> pl.DataFrame:
+    """A row for each class of which there is any sign, with its figures for the whole survey."""
+    tables = found.tables
+    parts = [
+        tables["rates"].filter(by="survey").drop("by", "group"),
+        tables["group_sizes"].select("class", size="mean", size_lower="lower", size_upper="upper"),
+        tables["occupancy"]
+        .filter(by="survey")
+        .select("class", "occupancy", occupancy_lower="lower", occupancy_upper="upper"),
     ]
-    rates = {
-        name: [row for row in rows if row["group"] in shown]
-        for name, rows in _by_class(summary, by, names).items()
-    }
-    left_out = len(days) - len(shown)
-    return {"by": by, "rates": rates, "ratios": _by(ratios, "class"), "left_out": left_out}
+    species = found.classes.filter("listed")
+    for part in parts:
+        species = species.join(part, "class", how="left", maintain_order="left")
+    return species

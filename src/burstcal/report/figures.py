@@ -1,8 +1,10 @@
 """Figures, each drawn from a table that the user can get."""
 
 import io
-from collections.abc import Mapping
-from threading import Lock, Thread
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from threading import Lock, RLock, Thread
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -18,8 +20,27 @@ if TYPE_CHECKING:
 STYLES = (("#0072B2", "o"), ("#D55E00", "s"), ("#009E73", "^"), ("#CC79A7", "D"), ("#56B4E9", "v"))
 GUIDE: dict[str, Any] = {"color": "#555555", "linewidth": 0.8, "linestyle": "--"}
 _LOGIT_CLIP = 1e-3
-_IMPORTING, _DRAWING = Lock(), Lock()
-_PRINT_DPI = 300
+_IMPORTING, _DRAWING = Lock(), RLock()
+ImageKind = Literal["svg", "png"]
+PAGE_WIDTH, _PRINT_DPI = 6.7, 300  # inches: 170 mm, across a journal's two columns
+_FOR_PRINT: dict[Any, Any] = {
+    "font.size": 7.5,
+    "figure.labelsize": "medium",
+    "axes.titlesize": "medium",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.axisbelow": True,
+    "grid.color": "#E2E2E2",
+    "grid.linewidth": 0.5,
+    "legend.frameon": False,
+    "date.converter": "concise",
+    "date.interval_multiples": True,
+    "text.parse_math": False,  # or a name with two dollar signs would be set as a formula
+}
+# Of Windows, macOS and Linux, for names in scripts that matplotlib's own font lacks.
+_OTHER_SCRIPTS = {"Microsoft YaHei", "Malgun Gothic", "Nirmala UI", "Leelawadee UI"}
+_OTHER_SCRIPTS |= {"Arial Unicode MS", "Noto Sans CJK JP"}
 
 
 def import_early() -> None:
@@ -34,7 +55,31 @@ def _figure_class() -> type["Figure"]:
     return Figure
 
 
-def image_of(figure: "Figure", kind: Literal["svg", "png"]) -> bytes:
+@contextmanager
+def styled() -> Iterator[None]:
+    """Make and save a `page_figure` inside this."""
+    _figure_class()
+    from matplotlib import font_manager, rc_context
+
+    installed = sorted(_OTHER_SCRIPTS & set(font_manager.get_font_names()))
+    fonts = {"font.family": ["sans-serif", *installed]}
+    with _DRAWING, rc_context(_FOR_PRINT | fonts), warnings.catch_warnings():
+        # The SVG still has the name right, since its reader picks the font.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def page_figure(height: float) -> "Figure":
+    return _figure_class()(figsize=(PAGE_WIDTH, height))
+
+
+def short(name: str, most: int = 26) -> str:
+    """A user's name for something, as a label."""
+    name = " ".join("".join(each if each.isprintable() else " " for each in name).split())
+    return name if len(name) <= most else f"{name[: most - 1]}…"
+
+
+def image_of(figure: "Figure", kind: ImageKind) -> bytes:
     """The same figure gives the same bytes. An SVG's text stays text, for an editor to change."""
     from matplotlib import rc_context
 
@@ -93,22 +138,7 @@ def reliability_figures(tables: Mapping[str, pl.DataFrame]) -> dict[str, "Figure
         }
     if "image_reliability" in tables:
         figures["image_reliability"] = _diagram(tables["image_reliability"])
-    if "repair_curve" in tables:
-        figures["repair_curve"] = _repair_curve(tables["repair_curve"])
     return figures
-
-
-def budget_figure(table: pl.DataFrame, chance: float) -> "Figure":
-    figure, axes = new_axes("Labelled sequences", "Chance of a slope within the tolerance", 5.5)
-    axes.plot(table["labels"], table["chance"], color=STYLES[0][0], marker="o", markersize=4)
-    if "chance_lower" in table.columns:
-        band = table["labels"], table["chance_lower"], table["chance_upper"]
-        axes.fill_between(*band, color="#DDDDDD", label="95% interval from the pilot")
-        add_legend(axes)
-    axes.axhline(chance, **GUIDE)
-    axes.set(xscale="log", ylim=(0, 1.02))
-    axes.xaxis.set_major_formatter("{x:,.0f}")
-    return figure
 
 
 def _diagram(bins: pl.DataFrame) -> "Figure":
@@ -137,17 +167,4 @@ def _gap(bins: pl.DataFrame) -> "Figure":
     axes.fill_between(x, *band, color="#DDDDDD", label="95% band of chance")
     axes.axhline(0, **GUIDE)
     draw_series(axes, bins, pl.col("predicted"), pl.col("observed") - pl.col("predicted"))
-    return figure
-
-
-def _repair_curve(curve: pl.DataFrame) -> "Figure":
-    figure, axes = new_axes("Calibration rows", "Held-out gain in Brier score", 5.5)
-    axes.set_position((0.17, 0.15, 0.8, 0.82))
-    axes.axhline(0, **GUIDE)
-    draw_series(axes, curve, pl.col("rows"), pl.col("gain"))
-    axes.set_xscale("log")
-    # On a short range matplotlib labels the minor ticks too, and they overlap.
-    axes.set_xticks(curve["rows"].unique().sort())
-    axes.minorticks_off()
-    axes.xaxis.set_major_formatter("{x:,.0f}")
     return figure

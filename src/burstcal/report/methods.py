@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from burstcal.errors import counted
 from burstcal.report.numbers import estimate, percent
+from burstcal.report.trust import Trust, trust_in
 from burstcal.results.summary import Summary
 
 _MODELS = {
     "pooled": (
         "a penalised logistic regression shared across classes, on the level, spread and number "
-        "of each sequence's scores"
+        "of each burst's scores"
     ),
     "platt": "the {rule} rule followed by Platt scaling for each class (Platt 1999)",
     "isotonic": (
@@ -19,50 +20,75 @@ _MODELS = {
     "intercept": "the {rule} rule followed by a shift of the logit for each class",
     "none": "the {rule} rule, without recalibration",
 }
+NOT_FOR_PUBLICATION = "Not for publication as it stands: see the verdict."
 
 
 def methods_paragraph(summary: Summary) -> str:
-    doubt = "Not for publication as it stands: see the doubts in the verdict."
+    is_sound = not summary.doubts and trust_in(summary) != Trust.NOT_YET
     return " ".join(
-        [*[doubt] * bool(summary.doubts), *_fit(summary), *_checks(summary), *_policy(summary)]
+        [
+            *([] if is_sound else [NOT_FOR_PUBLICATION]),
+            *of_scores(summary),
+            *of_answers(summary),
+            of_model(summary),
+            *_checks(summary),
+            *_policy(summary),
+        ]
     )
 
 
-def _fit(summary: Summary) -> Iterator[str]:
-    survey, settings, labels = summary.survey, summary.asked, summary.labels
+def of_scores(summary: Summary) -> Iterator[str]:
+    survey = summary.survey
     if summary.simulated:
         yield "These data are simulated."
-    gap = "" if survey.gap is None else f", split at pauses of over {survey.gap:g} s"
-    source = f" by {survey.classifier}" if survey.classifier else ""
+    rule = "as they were grouped in the classifier's output"
+    if survey.gap is not None:
+        rule = f"split at pauses of over {survey.gap:g} s"
     yield (
-        f"The {survey.images:,} images, scored{source or ' by a classifier'}, formed "
-        f"{counted(survey.sequences, 'sequence')} at {counted(survey.sites, 'site')}{gap}. "
-        "The unit that was calibrated is the sequence."
+        f"The {survey.images:,} images from {counted(survey.sites, 'site')} were scored by "
+        f"{survey.classifier or '[name and version of the classifier]'}, and formed "
+        f"{counted(survey.sequences, 'burst')} (sequences), {rule}."
     )
-    if settings.model is not None:
-        model = _MODELS[settings.model].format(rule=settings.rule)
-        model += ", and on the other sequences of its site and their times" * settings.context
-        model += ", after Platt scaling of the image scores" * settings.calibrate_images
+
+
+def of_answers(summary: Summary) -> Iterator[str]:
+    labels, answered = summary.labels, summary.work.labelled
+    if answered == summary.survey.sequences:
+        yield "Every burst was labelled."
+    elif answered:
+        weighted = " (weighted by their inverse chances of selection)" if labels.weighted else ""
+        ways = {
+            f"taken as a random sample{weighted}": min(labels.sample, answered),
+            "chosen by the model where an answer would most improve the tables": labels.aimed,
+            "taken from the records that the model left undecided": labels.queue,
+            "drawn at random from the accepted records": labels.audit,
+            "picked by a person, and not used to fit the model": labels.chosen,
+        }
+        told = "; ".join(f"{count:,} {way}" for way, count in ways.items() if count)
+        yield f"Of the bursts, {answered:,} were labelled: {told}."
+    if summary.labellers:
+        people = summary.labellers.people
+        rates = ", ".join(f"{each.error_rate:.1%}" for each in people)
+        yield (
+            f"{counted(len(people), 'labeller')} gave {sum(each.answers for each in people):,} "
+            f"answers, of which {sum(each.second_looks for each in people):,} were second looks. "
+            f"The model allowed for wrong answers, estimated at {rates}."
+        )
+
+
+def of_model(summary: Summary) -> str:
+    settings = summary.asked
+    if settings.model is None:
+        parts = ["a model that had been fitted earlier"]
+        parts += [f"with a logistic update ({settings.update})"] if settings.update else []
     else:
-        model = "a model that had been fitted earlier"
-        model += f", with a logistic update ({settings.update})" if settings.update else ""
-    yield (
-        f"The probability that a sequence holds each class was estimated with burstcal "
-        f"{summary.burstcal}, by {model}."
+        parts = [_MODELS[settings.model].format(rule=settings.rule)]
+        parts += ["and on the other bursts of its site and their times"] if settings.context else []
+        parts += ["after Platt scaling of the image scores"] if settings.calibrate_images else []
+    return (
+        f"The probability that a burst holds each class was estimated with burstcal "
+        f"{summary.burstcal}, by {', '.join(parts)}."
     )
-    if labels.sample:
-        weighted = ", weighted by their inverse chances of selection" * labels.weighted
-        yield (
-            f"Labels of {counted(labels.sample, 'sequence')} were taken as a random "
-            f"sample{weighted}."
-        )
-    if (asked := labels.queue + labels.aimed) and settings.context:
-        yield (
-            f"Labels of {counted(asked, 'sequence')} that the model had asked for trained it, and "
-            "served in no check."
-        )
-    if labels.aimed and settings.context:
-        yield "Each fold of a check was also kept from the aimed labels that were chosen after it."
 
 
 def _checks(summary: Summary) -> Iterator[str]:
@@ -83,13 +109,15 @@ def _checks(summary: Summary) -> Iterator[str]:
             f"was {estimate(metrics, 'brier', 3)} per sequence. These 95% intervals are clustered "
             f"by {settings.holdout}."
         )
+    if summary.labels.aimed and settings.context:
+        yield "Only random labels served in the checks; each fold was kept from later aimed ones."
     if all(row.estimate is None for row in summary.tables.counts):
         return
     yield (
-        f"Approximate {percent(summary.policy.targets.confidence)} intervals of totals come from "
-        "summed probabilities plus weighted held-out residuals (prediction-powered inference; "
-        "Angelopoulos et al. 2023). Totals are the labels plus the other sequences' probabilities, "
-        "moved towards that corrected sum where the two disagree."
+        "Totals and their intervals are those of complete surveys drawn from the model. They were "
+        f"checked against {percent(summary.policy.targets.confidence)} intervals from summed "
+        "probabilities plus weighted held-out residuals (prediction-powered inference; "
+        "Angelopoulos et al. 2023)."
     )
 
 

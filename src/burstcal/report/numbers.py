@@ -1,6 +1,7 @@
 """Spelling numbers for people."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from burstcal.fitting.checks.records import Flat
 
@@ -27,6 +28,37 @@ def percent(share: float | None) -> str:
     '99.5%'
     """
     return NONE if share is None else f"{100 * share:.10g}%"
+
+
+def figure(value: float | None) -> str:
+    """A rate or a ratio, to the digits that mean something.
+
+    >>> figure(0.04321), figure(4.321), figure(12.57), figure(1234.5), figure(0)
+    ('0.043', '4.32', '12.6', '1,234', '0')
+    """
+    if value is None:
+        return NONE
+    if value >= 99.95 or not value:
+        return f"{value:,.0f}"
+    return f"{value:#.3g}" if value >= 0.995 else f"{value:#.2g}"
+
+
+def spelled(row: Mapping[str, Any], name: str) -> tuple[str, str]:
+    """A figure of one of the survey's tables, and its interval if it has one."""
+    ends = (row.get(f"{name}_{end}", row.get(end)) for end in ("lower", "upper"))
+    value, (lower, upper) = row[name], ends
+    spell = whole if isinstance(lower if value is None else value, int) else figure
+    if value is None:
+        return (f"at least {spell(lower)}" if lower else NONE), ""
+    return spell(value), "" if lower == upper else f"{spell(lower)} to {spell(upper)}"
+
+
+def spelled_ratio(row: Mapping[str, Any]) -> tuple[str, str]:
+    """Of `contrasts.csv`. Where only one end is known, that is the figure to quote."""
+    lower, upper = row["lower"], row["upper"]
+    if (lower is None) == (upper is None):
+        return spelled(row, "ratio")
+    return (f"at most {figure(upper)}" if lower is None else f"at least {figure(lower)}"), ""
 
 
 def value_of(row: Flat, name: str, digits: int = 2) -> str:

@@ -7,14 +7,19 @@ from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from burstcal.errors import listed
+from burstcal.errors import counted, listed
+from burstcal.report import numbers
 from burstcal.report.figures import image_of
-from burstcal.report.numbers import estimate, interval_of, number, percent, small, value_of, whole
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_FILTERS = (number, whole, small, percent, estimate, value_of, interval_of, listed)
+_FILTERS = (
+    *(numbers.number, numbers.whole, numbers.small, numbers.percent, numbers.estimate),
+    *(numbers.value_of, numbers.interval_of, numbers.spelled, numbers.spelled_ratio),
+    listed,
+    counted,
+)
 
 
 def render(template: str | Path, facts: Mapping[str, Any], figures: Mapping[str, "Figure"]) -> str:

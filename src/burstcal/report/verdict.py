@@ -7,21 +7,14 @@ from burstcal.errors import counted, listed
 from burstcal.fitting.checks.assessment import FITTED
 from burstcal.fitting.checks.metrics import HOLDS, OFF, TOO_FEW, UNCLEAR
 from burstcal.fitting.checks.records import Metrics, UpdateGains
-from burstcal.notices import Numbers
-from burstcal.report.doubt_text import of_doubts
+from burstcal.posterior.plausible import LEVEL
 from burstcal.report.numbers import aligned, estimate, percent, whole
 from burstcal.report.promise_text import of_promises, random_labels_wanted
+from burstcal.report.trust import ANSWERS as ANSWERS
+from burstcal.report.trust import QUESTION, Trust, answer_of, has_sound_check, trust_in
 from burstcal.results.summary import Summary, Verdict
 
 _TOTALS_SHOWN = 10
-ANSWERS = {
-    HOLDS: "Yes. The probabilities agree with what was found",
-    OFF: "Not as they are. The probabilities disagree with what was found",
-    UNCLEAR: "With care. The probabilities are neither confirmed nor ruled out by what was found",
-    TOO_FEW: "Not yet. There are not enough labels to check the probabilities",
-}
-
-
 _MOVES = {
     "intercept": (
         "These labels show no need for more than a shift (--update intercept).",
@@ -40,7 +33,7 @@ _MOVES = {
 
 def of_survey(summary: Summary) -> Verdict:
     sections = {
-        "Can I use these numbers?": _trust(summary),
+        QUESTION: _trust(summary),
         "For which species?": _species(summary),
         "What is decided?": _decisions(summary),
         "What next?": _next_steps(summary),
@@ -55,13 +48,14 @@ def in_lines(verdict: Verdict) -> list[str]:
 
 def for_terminal(summary: Summary) -> str:
     survey = summary.survey
-    sizes = [counted(getattr(survey, f"{noun}s"), noun) for noun in ("image", "sequence", "site")]
+    sizes = [counted(survey.images, "image"), counted(survey.sequences, "burst")]
+    sizes.append(counted(survey.sites, "site"))
     heading = ", ".join([*sizes, counted(survey.classes, "class", "classes")]) + "."
     if summary.simulated:
         heading = f"Simulated survey: {heading}"
     counts = sorted(summary.tables.counts, key=lambda row: -row.size)[:_TOTALS_SHOWN]
-    level = percent(summary.policy.targets.confidence)
-    rows = [["Sequences with", "estimate", f"{level} interval", "scores from 0.8"]]
+    level = percent(LEVEL)
+    rows = [["Bursts with", "estimate", f"{level} interval", "scores from 0.8"]]
     for row in counts:
         interval = (
             row.basis.partition(":")[0]
@@ -73,25 +67,13 @@ def for_terminal(summary: Summary) -> str:
 
 
 def _trust(summary: Summary) -> Iterator[str]:
-    metrics = summary.metrics
-    if summary.doubts:
-        yield from of_doubts(summary.doubts, is_off=bool(metrics and metrics.calibration == OFF))
-    if metrics is None:
-        yield (
-            "They are unchecked here: no labels of these images tested them. Totals are the "
-            "model's expectation, with no interval."
-        )
-    elif not _is_void(summary, "probabilities") or _is_misfit(summary):
-        yield from _figures(summary, metrics)
+    yield from answer_of(summary)
+    if summary.metrics and has_sound_check(summary):
+        yield from _figures(summary, summary.metrics)
     if left_out := summary.work.unread:
-        yield f"The totals leave out {counted(left_out, 'sequence')} in which every image failed."
+        yield f"The totals leave out {counted(left_out, 'burst')} in which every image failed."
     if len(summary.warnings) > len(summary.doubts):
-        yield f"Read the {'other ' * bool(summary.doubts)}warnings before you rely on them."
-
-
-def _is_void(summary: Summary, numbers: Numbers) -> bool:
-    """For every class."""
-    return any(numbers in each.doubts and not each.classes for each in summary.doubts)
+        yield f"Read the {'other ' if summary.doubts else ''}warnings before you rely on them."
 
 
 def _is_misfit(summary: Summary) -> bool:
@@ -100,20 +82,17 @@ def _is_misfit(summary: Summary) -> bool:
 
 
 def _figures(summary: Summary, metrics: Metrics) -> Iterator[str]:
-    answer = ANSWERS[metrics.calibration]
-    if summary.doubts:
-        answer = answer.partition(". ")[2]
-    yield f"{answer} in {counted(summary.labels.sample, 'held-out labelled sequence')}."
-    if metrics.slope is not None:
+    is_enough = trust_in(summary) != Trust.NOT_YET
+    if is_enough and metrics.slope is not None:
         yield (
             f"Calibration slope {estimate(metrics, 'slope')}, ideally 1. Calibration in the large "
             f"{estimate(metrics, 'in_the_large')}, ideally 0."
         )
     raw = [row for row in summary.tables.comparison or () if row.model == "max_prob"]
-    if raw and metrics.brier is not None:
+    if is_enough and raw and metrics.brier is not None:
         yield (
             f"The squared error (Brier score) is {metrics.brier:.3f}, against "
-            f"{raw[0].brier:.3f} for taking each sequence's largest score."
+            f"{raw[0].brier:.3f} for taking each burst's largest score."
         )
     if summary.update:
         yield _update(summary.update, metrics)
@@ -149,7 +128,7 @@ def _fitted_classes(summary: Summary) -> list[Metrics]:
 
 
 def _species(summary: Summary) -> Iterator[str]:
-    if _is_void(summary, "probabilities") and not _is_misfit(summary):
+    if not has_sound_check(summary):
         return
     named = dict.fromkeys(name for each in summary.doubts for name in each.classes)
     if named:
@@ -162,6 +141,8 @@ def _species(summary: Summary) -> Iterator[str]:
         UNCLEAR: "Unclear, so label more",
         TOO_FEW: "Not enough labels to check on their own",
     }
+    if trust_in(summary) == Trust.NOT_YET:
+        rows = []
     for judged, title in titles.items():
         if names := [str(row.name) for row in rows if row.calibration == judged]:
             yield f"{title}: {listed(names)}."
@@ -173,12 +154,13 @@ def _decisions(summary: Summary) -> Iterator[str]:
     work, total = summary.work, summary.survey.sequences
     decided, unlabelled = work.accepted + work.rejected, total - work.labelled
     if not unlabelled:
-        yield "Every sequence is labelled, so the labels decide."
+        yield "Every burst is labelled, so the labels decide."
         return
+    saving = f" That saves {decided / unlabelled:.0%} of the work."
     yield (
-        f"Of {counted(unlabelled, 'unlabelled sequence')}, {work.accepted:,} are accepted, "
-        f"{work.rejected:,} rejected and {work.to_review:,} left to review. That saves "
-        f"{decided / unlabelled:.0%} of the work."
+        f"Of {counted(unlabelled, 'unlabelled burst')}, {work.accepted:,} are accepted, "
+        f"{work.rejected:,} rejected and {work.to_review:,} left to review."
+        f"{saving if trust_in(summary) >= Trust.WITH_CARE else ''}"
     )
     yield from of_promises(summary)
 
@@ -205,8 +187,8 @@ def _next_steps(summary: Summary) -> Iterator[str]:
         yield "Label more: `burstcal budget` says how many, and `burstcal sample` which."
     if judged != OFF and any(row.calibration == OFF for row in _fitted_classes(summary)):
         yield (
-            "A class that is off still has a valid interval on its total. Before you use its "
-            "probabilities, label more of it: `burstcal sample --favour CLASS`."
+            "Before you use the figures of a class that is off, label more of it: "
+            "`burstcal sample --favour CLASS`."
         )
     if any(each.evidence == "audited" and each.threshold is None for each in accept):
         yield "To repeat a failed audit, draw a new sample. Topping it up voids the guarantee."
@@ -233,4 +215,4 @@ def _more_for_a_project(summary: Summary, holds: bool) -> Iterator[str]:
             "Label more at random, since only those labels can check the probabilities: "
             "`burstcal sample PROJECT --aim random`."
         )
-    yield "Go on labelling with `burstcal review` while its answers still change the species lists."
+    yield "`burstcal review` and `burstcal sample` say what the next 100 answers would buy."

@@ -20,9 +20,9 @@ from burstcal.posterior.plausible import (
 from burstcal.posterior.presence import chance_anywhere, chance_at_sites
 from burstcal.posterior.shared_errors import class_variances
 from burstcal.progress import track
-from burstcal.reading.deployments import Deployments
 from burstcal.results.record import Record
 from burstcal.stats.arrays import Floats, Integers, sum_by
+from burstcal.survey.fieldwork import Fieldwork
 
 NO_SITE = "unknown"
 _ROUNDING = 1e-6
@@ -74,16 +74,14 @@ def status() -> pl.Expr:
 class FittedSurvey:
     """A row is one of `table`, which is in order of site and time."""
 
-    def __init__(self, record: Record, deployments: Deployments | None) -> None:
-        self._record, summary = record, record.summary
+    def __init__(self, record: Record, fieldwork: Fieldwork) -> None:
+        self._record, self.fieldwork, summary = record, fieldwork, record.summary
         self.totals = {row.name: row for row in summary.tables.counts}
-        # sequence, name (the result's for its site), site, start, end, time_lapse, failed
-        rows = _sequences(record, deployments)
+        # The fieldwork's sequences, with `failed` and `name`, the result's for their site.
+        rows = _sequences(record, fieldwork)
         self.table = rows.drop("stored_row", "open")
         self._row = np.argsort(rows["stored_row"].to_numpy()).astype(np.uint32)
-        self.sites = self.table["site"].unique(maintain_order=True)
-        if deployments is not None:
-            self.sites = self.sites.append(deployments.rows["site"]).unique().sort()
+        self.sites = pl.concat([rows["site"], fieldwork.effort.deployments["site"]]).unique().sort()
         self.sequences = Sequences(
             site=self._numbered(self.table["site"]),
             seconds=self.table["start"].dt.epoch("s").fill_null(0).to_numpy(),
@@ -196,8 +194,9 @@ class FittedSurvey:
         return first, after - first
 
 
-def _sequences(record: Record, deployments: Deployments | None) -> pl.DataFrame:
-    table = record.posterior.sequences.with_row_index("stored_row").collect()
-    table = table.with_columns(name=pl.col("site").fill_null(NO_SITE))
-    site = table["name"] if deployments is None else deployments.sites_of(table["name"])
-    return table.with_columns(site=site).sort("site", "start", "sequence")
+def _sequences(record: Record, fieldwork: Fieldwork) -> pl.DataFrame:
+    own = record.posterior.sequences.with_row_index("stored_row").select(
+        "stored_row", "sequence", "failed", "open", name=pl.col("site").fill_null(NO_SITE)
+    )
+    table = fieldwork.sequences.join(own, "sequence").collect()
+    return table.with_columns(pl.col("site").fill_null(NO_SITE)).sort("site", "start", "sequence")

@@ -9,6 +9,7 @@ from msgspec import UNSET, Struct, UnsetType
 from burstcal.decisions.policy import Policy
 from burstcal.fitting.checks.metrics import Row
 from burstcal.fitting.checks.records import BurstFigures, Metrics, UpdateGains
+from burstcal.fitting.labellers import Labellers
 from burstcal.notices import Notice, notes_in, texts
 from burstcal.options import Holdout, ModelName, Rule, Update
 from burstcal.survey.inputs import Input
@@ -77,6 +78,14 @@ class Total(Struct, rename={"name": "class"}):
     from_0_8: int | None = None  # None in the first release's results
 
     @property
+    def design_lower(self) -> float | None:
+        return self.lower
+
+    @property
+    def design_upper(self) -> float | None:
+        return self.upper
+
+    @property
     def size(self) -> float:
         """To rank the classes by."""
         return self.over_half if self.estimate is None else self.estimate
@@ -133,6 +142,7 @@ class Summary(Struct, kw_only=True, omit_defaults=True):
     not_empty: Metrics | None = None
     bursts: BurstFigures | None = None
     update: UpdateGains | None = None
+    labellers: Labellers | None = None  # None where every label is final
     policy: Policy
     work: Work
     tables: Tables

@@ -1,123 +1,160 @@
-"""From a result to the ecologist's tables and their summary."""
+"""From a fitted survey to the ecologist's tables and their summary."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from burstcal.errors import listed
 from burstcal.notices import Notice, notes_in, texts
-from burstcal.posterior.chances import Basis, SurveyChances
-from burstcal.reading.deployments import Deployments
-from burstcal.results.estimate import tables as estimate_tables
-from burstcal.results.estimate.class_figures import ClassFigures, figures_of
+from burstcal.posterior.plausible import SURVEYS, Chances, Records, stream_of
 from burstcal.results.estimate.events import require_independence
-from burstcal.results.estimate.intervals import LEVEL, SURVEYS
+from burstcal.results.estimate.groupings import SITE
+from burstcal.results.estimate.intervals import LEVEL
+from burstcal.results.estimate.layout import Layout, Question, layout_of, notices_of
 from burstcal.results.estimate.summary import (
-    Effort,
+    EffortFacts,
     EstimateSettings,
     EstimateSummary,
-    EstimateTables,
     Labelling,
 )
-from burstcal.results.estimate.survey_layout import SITE, Layout, layout_of
+from burstcal.results.estimate.tables import TABLES
+from burstcal.results.estimate.tally import Found, Subject, Table, within
+from burstcal.results.fitted import FittedSurvey
 from burstcal.results.record import Record
-from burstcal.results.summary import SUMMARY_VERSION
-from burstcal.survey.inputs import Input
+from burstcal.results.summary import SUMMARY_VERSION, Summary
+from burstcal.survey.names import name_key
 from burstcal.workers.pool import Workers
+
+# A class with fewer sequences in doubt than this has none in any interval.
+_NEGLIGIBLE = 0.02
+_ONLY_IN_FILES = ("site_species", "effort", "activity_sun", "activity_groups")
 
 
 @dataclass(frozen=True)
 class Estimated:
-    tables: dict[str, pl.DataFrame]
+    tables: dict[str, pl.DataFrame]  # by the names of their files
+    classes: pl.DataFrame  # the table `species`, with what each class's numbers rest on
     summary: EstimateSummary
+    result: Summary  # of the fit
+    merges: list[tuple[str, str]]  # each name that counts as another
     notices: list[Notice]
 
 
-def estimate_survey(
-    record: Record, deployments: Deployments | None, by: Sequence[str], minutes: float, seed: int
-) -> Estimated:
-    require_independence(minutes)
-    survey, given = SurveyChances(record, deployments), record.summary
-    layout = layout_of(survey, deployments, by, minutes)
-    of_class = partial(figures_of, survey=survey, layout=layout, seed=seed)
-    classes = sorted(
-        Workers().map(of_class, list(survey.totals), "Drawing plausible surveys"), key=_rank
-    )
-    species = estimate_tables.species(classes, survey.totals)
-    tables = {
-        "species": species.select(estimate_tables.SPECIES_COLUMNS),
-        "site_species": estimate_tables.site_species(classes, survey.sites),
-        "rates": estimate_tables.rates(classes, layout),
-        "contrasts": estimate_tables.contrasts(classes),
-    }
-    tables["activity"], tables["overlap"] = estimate_tables.activity(classes, seed)
-    signs = species.filter("listed")["class"]
-    shown = tables | {
-        "species": species,
-        "sites": estimate_tables.sites(layout, tables["site_species"]),
-        "rates": tables["rates"].filter(
-            pl.col("by") != SITE, pl.col("class").is_in(signs.implode())
-        ),
-    }
-    notices = [*given.doubts, *layout.notices, *_of_classes(classes)]
-    contrasted = [each.by for each in layout.groupings if each.contrasted]
+def estimate_survey(survey: FittedSurvey, record: Record, asked: Question) -> Estimated:
+    result = record.summary
+    require_independence(asked.minutes)
+    layout = layout_of(survey, asked)
+    tables = _tables(survey, layout)
+    tables["effort"] = asked.period.cut(layout.effort.periods).sort("site", "start")
+    classes = tables.pop("classes")
+    notices = [*result.doubts, *layout.effort.notices, *notices_of(layout)]
+    errors = classes["expected_errors"]
     summary = EstimateSummary(
         format_version=SUMMARY_VERSION,
         burstcal=version("burstcal"),
-        settings=EstimateSettings(
-            minutes, contrasted, seed, SURVEYS, LEVEL, given.policy.targets.confidence
-        ),
-        inputs=[*given.inputs, *_inputs(deployments)],
-        simulated=given.simulated,
-        survey=given.survey,
+        settings=_settings(layout, result),
+        inputs=list(dict.fromkeys([*result.inputs, *layout.effort.inputs])),
+        simulated=result.simulated,
+        survey=result.survey,
         labels=Labelling(
-            given.work.labelled,
-            given.labels.sample,
-            given.metrics.calibration if given.metrics else None,
+            result.work.labelled,
+            min(result.labels.sample, result.work.labelled),
+            result.metrics.calibration if result.metrics else None,
         ),
         effort=_effort(layout),
-        tables=EstimateTables(*(shown[n].to_dicts() for n in EstimateTables.__struct_fields__)),
-        warnings=list(dict.fromkeys([*texts(notices), *given.warnings])),
-        doubts=given.doubts,
+        expected_list_errors=float(errors.sum()) if errors.count() else None,
+        tables=_in_brief(tables, classes),
+        warnings=list(dict.fromkeys([*texts(notices), *result.warnings])),
+        doubts=[each for each in dict.fromkeys(notices) if each.doubts],
         notes=list(notes_in(notices)),
     )
-    return Estimated(tables, summary, notices)
+    merges = [each for each in record.model.class_map.items() if each[0] != name_key(each[1])]
+    return Estimated(tables, classes, summary, result, merges, notices)
 
 
-def _rank(figures: ClassFigures) -> tuple[float, float, str]:
-    """The commonest first."""
-    size = np.nanmax([figures.events[0, 0], figures.events[1, 0], 0])
-    return -size, -np.nanmax([figures.sequences[0], figures.confirmed.sum()]), figures.name
+def _tables(survey: FittedSurvey, layout: Layout) -> dict[str, pl.DataFrame]:
+    tables = [kind(survey, layout) for kind in TABLES]
+    counting = partial(_count_class, survey=survey, layout=layout, tables=tables)
+    # The largest go first, so that no thread is left with one at the end.
+    names = sorted(survey.totals, key=lambda name: -survey.totals[name].size)
+    classes = Workers().map(counting, names, "Drawing plausible surveys")
+    classes.sort(
+        key=lambda each: (-each[0].events, -survey.totals[each[0].name].size, each[0].name)
+    )
+    frames: dict[str, pl.DataFrame] = {}
+    for number, table in enumerate(tables):
+        frames |= table.frames([(subject, parts[number]) for subject, parts in classes])
+    return frames
 
 
-def _of_classes(classes: Sequence[ClassFigures]) -> Iterator[Notice]:
-    if names := [each.name for each in classes if each.basis == Basis.CONTRADICTED]:
-        yield Notice(
-            "contradicted",
-            f"The random labels contradict the model for {listed(names)}, so only what people "
-            "saw is counted there. Label more of those classes, and run again.",
-        )
+def _count_class(
+    name: str, survey: FittedSurvey, layout: Layout, tables: Sequence[Table[Any]]
+) -> tuple[Subject, list[Any]]:
+    chances, basis = survey.of(name), survey.basis(name)
+    random, blocks, sizes = stream_of(name, "tables", layout.asked.seed), [], []
+    for records in _surveys(survey, chances, layout.asked.seed):
+        found = Found(chances, within(records, layout.inside), layout, random)
+        blocks.append([table.count(found) for table in tables])
+        sizes.append((records.n_surveys, len(records.row), len(found.firsts)))
+    n_surveys, sequences, events = np.sum(sizes, axis=0)
+    is_scaled = basis.is_drawn and n_surveys > 1 and sequences > 0
+    scale = chances.expected * n_surveys / sequences if is_scaled else 1.0
+    subject = Subject(name, basis, scale, round(scale * events / n_surveys))
+    return subject, [
+        table.of_class(subject, [np.concatenate(each) for each in zip(*counts, strict=True)])
+        for table, counts in zip(tables, zip(*blocks, strict=True), strict=True)
+    ]
 
 
-def _effort(layout: Layout) -> Effort:
-    first, last = layout.period or (None, None)
-    days = float(layout.groupings[0].days[0])
-    return Effort(
-        len(layout.sites),
-        None if np.isnan(days) else days,
-        first,
-        last,
-        "deployments" if layout.from_table else "images",
-        layout.has_times,
+def _surveys(survey: FittedSurvey, chances: Chances, seed: int) -> Iterable[Records]:
+    """One is enough where there is nothing to draw."""
+    if not survey.basis(chances.name).is_drawn:
+        return [Records.single(chances.row[chances.confirmed])]
+    likely = chances.probability > 0.5
+    in_doubt = chances.expected - 2 * chances.probability[likely].sum() + likely.sum()
+    is_partly_counted = (chances.count > 0).any() and (chances.count[likely] <= 0).any()
+    if in_doubt > _NEGLIGIBLE or is_partly_counted:
+        return survey.surveys(chances, SURVEYS, seed)
+    return [Records.single(chances.row[likely])]
+
+
+def _settings(layout: Layout, result: Summary) -> EstimateSettings:
+    asked, period = layout.asked, layout.asked.period
+    return EstimateSettings(
+        asked.minutes,
+        [each.by for each in layout.groupings if each.contrasted],
+        asked.seed,
+        SURVEYS,
+        LEVEL,
+        result.policy.targets.confidence,
+        asked.occasion_days,
+        *(day.isoformat() if day else None for day in (period.first_day, period.last_day)),
     )
 
 
-def _inputs(deployments: Deployments | None) -> list[Input]:
-    if deployments is None:
-        return []
-    path = deployments.table.source.path
-    return [Input("deployments", str(path.resolve()) if path else None, "plain", None)]
+def _effort(layout: Layout) -> EffortFacts:
+    # A spell that ends at midnight has none of the next day.
+    last = pl.max("end") - pl.duration(seconds=1)
+    days = layout.spells.select(pl.min("start"), last).cast(pl.Date).cast(pl.String).row(0)
+    return EffortFacts(
+        len(layout.sites),
+        layout.groups["trap_days"][0],
+        days[0],
+        days[1],
+        "images" if layout.effort.source is None else "deployments",
+        layout.has_times,
+        int(layout.inside.sum()),
+    )
+
+
+def _in_brief(tables: dict[str, pl.DataFrame], classes: pl.DataFrame) -> dict[str, Any]:
+    """Without the long tables' rows of single sites, or of classes with no sign of them."""
+    signs = pl.col("class").is_in(classes.filter("listed")["class"].implode())
+    brief = {name: each for name, each in tables.items() if name not in _ONLY_IN_FILES}
+    brief["species"] = classes
+    brief["rates"] = tables["rates"].filter(pl.col("by") != SITE, signs)
+    return {name: each.to_dicts() for name, each in brief.items()}

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
 from burstcal.stats.arrays import Floats
 
@@ -12,10 +13,20 @@ SURVEYS = 400
 
 
 def interval(values: NDArray[Any]) -> Floats:
-    """The median, the lower and the upper end, over the first axis. Each is one of the values."""
+    """The mean, the lower and the upper end, over the first axis."""
     ordered, last = np.sort(values, axis=0), len(values) - 1
     tail = int(last * (1 - LEVEL) / 2)
-    return np.asarray(ordered[[last // 2, tail, last - tail]], dtype=np.float64)
+    lower, upper = ordered[tail], ordered[last - tail]
+    return np.array([values.mean(axis=0).clip(lower, upper), lower, upper], dtype=np.float64)
+
+
+def share_interval(part: Floats, whole: Floats) -> Floats:
+    """Of one count over another. NaN where most surveys have none of the second."""
+    some = whole > 0
+    if some.mean() < 0.5:
+        return np.full(3, np.nan)
+    _, lower, upper = interval(part[some] / whole[some])
+    return np.array([np.clip(part.sum() / whole.sum(), lower, upper), lower, upper])
 
 
 def resampled_interval(values: Floats, resampled: Floats) -> Floats:
@@ -23,3 +34,15 @@ def resampled_interval(values: Floats, resampled: Floats) -> Floats:
     middle = interval(values)[0]
     _, lower, upper = interval(resampled - resampled.mean(axis=0) + values.mean(axis=0))
     return np.array([middle, np.minimum(lower, middle), np.maximum(upper, middle)])
+
+
+def mixture_interval(means: Floats, errors: Floats) -> Floats:
+    """The two ends for a figure that has a normal error of its own in each survey."""
+    tails = np.array([(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    own = means + special.ndtri(tails)[:, None] * errors
+    low, high = own.min(axis=1), own.max(axis=1)
+    while (high - low).max() > 1e-4:
+        middle = (low + high) / 2
+        is_below = special.ndtr((middle[:, None] - means) / errors).mean(axis=1) < tails
+        low, high = np.where(is_below, middle, low), np.where(is_below, high, middle)
+    return np.asarray((low + high) / 2)

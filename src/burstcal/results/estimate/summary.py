@@ -1,4 +1,4 @@
-"""`summary.json` of `estimate`: every number in the survey's report. Keys may only be added."""
+"""`summary.json` of `estimate`: what the survey's report rests on. Keys may only be added."""
 
 from typing import Literal
 
@@ -11,37 +11,34 @@ from burstcal.results.summary import SurveyFacts, Verdict
 from burstcal.survey.inputs import Input
 
 
-class EstimateSettings(Struct):
+class EstimateSettings(Struct, rename={"from_": "from"}):
     independence_minutes: float
     by: list[str]  # the groupings that are contrasted
     seed: int
     surveys: int  # plausible ones
     level: float  # of the intervals
-    design_level: float  # of the design intervals
+    design_level: float  # of the check by the random answers alone
+    occasion_days: int
+    from_: str | None
+    until: str | None
 
 
-class Effort(Struct):
+class EffortFacts(Struct):
+    """Within the period."""
+
     sites: int
     trap_days: float | None
     first_day: str | None
     last_day: str | None
     source: Literal["deployments", "images"]
     has_times: bool
+    sequences: int
 
 
 class Labelling(Struct):
     labelled: int
     random: int
     calibration: Calibration | None  # None where no random labels checked the model
-
-
-class EstimateTables(Struct):
-    species: list[Row]  # that of species.csv, with each class's basis and design interval
-    sites: list[Row]
-    rates: list[Row]  # but for those of single sites, and of classes with no sign of them
-    contrasts: list[Row]
-    activity: list[Row]
-    overlap: list[Row]
 
 
 class EstimateSummary(Struct, kw_only=True):
@@ -53,8 +50,11 @@ class EstimateSummary(Struct, kw_only=True):
     simulated: bool
     survey: SurveyFacts
     labels: Labelling
-    effort: Effort
-    tables: EstimateTables
+    effort: EffortFacts
+    # The false and missed entries of the sites' lists, among the classes that are estimated.
+    expected_list_errors: float | None
+    # `species` has each class's basis and check too. Rows of single sites are left out.
+    tables: dict[str, list[Row]]
     warnings: list[str]
     doubts: list[Notice]
     notes: list[str]

@@ -1,52 +1,152 @@
-"""What the tables need of one class, counted in each plausible survey."""
+"""What a table is: something that counts one class in blocks of plausible surveys."""
 
-from collections.abc import Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, TypeVar
 
 import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
-from burstcal.posterior.plausible import Records, Sequences
-from burstcal.results.estimate.activity import BINS, time_of_day
-from burstcal.results.estimate.events import events_among
-from burstcal.stats.arrays import Floats, Integers, run_starts, sum_by
+from burstcal.posterior.plausible import Chances, Records
+from burstcal.results.estimate.events import independent
+from burstcal.results.estimate.groupings import Grouping
+from burstcal.results.estimate.intervals import interval
+from burstcal.results.estimate.layout import Layout
+from burstcal.results.fitted import Basis, FittedSurvey
+from burstcal.stats.arrays import Flags, Floats, Integers, run_starts, sum_by
+
+Part = TypeVar("Part")
+Counts = Sequence[NDArray[Any]]  # each has the surveys on its first axis
+ENDS = ("", "_lower", "_upper")
+_SHOWN = {Basis.UNCHECKED: [0], Basis.SEEN: [1], Basis.CONTRADICTED: [1], Basis.WITHHELD: []}
 
 
 @dataclass(frozen=True)
-class Counting:
-    """A unit is one deployment in one month, of which every group is made up."""
+class Subject:
+    """A class, once its surveys are drawn."""
 
-    sequences: Sequences
-    unit: Integers  # of each sequence; -1 where it can be no event
-    minutes: float
+    name: str
+    basis: Basis
+    # Its expected sequences over their mean in the draws. Times this, a mean loses most of the
+    # draws' own chance, and agrees with the result's totals.
+    scale: float
+    events: int  # to rank the classes by
+
+    def shown(self, figures: Floats) -> Floats:
+        """Of an estimate and the two ends of its interval, those that the basis allows."""
+        allowed, left = _SHOWN.get(self.basis, [0, 1, 2]), np.full(figures.shape, np.nan)
+        left[allowed] = figures[allowed]
+        return left
+
+    def total(self, counts: Floats) -> Floats:
+        """The whole number expected of something that adds up, and its interval."""
+        mean, lower, upper = interval(counts)
+        return np.array([np.round(mean * self.scale).clip(lower, upper), lower, upper])
 
 
 @dataclass(frozen=True)
-class Tally:
-    sequences: Integers  # by survey
-    times: Integers  # events, survey by time of day
-    # The events of each survey and unit that has any.
+class Found:
+    """A class's records within the period, in a block of plausible surveys."""
+
+    chances: Chances
+    records: Records
+    layout: Layout
+    random: np.random.Generator
+
+    @cached_property
+    def triggered(self) -> Records:
+        """The records that can be events."""
+        return within(self.records, self.layout.countable)
+
+    @cached_property
+    def firsts(self) -> Integers:
+        """Where in `triggered` each event begins."""
+        records, layout = self.triggered, self.layout
+        place = records.survey * layout.sequences.n_sites + layout.sequences.site[records.row]
+        seconds = layout.sequences.seconds[records.row]
+        return np.flatnonzero(independent(place, seconds, layout.asked.minutes))
+
+    @cached_property
+    def events(self) -> Records:
+        records = self.triggered
+        return Records(records.survey[self.firsts], records.row[self.firsts], records.n_surveys)
+
+    @cached_property
+    def events_by_unit(self) -> "Sums":
+        return Sums.of(self.events, self.layout)
+
+    @cached_property
+    def records_by_unit(self) -> "Sums":
+        """They tell where the class is, so events serve where every record can be one."""
+        if self.triggered is self.records:
+            return self.events_by_unit
+        return Sums.of(self.records, self.layout)
+
+    def by_row(self, values: NDArray[Any], otherwise: int) -> NDArray[np.int16]:
+        """A small whole number for each listed pair, as one for each sequence."""
+        spread = np.full(len(self.layout.sequences), otherwise, dtype=np.int16)
+        spread[self.chances.row] = values
+        return spread
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Of records, for each survey and unit that has any. A unit may come more than once."""
+
     survey: Integers
     unit: Integers
-    events: Integers
+    starts: Integers  # among the records
+    values: Integers
+    n_surveys: int
 
-    def by_group(self, group: Integers, n_groups: int) -> Floats:
-        """Events, survey by group. `group` is that of each unit; -1 is none."""
-        cell, width = self.survey * (n_groups + 1) + group[self.unit] + 1, n_groups + 1
-        return sum_by(cell, self.events, len(self.sequences) * width).reshape(-1, width)[:, 1:]
+    @classmethod
+    def of(cls, records: Records, layout: Layout) -> "Sums":
+        unit = layout.unit[records.row]
+        starts = run_starts(records.survey, unit)
+        sizes = np.diff(starts, append=len(unit))
+        return cls(records.survey[starts], unit[starts], starts, sizes, records.n_surveys)
+
+    def by(self, grouping: Grouping, values: Integers | None = None) -> Floats:
+        """Survey by group: the records, or the sum of their `values`."""
+        sums = self.values if values is None else np.add.reduceat(values, self.starts)
+        width = len(grouping.names) + 1
+        cell = self.survey * width + (grouping.group + 1)[self.unit]
+        return sum_by(cell, sums, self.n_surveys * width).reshape(-1, width)[:, 1:]
 
 
-def tally(blocks: Iterable[Records], counting: Counting) -> Tally:
-    sequences, parts, first = counting.sequences, [], 0
-    for records in blocks:
-        events = records.take(counting.unit[records.row] >= 0)
-        events = events_among(events, sequences, counting.minutes)
-        unit = counting.unit[events.row]
-        # Rows are by site and time, so a unit's events mostly lie together.
-        starts = run_starts(events.survey, unit)
-        runs = first + events.survey[starts], unit[starts], np.diff(starts, append=len(unit))
-        events = events.take(sequences.timed[events.row])
-        cell = events.survey * BINS + time_of_day(sequences.seconds[events.row])
-        times = np.bincount(cell, minlength=records.n_surveys * BINS).reshape(-1, BINS)
-        parts.append((records.counts, times, *runs))
-        first += records.n_surveys
-    return Tally(*map(np.concatenate, zip(*parts, strict=True)))
+class Table(ABC, Generic[Part]):
+    """Classes are counted side by side on threads, so only `__init__` may set anything."""
+
+    def __init__(self, survey: FittedSurvey, layout: Layout) -> None:
+        self.survey, self.layout = survey, layout
+
+    @abstractmethod
+    def count(self, found: Found) -> Counts:
+        """What the table needs of each survey in a block."""
+
+    @abstractmethod
+    def of_class(self, subject: Subject, counts: Counts) -> Part:
+        """From the counts of all blocks, what is kept of the class."""
+
+    @abstractmethod
+    def frames(self, parts: Sequence[tuple[Subject, Part]]) -> dict[str, pl.DataFrame]:
+        """Each file's table by its name, from the classes' parts. The commonest come first."""
+
+
+def within(records: Records, sequences: Flags) -> Records:
+    if sequences.all() or (wanted := sequences[records.row]).all():
+        return records
+    return records.take(wanted)
+
+
+def frame_of(rows: Iterable[Sequence[Any]], text: str, numbers: str) -> pl.DataFrame:
+    """With columns named as in a CSV's header. NaN is a blank."""
+    schema = dict.fromkeys(text.split(","), pl.String) | dict.fromkeys(numbers.split(","), float)
+    return pl.DataFrame(list(rows), schema, orient="row").fill_nan(None)
+
+
+def with_ends(*names: str) -> list[str]:
+    return [name + end for name in names for end in ENDS]
