@@ -18,7 +18,7 @@ import psutil
 from benchmarks.replay import DATA, show
 
 MILLION = 1_000_000
-FIRST_RELEASE = "7e0650c"
+RELEASE = "d2ecae4"
 TYPED_DECODE = """
 import sys, msgspec
 class Box(msgspec.Struct, gc=False):
@@ -68,24 +68,31 @@ def watch(process, ended, sizes):
 
 def row(work, ours, **against):
     ratios = "; ".join(
-        f"{ours[0] / other[0]:.2f} × {name.replace('_', ' ')} ({ours[1] / other[1]:.2f} in CPU)"
+        f"{ours[0] / other[0]:.2f} × {name.replace('_', ' ')} ({ours[1] / other[1]:.2f} in CPU, "
+        f"{ours[2] / other[2]:.2f} in memory)"
         for name, other in against.items()
     )
     return {"work": work, "seconds": ours[0], "CPU": ours[1], "GiB": ours[2], "against": ratios}
 
 
-def against_first_release(folder, arguments, repeats=1):
-    """Nothing outside a clone that has its commit."""
-    source = folder / FIRST_RELEASE / "src"
+def release_in(folder):
+    """The source of the release to compare with. None outside a clone that has its commit."""
+    source = folder / RELEASE / "src"
     if not source.is_dir():
-        packed = subprocess.run(["git", "archive", FIRST_RELEASE, "src"], capture_output=True)
+        packed = subprocess.run(["git", "archive", RELEASE, "src"], capture_output=True)
         if packed.returncode:
-            return {}
+            return None
         source.parent.mkdir(exist_ok=True)
         subprocess.run(["tar", "-x", "-C", source.parent], input=packed.stdout, check=True)
-    timed("-c", "import burstcal.cli.run", source=source)  # so that it is compiled too
-    elsewhere = [*arguments[:-1], f"{arguments[-1]}-{FIRST_RELEASE}"]
-    return {FIRST_RELEASE: timed(*elsewhere, source=source, repeats=repeats)}
+    timed("-m", "compileall", "-q", source)
+    return source
+
+
+def against_release(folder, arguments, repeats=1):
+    if (source := release_in(folder)) is None:
+        return {}
+    elsewhere = [*arguments[:-1], f"{arguments[-1]}-{RELEASE}"]
+    return {RELEASE: timed(*elsewhere, source=source, repeats=repeats)}
 
 
 def archive(folder, n_classes=30, millions=1):
@@ -96,8 +103,9 @@ def archive(folder, n_classes=30, millions=1):
         # In a process of its own, since a child's peak memory starts from its parent's.
         make = "import sys, pathlib; from benchmarks.large_files import megadetector_file\n"
         make += f"truth = megadetector_file(pathlib.Path(sys.argv[1]), {millions * MILLION}, "
-        make += f"{n_classes})\ntruth.sample(1000, seed=1).write_csv(sys.argv[2])"
-        timed("-c", make, path, labels)
+        make += f"{n_classes})\ntruth.sample(1000, seed=1).write_csv(sys.argv[2])\n"
+        make += "truth.sample(5000, seed=1).write_csv(sys.argv[3])"
+        timed("-c", make, path, labels, path.with_suffix(".5000.csv"))
     return ["-m", "burstcal", "run", path, "--labels", labels, "-o", path.with_suffix("")]
 
 
@@ -113,7 +121,7 @@ def million(folder):
         f"1 million images, {path.stat().st_size / 1e6:.0f} MB",
         ours,
         typed_decode=timed("-c", TYPED_DECODE, path, repeats=3),
-        **against_first_release(folder, arguments, repeats=3),
+        **against_release(folder, arguments, repeats=3),
     )
 
 
@@ -125,7 +133,7 @@ def project(folder):
         "add 1,000 labels": ["add", place, "--labels", labels],
         "run": ["run", place],
         "estimate": ["estimate", place, "-o", place / "tables"],
-        "the first aimed batch": ["sample", place, "-n", 100, "-o", place / "first.csv"],
+        "add 5,000 labels": ["add", place, "--labels", scores.with_suffix(".5000.csv")],
         "the next batch": ["sample", place, "-n", 100, "-o", place / "next.csv"],
     }
     for work, words in commands.items():
@@ -161,8 +169,26 @@ def surveys(folder):
         rows.join(chosen, "sequence").write_csv(folder / "labels.csv")
         flags = ["--labels", folder / "labels.csv", "-o", folder / name]
         arguments = ["-m", "burstcal", "run", scores, *flags]
-        before = against_first_release(folder, arguments, repeats=3)
+        before = against_release(folder, arguments, repeats=3)
         yield row(name, timed(*arguments, repeats=3), **before)
+
+
+def estimate(folder):
+    """On a project of malawi-large with 1,000 answers: with the fit, and after it."""
+    scores, labels = (DATA / "malawi-large" / f"{kind}.csv.gz" for kind in ("scores", "labels"))
+    rows = pl.read_csv(labels)
+    chosen = rows.select("sequence").unique().sort("sequence").sample(1000, seed=1)
+    rows.join(chosen, "sequence").write_csv(folder / "labels.csv")
+    times = {}
+    for name, source in {"ours": None, RELEASE: release_in(folder)}.items():
+        shutil.rmtree(place := folder / f"park-{name}", ignore_errors=True)
+        timed("-m", "burstcal", "start", scores, "-o", place, source=source)
+        timed("-m", "burstcal", "add", place, "--labels", folder / "labels.csv", source=source)
+        times[name] = [
+            timed("-m", "burstcal", "estimate", place, source=source, repeats=n) for n in (1, 3)
+        ]
+    for at, work in enumerate(("estimate, with the fit", "estimate, after the fit")):
+        yield row(work, times["ours"][at], **{RELEASE: times[RELEASE][at]})
 
 
 def tools(folder):
@@ -189,7 +215,12 @@ def tools(folder):
 
 
 def main():
-    parts = {"surveys": surveys, "million": million, "five-million": five_million}
+    parts = {
+        "surveys": surveys,
+        "estimate": estimate,
+        "million": million,
+        "five-million": five_million,
+    }
     parts |= {"project": project, "classes": many_classes, "dask": cluster, "tools": tools}
     parser = argparse.ArgumentParser(description=__doc__)
     usual = ["surveys", "million"]

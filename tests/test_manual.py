@@ -1,6 +1,5 @@
 """Runs each page's `console` and `python` blocks in order, on simulated files."""
 
-import json
 import re
 import shlex
 import urllib.request
@@ -40,8 +39,9 @@ def brief_visits(monkeypatch, capsys):
 
     def visit():
         address = re.search(r"http://\S+", capsys.readouterr().out)[0]
-        with urllib.request.urlopen(f"{address}api/sheet") as response:
-            assert json.load(response)["classes"]
+        browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
+        with browser.open(address) as response:
+            assert b"<script" in response.read()
 
     monkeypatch.setattr("burstcal.api.review.wait_for_ctrl_c", visit)
     monkeypatch.setattr("webbrowser.open", lambda address: None)

@@ -117,7 +117,7 @@ def test_a_store_cut_short_at_any_length_is_refused(tmp_path):
 
 def test_exports_repeat_doubts_and_need_no_withdrawn_number(folder, tmp_path):
     ranked = read_result(folder).commonest_classes
-    burstcal.export(folder, tmp_path / "before.csv", to="camtrapr")
+    burstcal.export(folder, tmp_path / "before.csv", to="camtrapr", accepted=True)
     edit(folder / "counts.csv", lambda t: t.with_columns(estimate=None, lower=None, upper=None))
     edit(folder / "site_counts.csv", lambda t: t.with_columns(expected=None))
     summary = json.loads((folder / "summary.json").read_text())

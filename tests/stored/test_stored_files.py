@@ -14,11 +14,16 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import burstcal
+from burstcal.answers.looks import Manner
+from burstcal.answers.reply import Reply
 from burstcal.api.result import record_of
 from burstcal.fitting.fingerprint import is_same
 from burstcal.models import features
 from burstcal.models.recipe import Recipe
+from burstcal.stored import review_store
 from burstcal.stored.result_folder import read_result
+from burstcal.stored.sheet import read_sheet
+from burstcal.tabular.source import Source
 
 
 @pytest.fixture
@@ -80,3 +85,13 @@ def test_an_audit_of_version_1_is_finished_on_its_model_despite_new_options(v1, 
     assert again.summary["policy"]["accept"][0]["evidence"] == "audited"
     stored = pl.read_csv(v1 / "result/probabilities.csv").select("sequence", "class", "probability")
     assert_frame_equal(again.probabilities.select(stored.columns), stored, abs_tol=1e-5)
+
+
+def test_a_review_store_of_version_1_takes_a_second_look_beside_its_answers(v1):
+    store, rows = v1 / "sample.review.sqlite", read_sheet(Source(v1 / "sample.csv")).rows
+    before = review_store.stored_labels(store)
+    row = rows.filter(sequence=before["sequence"][0])
+    review_store.record(store, row, [Reply(row["sequence"][0], ["lynx"])], Manner.BLIND, "Ada")
+    after = review_store.stored_labels(store)
+    assert_frame_equal(after.filter(labeller=""), before)
+    assert after.filter(labeller="Ada")["class"].to_list() == ["lynx"]

@@ -12,9 +12,11 @@ from pathlib import Path
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from projects import standing
 
 import burstcal
 from burstcal.models import features
+from burstcal.stored.ledger_file import LedgerFile
 from burstcal.stored.result_folder import read_result
 
 STORED = Path(__file__).with_name("v2")
@@ -67,3 +69,14 @@ def test_the_project_keeps_its_options_and_goes_on(v2):
     assert (added.summary["added"], added.summary["answers"], added.warnings) == (10, 140, ())
     asked = burstcal.sample(v2 / "park", 20).sheet["sequence"]
     assert len(set(asked) - set(theirs["sequence"])) == 20
+
+
+def test_the_ledger_is_upgraded_only_when_it_is_written_to(v2):
+    ledger = LedgerFile(v2 / "park/labels.sqlite")
+    stored, before = ledger.path.read_bytes(), standing(v2 / "park").looks
+    assert ledger.path.read_bytes() == stored
+    assert set(before["manner"]) >= {"blind"}
+    assert before["number"].is_unique().all()
+    burstcal.sample(v2 / "park", 1, aim="random")
+    assert ledger.path.read_bytes()[60:64] == (2).to_bytes(4)  # SQLite's `user_version`
+    assert_frame_equal(standing(v2 / "park").looks, before)

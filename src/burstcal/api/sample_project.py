@@ -56,7 +56,7 @@ def sample_project(
     if audit is not None and (audited_project(audit) or Path()).resolve() != folder.resolve():
         raise InputError(f"A project audits its own model. Pass --audit {folder}.")
     # The seed of an audit is its own: another one for the project would change the model.
-    seed = options.pop("seed", None) if audit is not None else None
+    own_seed = options.pop("seed", None) if audit is not None else None
     project = opened(folder, labels, options)
     adding = ["burstcal", "add", str(folder)]
     notices: list[Notice] = []
@@ -66,7 +66,7 @@ def sample_project(
             batch = draw_batch(project, n, _aim_of(project, aim, names))
             rows = batch_rows(batch.asked, project.survey.sequences)
         else:
-            batch, rows, notices = _audit(project, n, seed)
+            batch, rows, notices = _audit(project, n, own_seed)
         if project.settings.own.counting:
             rows = rows.insert_column(2, pl.lit(None, pl.String).alias("count"))
         if path is not None:

@@ -46,8 +46,8 @@ def with_looks(rows: pl.DataFrame, standing: Standing) -> pl.DataFrame:
             look = _apart(look, row["labeller"], row["look"])
         looks[row["key"]] = look
         taken.add((row["number"], look))
-    look = pl.col("key").replace_strict(looks, default=_FINAL, return_dtype=pl.Int64)
-    return rows.with_columns(look=look).drop("key")
+    found = pl.col("key").replace_strict(looks, default=_FINAL, return_dtype=pl.Int64)
+    return rows.with_columns(look=found).drop("key")
 
 
 def _look_of(row: _Row, known: list[_Row], question: int | None, repeats: bool) -> int:

@@ -56,12 +56,13 @@ DETAIL = pl.Struct(
 )
 COUNT = pl.Struct({"class": pl.String, "count": pl.Int64})
 OF_A_SEQUENCE: dict[str, Any] = {"number": int, "sequence": str, "images": TEXTS}
-ANSWERS = pl.Schema(
+_OF_AN_ANSWER: dict[str, Any] = (
     {"id": int, "step": int, **OF_A_SEQUENCE, "classes": TEXTS, "details": pl.List(DETAIL)}
     | {"whole": bool, "origin": str, "weight": float, "round": int, "design": str, "order": int}
     | {"look": int, "manner": str, "labeller": str, "counts": pl.List(COUNT), "notes": str}
     | {"guess": str, "chance": float, "n_images": int}
 )
+ANSWERS = pl.Schema(_OF_AN_ANSWER)
 _STEPS = pl.Schema({"step": int, "kind": str, "at": str, "name": str, "who": str, "facts": str})
 
 

@@ -50,7 +50,7 @@ def looks_of(rows: pl.DataFrame, words: pl.DataFrame, statements: pl.DataFrame) 
         .agg(
             pl.first("labeller", "manner", "guess", "chance"),
             asked=pl.min("batch"),
-            drawn=(Origin.SAMPLE.value == _ORIGIN).any(),
+            drawn=_ORIGIN.eq(Origin.SAMPLE.value).any(),
         )
     )
     found = pl.col("found").fill_null([])
