@@ -16,7 +16,6 @@ from burstcal.notices import Notice, announce
 from burstcal.options import PathLike, checks_options
 from burstcal.project.answer_table import write_answers
 from burstcal.project.folder import open_project
-from burstcal.project.standing import standing_of
 from burstcal.stored.project_files import project_folder
 from burstcal.stored.result_folder import reading_tables
 
@@ -56,7 +55,7 @@ def export(
     if to == "answers":
         if folder is None:
             raise InputError("Only a project has a ledger. A result's is in labels_used.csv.")
-        advice = write_answers(standing_of(open_project(folder)), path)
+        advice = write_answers(folder, path)
     elif to == "deployments-template" and folder:
         # Field dates are filled in before the first labels, so they wait for no result.
         advice = write_template(open_project(folder).survey.sequences, path)

@@ -87,7 +87,8 @@ def _advice(request: Request, rows: pl.DataFrame, privacy: Privacy) -> list[str]
         "species."
         if asked.independence_minutes
         else f"It has {size}, one for each burst and species. One visit can give several: for "
-        f"rates, keep them {INDEPENDENCE_MINUTES:g} minutes apart, as the survey's tables do."
+        f"rates, keep them apart as the survey's tables do ({INDEPENDENCE_MINUTES:g} minutes by "
+        "default)."
     ]
     if asked.surveys:
         lines.append("Analyse each value of the column Survey by itself, and pool the answers.")

@@ -6,6 +6,7 @@ import polars as pl
 
 from burstcal.errors import InputError
 from burstcal.exports.request import Request
+from burstcal.stored.guard import require_replaceable
 from burstcal.tabular.csv_output import write_csv
 from burstcal.tabular.publishing import publish_file
 
@@ -17,6 +18,7 @@ def write(request: Request) -> str:
 def write_template(sequences: pl.LazyFrame, output: Path) -> str:
     if output.exists():
         raise InputError(f"{output} exists already and may be filled in. Choose another output.")
+    require_replaceable([output])
     dates = {"first_image": pl.min("start"), "last_image": pl.max("end")}
     sites = sequences.group_by("site").agg(**dates).collect()
     blank = (

@@ -17,12 +17,13 @@ from burstcal.results.fitted import FittedSurvey
 from burstcal.results.record import Record
 from burstcal.results.summary import SUMMARY_VERSION
 from burstcal.stored.fieldwork import fieldwork_of
+from burstcal.stored.guard import require_replaceable
 from burstcal.stored.manifest import publish_result
 from burstcal.survey.classes import spelled_as
 from burstcal.survey.fieldwork import Fieldwork
 from burstcal.survey.inputs import Input
 from burstcal.survey.paths import file_of, folder_of
-from burstcal.tabular.publishing import publish_file, refuse_inputs
+from burstcal.tabular.publishing import publish_file
 
 GIVE_TIMES = Cure("Give the pictures' folder or a table of times, and run again", option="images")
 _NEED_EFFORT = ("camtrap-dp", "detection-history", "occupancy-queue")
@@ -141,7 +142,7 @@ class Request:
             raise InputError(
                 f"{self.output} is a folder, and {self.format} is one file. Name the file."
             )
-        refuse_inputs([self.output], [each.path for each in self._inputs()])
+        require_replaceable([self.output], self._inputs())
         with publish_file(self.output) as draft:
             yield draft
 

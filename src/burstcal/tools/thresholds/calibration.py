@@ -13,10 +13,12 @@ import polars as pl
 from burstcal.fitting.checks.metrics import stacked
 from burstcal.notices import Notice, announce
 from burstcal.progress import track
+from burstcal.reading.score_files import input_of
 from burstcal.report import numbers, pages
+from burstcal.stored.guard import require_replaceable
 from burstcal.survey.names import lookalike_warnings
 from burstcal.tabular.csv_output import write_csv
-from burstcal.tabular.publishing import publish, refuse_inputs
+from burstcal.tabular.publishing import publish
 from burstcal.tabular.source import Source
 from burstcal.tools.thresholds.auto_review import ClassThresholds, Demands, class_thresholds
 from burstcal.tools.thresholds.result import ThresholdsResult
@@ -117,8 +119,8 @@ def _worth_showing(classes: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
 def _save(
     result: ThresholdsResult, found: dict[str, ClassThresholds], source: Source, folder: Path
 ) -> None:
-    if source.path is not None:
-        refuse_inputs([folder / name for name in FILES.values()], [str(source.path.resolve())])
+    given = input_of(source, "table", "plain", None)
+    require_replaceable([folder / name for name in FILES.values()], [given])
     facts = {
         "notes": result.notes,
         "warnings": result.warnings,

@@ -7,10 +7,12 @@ import polars as pl
 
 from burstcal.errors import InputError, listed
 from burstcal.notices import announce, notes_in
+from burstcal.reading.score_files import input_of
 from burstcal.report import numbers, pages
+from burstcal.stored.guard import require_replaceable
 from burstcal.survey.names import name_key
 from burstcal.tabular.csv_output import write_csv
-from burstcal.tabular.publishing import publish, refuse_inputs
+from burstcal.tabular.publishing import publish
 from burstcal.tabular.source import Source
 from burstcal.tools.thresholds.detection_rounds import verdict_of
 from burstcal.tools.thresholds.detection_sheet import (
@@ -104,8 +106,9 @@ def _save(
     source: Source,
     folder: Path,
 ) -> None:
-    if source.path is not None:
-        refuse_inputs([folder / _TABLE, folder / _CHECKED], [str(source.path.resolve())])
+    given = input_of(source, "table", "plain", None)
+    ours = [folder / _CHECKED] if (folder / _PAGE).exists() else []
+    require_replaceable([folder / name for name in (_TABLE, _CHECKED, _PAGE)], [given], ours=ours)
     score, right = pl.col("score"), pl.col("right")
     marks = checked.drop_nulls("answer").group_by("class")
     scores = marks.agg(yes=score.filter(right), no=score.filter(~right))
