@@ -252,7 +252,9 @@ def test_misuse_is_refused_with_the_way_on(park, survey, tmp_path):
         "burstcal add": lambda: burstcal.run(park, survey.labels_path),
         "a project already": lambda: burstcal.start(survey.scores_path, park),
         "nothing to add": lambda: burstcal.add(park),
-        "`burstcal start` makes": lambda: burstcal.add(tmp_path, labels=some(survey.truth, 5)),
+        "is no project.*`burstcal start`": lambda: burstcal.add(
+            tmp_path, labels=some(survey.truth, 5)
+        ),
         "no label is filled in": lambda: burstcal.add(park, labels=burstcal.sample(park, 5).sheet),
         "no class 'unicorn'": lambda: burstcal.sample(park, 5, species="unicorn"),
         "only in a project": lambda: burstcal.sample(survey.scores_path, 5, aim="rates"),

@@ -23,10 +23,11 @@ def _flags_of(options: Mapping[str, Any], defaults: Mapping[str, Any]) -> list[s
     for name, value in options.items():
         flag = "--" + name.replace("_", "-")
         if isinstance(value, bool):
-            is_negated = not value and defaults.get(name, False) is None
-            words += [flag] * value + [f"--no-{flag[2:]}"] * is_negated
+            if value or defaults.get(name, False) is None:
+                words.append(flag if value else f"--no-{flag[2:]}")
         elif isinstance(value, int | float):
-            words += [flag, str(value).removesuffix(".0")] * (value != defaults.get(name))
+            if value != defaults.get(name):
+                words += [flag, str(value).removesuffix(".0")]
         else:
             words += [
                 w for each in paths_of(value) if each != defaults.get(name) for w in (flag, each)

@@ -94,7 +94,9 @@ def sample(
             rows = audit_sheet(record, n, labels, seed, Reading(**reading))
             warnings = list(before_an_audit(record, len(rows)))
             words, into = record.summary.command_line, paths_of(audit)
-            about = About(record.commonest_classes, words and words + ["-o"] * len(into) + into)
+            about = About(
+                record.commonest_classes, [*words, "-o", *into] if words and into else words
+            )
     if path is not None:
         warnings += repeats(rows, path)
         publish_sheet(rows, about, path)

@@ -62,6 +62,7 @@ def sample_project(
     notices: list[Notice] = []
     kind: StepKind = "sheet" if audit is None else "audit"
     with locked(folder):
+        out = len(standing_of(project).asked.filter("out", pl.col("kind") != "page"))
         if audit is None:
             batch = draw_batch(project, n, _aim_of(project, aim, names))
             rows = batch_rows(batch.asked, project.survey.sequences)
@@ -80,7 +81,7 @@ def sample_project(
             raise
     then = f"Then add it: {as_typed([*adding, '--labels', str(path)])}"
     what = "an audit" if audit is not None else "a random sample" if aim == "random" else "a batch"
-    drawn = Drawn(rows, what, project.reading.images, then, _so_far(project, aim))
+    drawn = Drawn(rows, what, project.reading.images, then, _so_far(project, aim, out))
     return drawn.result(n, path, [*project.notices, *notices])
 
 
@@ -129,15 +130,16 @@ def _audit(project: Project, n: int, seed: int | None) -> tuple[Batch, pl.DataFr
     )
 
 
-def _so_far(project: Project, aim: Aiming | None) -> list[str]:
+def _so_far(project: Project, aim: Aiming | None, earlier: int) -> list[str]:
+    """`earlier` sequences were out on sheets before this one was drawn."""
     standing = standing_of(project)
-    lines = list(of_headway(headway_of(standing)))
+    lines = list(of_headway(replace(headway_of(standing), out=earlier)))
     with suppress(InputError):
         summary = read_summary(project.folder / RESULT)
         wanted = random_labels_wanted(summary) - (len(standing.sample.rows) - summary.labels.sample)
         if aim != "random" and wanted > 0 and random_labels_wanted(summary):
             lines.append(
-                f"A promise that the last run could not give needs about {wanted:,} more random "
-                f"labels. `--aim random -n {wanted}` asks for them."
+                f"To state how reliable the unseen records are, it takes about {wanted:,} more "
+                f"random answers. `--aim random -n {wanted}` asks for them."
             )
     return [textwrap.fill(line, 96) for line in lines]

@@ -45,8 +45,8 @@ class Drawn:
     def result(self, n: int, output: Path | None, notices: Sequence[Notice]) -> SampleResult:
         lines = [*self.lines, f"Drew {self.kind} of {counted(len(self.rows), 'sequence')}."]
         if output is not None:
-            images = ["--images", str(self.images)] * (self.images is not None)
-            unknown = " (add --images and the folder of the pictures)" * (not images)
+            images = [] if self.images is None else ["--images", str(self.images)]
+            unknown = "" if images else " (add --images and the folder of the pictures)"
             lines += [
                 f"Label them from the top{unknown}: "
                 f"{as_typed(['burstcal', 'review', str(output), *images])}",
@@ -55,7 +55,9 @@ class Drawn:
                 self.then,
             ]
         text = f"You asked for {n:,}, and there are only {len(self.rows):,} to draw."
-        short = [Notice("short-sheet", f"{text} The sheet has them all.")] * (len(self.rows) < n)
+        short = (
+            [Notice("short-sheet", f"{text} The sheet has them all.")] if len(self.rows) < n else []
+        )
         sheet = self.rows.with_columns(pl.col("images").list.join(SEPARATOR))
         return SampleResult(sheet, announce([*notices, *short]), output, "\n".join(lines))
 

@@ -75,9 +75,7 @@ def with_audit(
     if not ledger.rounds_from(Origin.AUDIT):
         return model, []
     if not audits:
-        return model, [
-            _unusable("they lack the `design` column that `burstcal sample --audit` wrote.")
-        ]
+        return model, [_unusable("they lack the `design` column that their sheet had.")]
     audit, design, drawn_for = audits[-1]
     is_current = is_same(drawn_for.model, model.fingerprint)
     frozen = model if is_current else refit(ledger.before(design.round, drawn_for.answers))

@@ -48,8 +48,9 @@ def new_project(folder: Path, scores: TableSource, options: Mapping[str, Any]) -
             if (folder / SETTINGS).exists():
                 is_new = False
                 raise InputError(
-                    f"{folder} is a project already, and stays as it is. `burstcal add` gives it "
-                    "new scores or options. For a second project, choose another output."
+                    f"{folder} is a project already, and stays as it is. A second project needs "
+                    "another folder.",
+                    Cure("Give this one new scores or options", command="add"),
                 )
             kept, for_now = _sorted(folder, options)
             kept["scores"] = [_stored(folder, each, "scores") for each in score_sources(scores)]

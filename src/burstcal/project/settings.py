@@ -11,7 +11,7 @@ import msgspec
 
 from burstcal.asking.aiming import Aim
 from burstcal.decisions.policy import Targets
-from burstcal.errors import InputError
+from burstcal.errors import Cure, InputError
 from burstcal.models.recipe import Recipe
 from burstcal.options import (
     CONFIDENCE,
@@ -165,8 +165,8 @@ def text_of(folder: Path) -> str:
         if not folder.exists():
             raise InputError(f"{folder} does not exist. Check its name and folder.") from error
         raise InputError(
-            f"{folder} has no {SETTINGS}. `burstcal start` makes a project, and keeps any answers "
-            "that are there."
+            f"{folder} is no project: it has no {SETTINGS}.",
+            Cure("Make one, which keeps any answers that are there", command="start"),
         ) from error
     except (OSError, UnicodeError) as error:
         raise InputError(

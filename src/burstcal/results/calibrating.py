@@ -50,7 +50,8 @@ def calibrate_survey(
     refit = partial(_refit, frozen, plan)
     model, of_audit = with_audit(model, survey, ledger, block, refit, workers)
     notices = [*survey.warnings, *labelled.notices, *of_audit, *_held_back(training, latest)]
-    notices += [CONTEXT_WARNING] * model.calibrator.context
+    if model.calibrator.context:
+        notices.append(CONTEXT_WARNING)
     settings = replace(plan, recipe=training.recipe).settings
     job = Job("run", settings, [*survey.inputs, *labelled.inputs], words)
     return assemble(job, survey, model, ledger, block, checked, workers, notices)

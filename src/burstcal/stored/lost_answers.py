@@ -23,7 +23,8 @@ def lost_answers(folder: Path, record: Record) -> list[Notice]:
     for path, answered in _answers_in(folder):
         if answered is None:
             text = f"{path} may hold answers, but cannot be read. Pass it as --labels to see why."
-            notices += [Notice("unused-answers", text)] * (str(path.resolve()) not in given)
+            if str(path.resolve()) not in given:
+                notices.append(Notice("unused-answers", text))
         elif len(unused := _unused(answered, named, record)):
             named = pl.concat([named, unused])
             text = (

@@ -12,6 +12,7 @@ from burstcal.answers.ledger import Ledger
 from burstcal.answers.rounds import Origin, Round
 from burstcal.answers.weights import favoured_columns
 from burstcal.decisions.promises import equal_chances
+from burstcal.errors import Cure
 from burstcal.fitting.doubts import label_faults
 from burstcal.fitting.doubts.representativeness import passed_over, unlike_the_survey
 from burstcal.fitting.doubts.traits import TRAITS, tallies_of, traits_of
@@ -134,6 +135,7 @@ def _left_to_other_sheets(
                 "answers-missing",
                 f"The sheet of round {each.number} left out {design.skipped:,} of the sequences "
                 "that it drew, because an audit or a review queue had them. Their answers are "
-                "part of the sample. Fill in that audit or queue, and pass it as --labels too.",
+                "part of the sample. Fill in that audit or queue.",
                 ALL_NUMBERS,
+                cure=Cure("Then give it too", "labels"),
             )

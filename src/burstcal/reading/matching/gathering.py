@@ -9,7 +9,7 @@ import polars as pl
 from burstcal.answers.design import design_from
 from burstcal.answers.label_file import LabelFile
 from burstcal.answers.ledger import Ledger
-from burstcal.errors import InputError
+from burstcal.errors import Cure, InputError
 from burstcal.models.context import with_context
 from burstcal.notices import Notice
 from burstcal.reading.matching.ledgers import match_labels
@@ -32,8 +32,8 @@ def ledger_of(survey: Survey, files: Sequence[LabelFile]) -> tuple[Ledger, list[
     if not filled:
         raise InputError(
             f"{names_of(files)}: no label is filled in. Write in the `class` column what each "
-            "sequence shows, or `empty`; `burstcal review` does that in a browser. Its answers "
-            "are in a file that ends in .review.sqlite, which must lie beside the sheet."
+            "sequence shows, or `empty`. Answers given on the page are in a file that ends in "
+            ".review.sqlite, which must lie beside the sheet."
         )
     ledger, notices = match_labels(filled, survey.sequences, survey.images, vocabulary_of(survey))
     warnings = [each for file in files for each in file.warnings]
@@ -66,8 +66,9 @@ def require_same_gap(survey: Survey, files: Sequence[LabelFile]) -> None:
             gap = design_from(text).gap
             if None not in (gap, survey.gap) and gap != survey.gap:
                 raise InputError(
-                    f"{file.name} was drawn with --gap {gap:g}, and these sequences are grouped "
-                    f"with --gap {survey.gap:g}. Pass --gap {gap:g}, or draw a new sample."
+                    f"{file.name} was drawn with a gap of {gap:g} seconds, and these sequences are "
+                    f"grouped with {survey.gap:g}.",
+                    Cure("Draw a new sample, or use the same gap", "gap", (f"{gap:g}",)),
                 )
 
 
@@ -81,7 +82,8 @@ def _refuse_own_scores(survey: Survey, files: Sequence[LabelFile]) -> None:
         if file.checksum_as_scores and file.checksum_as_scores in scores:
             raise InputError(
                 f"{file.name} is the classifier's own output, so it cannot be the labels too. "
-                "Labels say what a person saw: `burstcal sample` writes a sheet to fill in."
+                "Labels say what a person saw.",
+                Cure("Draw a sheet to fill in", command="sample"),
             )
 
 
