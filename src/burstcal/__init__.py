@@ -7,4 +7,4 @@ They are listed in `__init__.pyi` and load on first use, so that `burstcal --hel
 import lazy_loader
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -8,6 +8,7 @@ from burstcal.exports.privacy import Privacy, privacy_of
 from burstcal.exports.request import Request
 from burstcal.notices import Notice
 from burstcal.options import INDEPENDENCE_MINUTES
+from burstcal.results.estimate.animals import counts_of
 from burstcal.results.estimate.events import independent, require_independence
 from burstcal.tabular.csv_output import write_csv
 
@@ -28,7 +29,7 @@ def write(request: Request) -> str:
         pairs = records.drawn(request, names, asked.surveys)
     else:
         pairs = records.taken(request, privacy.shown).select("sequence", "class", survey=1)
-    pairs = pairs.join(records.counts_of(request.fitted), ["sequence", "class"], how="left")
+    pairs = pairs.join(counts_of(request.fitted), ["sequence", "class"], how="left")
     rows = _events(pairs, sequences, minutes)
     if asked.accepted:
         request.warnings.extend(_undercount(request, privacy.shown, sequences, rows))

@@ -7,7 +7,7 @@ import polars as pl
 from burstcal.errors import Cure, InputError, listed
 from burstcal.exports.request import Request
 from burstcal.notices import Notice
-from burstcal.results.fitted import LIKELY_FROM, Basis, FittedSurvey
+from burstcal.results.fitted import LIKELY_FROM, Basis
 
 _WHY_NOT = {
     Basis.WITHHELD: "The numbers for {} are in doubt. Mend what the result's verdict names.",
@@ -64,17 +64,6 @@ def drawn(request: Request, names: Sequence[str], count: int) -> pl.DataFrame:
             parts.append(rows.with_columns(pl.lit(name).alias("class")))
             first += block.n_surveys
     return pl.concat(parts)
-
-
-def counts_of(survey: FittedSurvey) -> pl.DataFrame:
-    """`sequence`, `class` and `count` of the pairs that a person `counted`."""
-    parts = []
-    for each in map(survey.of, survey.totals):
-        rows = pl.DataFrame(
-            {"sequence": survey.table["sequence"].gather(each.row), "count": each.count}
-        )
-        parts.append(rows.with_columns(pl.lit(each.name).alias("class"), counted=True))
-    return pl.concat(parts).filter(pl.col("count") > 0)
 
 
 def _believed(request: Request, names: Sequence[str], consequence: str) -> list[str]:

@@ -9,6 +9,7 @@ from burstcal.exports.privacy import Privacy
 from burstcal.exports.request import Request
 from burstcal.notices import Notice
 from burstcal.reading.side_tables import read_scientific_names
+from burstcal.results.estimate.animals import counts_of
 from burstcal.survey.names import ANIMAL, CANNOT_TELL, EMPTY, name_key
 from burstcal.tabular.source import Source
 
@@ -34,7 +35,7 @@ def observations_of(request: Request, sequences: pl.DataFrame, privacy: Privacy)
 
 def _records(request: Request, sequences: pl.DataFrame, shown: list[str]) -> pl.DataFrame:
     found = records.taken(request, shown).join(sequences, "sequence", how="semi")
-    found = found.join(records.counts_of(request.fitted), ["sequence", "class"], how="left")
+    found = found.join(counts_of(request.fitted), ["sequence", "class"], how="left")
     names, taxa = found["class"].unique().sort().to_list(), request.fieldwork.taxa
     vague = [name for name in names if name_key(name) == ANIMAL]
     types = {name: _TYPES.get(taxa.of(name).kind, ANIMAL) for name in names}
