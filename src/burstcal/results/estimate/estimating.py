@@ -103,7 +103,7 @@ def _count_class(
     n_surveys, sequences, events = np.sum(sizes, axis=0)
     is_scaled = basis.is_drawn and n_surveys > 1 and sequences > 0
     scale = chances.expected * n_surveys / sequences if is_scaled else 1.0
-    subject = Subject(name, basis, scale, round(scale * events / n_surveys))
+    subject = Subject(chances, basis, scale, round(scale * events / n_surveys))
     return subject, [
         table.of_class(subject, [np.concatenate(each) for each in zip(*counts, strict=True)])
         for table, counts in zip(tables, zip(*blocks, strict=True), strict=True)

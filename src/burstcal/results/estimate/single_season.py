@@ -3,7 +3,7 @@
 It is fitted by maximum likelihood, as unmarked's `occu(~1 ~1)` is, to many surveys at once.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -13,7 +13,7 @@ from burstcal.stats.arrays import Floats, Integers
 
 # With fewer sites that have the class, or fewer repeats there, detection cannot be told.
 FEWEST_SITES, FEWEST_REPEATS = 3, 3
-_EDGE, _MOST_STEPS, _SETTLED = 1e-9, 200, 1e-7
+_EDGE, _MOST_STEPS, _SETTLED = 1e-9, 300, 1e-5
 
 
 @dataclass(frozen=True)
@@ -57,24 +57,32 @@ def pooled_fit(histories: Histories) -> Floats:
 
 
 def _fit(histories: Histories) -> tuple[Floats, Floats]:
-    """By turns: Newton's step for occupancy, and that of EM for detection."""
-    lengths, blank = histories.lengths, histories.sites - histories.found
-    found, watched = histories.found.sum(axis=1), histories.found @ lengths
-    naive = (found / histories.sites.sum()).clip(_EDGE, 1 - _EDGE)
-    occupancy = naive
-    detection = (histories.detections / watched.clip(1)).clip(_EDGE, 1 - _EDGE)
+    """Occupancy and detection, by survey. Each survey is stepped until it has settled."""
+    found, watched = histories.found.sum(axis=1), histories.found @ histories.lengths
+    shares = found / histories.sites.sum(), histories.detections / watched.clip(1)
+    fitted, moving = np.clip(shares, _EDGE, 1 - _EDGE), np.arange(len(found))
     for _ in range(_MOST_STEPS):
-        missed = np.exp(np.log1p(-detection)[:, None] * lengths)
-        odds = (1 - missed) / (1 - occupancy[:, None] * (1 - missed))
-        slope = found / occupancy - np.vecdot(blank, odds)
-        step = slope / (found / occupancy**2 + np.vecdot(blank, odds**2)).clip(_EDGE)
-        before, occupancy = (occupancy, detection), (occupancy + step).clip(naive, 1 - _EDGE)
-        there = occupancy[:, None] * missed
-        hidden = (blank * there / (there + 1 - occupancy[:, None])) @ lengths
-        detection = (histories.detections / (watched + hidden).clip(1)).clip(_EDGE, 1 - _EDGE)
-        if np.abs(np.log(np.divide((occupancy, detection), before))).max() < _SETTLED:
+        some = replace(
+            histories, found=histories.found[moving], detections=histories.detections[moving]
+        )
+        before = fitted[:, moving]
+        fitted[:, moving] = after = _step(some, *before)
+        if not len(moving := moving[np.abs(after / before - 1).max(axis=0) > _SETTLED]):
             break
-    return occupancy, detection
+    return fitted[0], fitted[1]
+
+
+def _step(histories: Histories, occupancy: Floats, detection: Floats) -> Floats:
+    """Newton's step for occupancy, and then that of EM for detection."""
+    lengths, blank = histories.lengths, histories.sites - histories.found
+    found, missed = histories.found.sum(axis=1), np.exp(np.log1p(-detection)[:, None] * lengths)
+    odds = (1 - missed) / (1 - occupancy[:, None] * (1 - missed))
+    slope = found / occupancy - np.vecdot(blank, odds)
+    step = slope / (found / occupancy**2 + np.vecdot(blank, odds**2)).clip(_EDGE)
+    occupancy = np.maximum(occupancy + step, found / histories.sites.sum()).clip(_EDGE, 1 - _EDGE)
+    there = occupancy[:, None] * missed
+    watched = (histories.found + blank * there / (there + 1 - occupancy[:, None])) @ lengths
+    return np.array([occupancy, (histories.detections / watched.clip(1)).clip(_EDGE, 1 - _EDGE)])
 
 
 def _error(histories: Histories, occupancy: Floats, detection: Floats) -> Floats:

@@ -28,12 +28,16 @@ _SHOWN = {Basis.UNCHECKED: [0], Basis.SEEN: [1], Basis.CONTRADICTED: [1], Basis.
 class Subject:
     """A class, once its surveys are drawn."""
 
-    name: str
+    chances: Chances
     basis: Basis
     # Its expected sequences over their mean in the draws. Times this, a mean loses most of the
     # draws' own chance, and agrees with the result's totals.
     scale: float
     events: int  # to rank the classes by
+
+    @property
+    def name(self) -> str:
+        return self.chances.name
 
     def shown(self, figures: Floats) -> Floats:
         """Of an estimate and the two ends of its interval, those that the basis allows."""

@@ -34,7 +34,7 @@ class Lists(Table[ClassAtSites]):
         return [found.records_by_unit.by(self.layout.by_site) > 0]
 
     def of_class(self, subject: Subject, counts: Counts) -> ClassAtSites:
-        chances, layout = self.survey.of(subject.name), self.layout
+        chances, layout = subject.chances, self.layout
         inside, sites = layout.inside[chances.row], layout.by_site
         site = sites.group[layout.unit[chances.row[inside]]]
         confirmed, waiting = (

@@ -40,7 +40,7 @@ class Rates(Table[ClassRates]):
             row[:] = np.where(self._withheld, np.nan, subject.shown(subject.total(each)))
         counted = 0
         if subject.name in self._models:
-            counted = int((self.survey.of(subject.name).count > 0).sum())
+            counted = int((subject.chances.count > 0).sum())
             if subject.basis.is_drawn and not self._withheld[0]:
                 size = subject.shown(share_interval(counts[1][:, 0], counts[0][:, 0]))
         return ClassRates(np.vstack(list(figures)), size, counted)

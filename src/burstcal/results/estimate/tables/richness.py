@@ -38,7 +38,7 @@ class Richness(Table[Whereabouts | None]):
     def of_class(self, subject: Subject, counts: Counts) -> Whereabouts | None:
         if not self.survey.fieldwork.taxa.of(subject.name).is_animal:
             return None
-        chances = self.survey.of(subject.name)
+        chances = subject.chances
         seen = within(Records.single(chances.row[chances.confirmed]), self.layout.inside)
         return Whereabouts(self._places(seen, Sums.of(seen, self.layout))[0], counts[0])
 
