@@ -14,17 +14,16 @@ from burstcal.errors import InputError
 from burstcal.notices import announce
 from burstcal.options import (
     ENCODING,
-    INDEPENDENCE_MINUTES,
     SEED,
     DateOrder,
     PathLike,
     TableSource,
     checks_options,
-    names_from,
 )
 from burstcal.project.folder import RESULT
-from burstcal.report import estimate_text
-from burstcal.report.estimate_files import FIGURES, WORKBOOK, content_of, handed_on
+from burstcal.project.results import ESTIMATE as ESTIMATE
+from burstcal.report import estimate_text, figures
+from burstcal.report.estimate_files import WORKBOOK, content_of, handed_on
 from burstcal.report.estimate_methods import methods
 from burstcal.report.labeller_text import labellers_table
 from burstcal.results.estimate.estimating import Estimated, estimate_survey
@@ -38,9 +37,7 @@ from burstcal.stored.result_folder import REPORT, reading_tables
 from burstcal.tabular.csv_output import write_csv
 from burstcal.tabular.publishing import publish_file, require_folder
 
-ESTIMATE = "estimate"  # the folder of the tables, within a result's
 OCCASION_DAYS = 7
-_FIGURE_LIST = ".figures.json"
 
 
 def _table(name: str, about: str) -> property:
@@ -108,7 +105,7 @@ def estimate(
     by: str | Sequence[str] = (),
     from_: str | date | None = None,
     until: str | date | None = None,
-    independence_minutes: float = INDEPENDENCE_MINUTES,
+    independence_minutes: float | None = None,
     occasion_days: int = OCCASION_DAYS,
     utc_offset: str | None = None,
     encoding: str = ENCODING,
@@ -127,6 +124,7 @@ def estimate(
         from_: The first day to count, such as 2023, 2023-04 or 2023-04-01.
         until: The last day to count. A year or a month counts to its end.
         independence_minutes: A record is an event if it starts this long after the last one kept.
+            The default is 30. A project keeps this, `by` and `deployments` for later calls.
         occasion_days: Length of an occasion, for occupancy.
         utc_offset: Of the cameras' clocks, such as +02:00, for sun time or deployments in UTC.
         encoding: Text encoding of the deployments table, such as cp1252.
@@ -140,6 +138,7 @@ def estimate(
         output = project / RESULT / ESTIMATE
     if output is not None:
         require_folder(Path(output).parent if _is_workbook(Path(output)) else output)
+        figures.import_early()
     found = estimate_of(
         result,
         deployments=deployments,
@@ -149,6 +148,7 @@ def estimate(
         independence_minutes=independence_minutes,
         occasion_days=occasion_days,
         seed=seed,
+        keep=True,
         utc_offset=utc_offset,
         encoding=encoding,
         date_order=date_order,
@@ -166,17 +166,26 @@ def estimate_of(
     by: str | Sequence[str] | None = (),
     from_: str | date | None = None,
     until: str | date | None = None,
-    independence_minutes: float = INDEPENDENCE_MINUTES,
+    independence_minutes: float | None = None,
     occasion_days: int = OCCASION_DAYS,
     seed: int = SEED,
-    **reading: Any,
+    keep: bool = False,
+    utc_offset: str | None = None,
+    encoding: str = ENCODING,
+    date_order: DateOrder | None = None,
 ) -> Estimated:
-    """The tables and their words. Nothing is written or drawn."""
+    """The tables and their words. Nothing is drawn. With `keep`, a project keeps the options."""
     period = Period.of(from_, until)
-    asked = Question(names_from(by or ()), independence_minutes, period, occasion_days, seed)
-    given = opened(result, deployments)
+    reading = {"utc_offset": utc_offset, "date_order": date_order}
+    reading["encoding"] = None if encoding == ENCODING else encoding
+    kept = {name: value for name, value in reading.items() if value} if keep else None
+    given = opened(
+        result, deployments, by=by or (), independence_minutes=independence_minutes, keep=kept
+    )
+    asked = Question(given.by, given.independence_minutes, period, occasion_days, seed)
     with reading_tables(given.name):
-        survey = FittedSurvey(given.record, fieldwork_of(given.record, deployments, **reading))
+        fieldwork = fieldwork_of(given.record, given.deployments, encoding, date_order, utc_offset)
+        survey = FittedSurvey(given.record, fieldwork)
         found = estimate_survey(survey, given.record, asked)
     found.tables["labellers"] = labellers_table(found.result.labellers)
     found.summary.tables["labellers"] = found.tables["labellers"].to_dicts()
@@ -186,21 +195,12 @@ def estimate_of(
 
 def write_estimate(found: Estimated, folder: Path, *, tables_only: bool = False) -> None:
     """With `tables_only`, any earlier report, workbook and figures go, as they are out of date."""
-    summary, files = (
-        msgspec.to_builtins(found.summary),
-        {} if tables_only else dict(handed_on(found)),
-    )
-    figures = {name: files.pop(name) for name in list(files) if name.startswith(f"{FIGURES}/")}
-    with publish_result(folder, summary, found.summary.inputs) as staged:
+    with publish_result(folder, msgspec.to_builtins(found.summary), found.summary.inputs) as staged:
         for name, table in found.tables.items():
             write_csv(table, staged / f"{name}.csv")
-        for name, content in files.items():
+        for name, content in () if tables_only else handed_on(found):
+            (staged / name).parent.mkdir(exist_ok=True)
             (staged / name).write_bytes(content)
-    if figures or (folder / FIGURES / _FIGURE_LIST).exists():
-        listing = {"format_version": summary["format_version"], "command": FIGURES}
-        with publish_result(folder / FIGURES, listing, [], _FIGURE_LIST) as staged:
-            for name, content in figures.items():
-                (staged / Path(name).name).write_bytes(content)
 
 
 def _is_workbook(path: Path) -> bool:

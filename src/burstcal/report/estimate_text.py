@@ -67,6 +67,8 @@ def _trust(found: Estimated) -> Iterator[str]:
             "The rates rest on each site's first and last image, not on field dates, so they are "
             "too high where a camera ran for longer."
         )
+    if others := len(found.summary.warnings) - len(found.summary.doubts):
+        yield f"Read the {counted(others, 'warning')} before you rely on them."
 
 
 def _species(found: Estimated) -> Iterator[str]:
@@ -109,12 +111,11 @@ def _differences(found: Estimated) -> Iterator[str]:
             if not len(tested):
                 yield f"{title}: too few sites or events to compare."
                 continue
-            ratios = [f"{row['class']} ({spelled_ratio(row)[0]} times)" for row in clear]
-            which = f": {listed(ratios, 3)}" if clear else ""
-            yield (
-                f"{title}: the rate clearly differs for {len(clear) or 'none'} of "
-                f"{counted(len(tested), 'species', 'species')}{which}."
-            )
+            among = counted(len(tested), "species", "species")
+            if ratios := [f"{row['class']} ({spelled_ratio(row)[0]} times)" for row in clear]:
+                yield f"{title}: of {among}, the rate clearly differs for {listed(ratios, 3)}."
+            else:
+                yield f"{title}: no clear difference, among {among} that can be compared."
 
 
 def _next_steps(found: Estimated) -> Iterator[str]:

@@ -1,13 +1,14 @@
 """Activity over the day, and the overlap of two classes (Ridout and Linkie 2009).
 
-The defaults are those of the R package overlap. Events come as counts in `BINS` times of day, with
+The defaults are those of the R package overlap. Events come as counts in even bins of the day, with
 a row for each survey.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
+from numpy import fft
 from numpy.typing import NDArray
 from scipy import special
 
@@ -21,46 +22,63 @@ _DAY = 86_400
 _SMALL_SAMPLE, _SHARPER = 50, 0.8
 _MOMENTS = (1, 2, 3)
 _CONCENTRATIONS = np.geomspace(1e-4, 345, 2000)
-_ANGLES = 2 * np.pi * np.arange(BINS) / BINS
 
 Singles = NDArray[np.float32]
 
 
-def time_of_day(seconds: Integers) -> Integers:
+def time_of_day(seconds: Integers, bins: int = BINS) -> Integers:
     """The nearest bin."""
-    return (seconds * BINS + _DAY // 2) // _DAY % BINS
+    return (seconds * bins + _DAY // 2) // _DAY % bins
 
 
 @dataclass(frozen=True)
 class Curves:
     """Survey by bin."""
 
-    events: Floats  # by survey
-    density: Singles  # each row sums to 1
-    sharper: Singles
-    weights: Singles  # the share of the events, over the density
+    events: Floats  # by survey, as is the next
+    concentration: Floats  # of the kernel
+    shares: Singles
 
     @classmethod
     def of(cls, counts: NDArray[np.number]) -> "Curves":
         """A survey with no event counts as even over the day."""
-        events = counts.sum(axis=1, dtype=np.float64)
-        shares = np.where(events[:, None] > 0, counts / events.clip(1)[:, None], 1 / BINS)
-        moments = np.fft.rfft(shares)
-        kernel = _kernel_concentration(np.abs(moments), events)
-        density, sharper = (_smoothed(moments, kernel / adjust) for adjust in (1, _SHARPER))
-        return cls(events, density, sharper, (shares / density).astype(np.float32))
+        events, bins = counts.sum(axis=1, dtype=np.float64), counts.shape[1]
+        shares = np.where(events[:, None] > 0, counts / events.clip(1)[:, None], 1 / bins)
+        angles = np.outer(_angles(bins), range(max(_MOMENTS) + 1))
+        lengths = np.hypot(shares @ np.cos(angles), shares @ np.sin(angles))
+        return cls(events, _kernel_concentration(lengths, events), shares.astype(np.float32))
+
+    @cached_property
+    def density(self) -> Singles:
+        """Each row sums to 1."""
+        return _smoothed(self.shares, self.concentration)
+
+    @cached_property
+    def sharper(self) -> Singles:
+        return _smoothed(self.shares, self.concentration / _SHARPER)
+
+    @cached_property
+    def weights(self) -> Singles:
+        return self.shares / self.density
 
     def per_hour(self, steps: int) -> Floats:
         """The density at `steps` even times from midnight, with an area of 1 over 24 hours."""
-        return self.density[:, :: BINS // steps].astype(np.float64) * BINS / 24
+        bins = self.shares.shape[1]
+        return self.density[:, :: bins // steps].astype(np.float64) * bins / 24
 
     def overlap(self, other: "Curves") -> Floats:
         """By survey."""
-        common = np.minimum(self.density, other.density)
-        found = np.vecdot(common, self.weights + other.weights).astype(np.float64) / 2
         small = np.minimum(self.events, other.events) < _SMALL_SAMPLE
-        found[small] = np.minimum(self.sharper[small], other.sharper[small]).sum(axis=1)
-        return np.asarray(found)
+        by_area = np.minimum(self.sharper, other.sharper).sum(axis=1) if small.any() else 0
+        if small.all():
+            return np.asarray(by_area, dtype=np.float64)
+        common = np.minimum(self.density, other.density)
+        at_events = np.vecdot(common, self.weights) + np.vecdot(common, other.weights)
+        return np.where(small, by_area, at_events / 2).astype(np.float64)
+
+
+def _angles(bins: int) -> Floats:
+    return 2 * np.pi * np.arange(bins) / bins
 
 
 def _kernel_concentration(lengths: Floats, events: Floats) -> Floats:
@@ -79,7 +97,10 @@ def _moment_lengths(order: int) -> Floats:
     return np.asarray(special.ive(order, _CONCENTRATIONS) / special.ive(0, _CONCENTRATIONS))
 
 
-def _smoothed(moments: NDArray[np.complex128], concentration: Floats) -> Singles:
-    kernel = np.exp(concentration[:, None] * (np.cos(_ANGLES) - 1))
-    density = np.fft.irfft(moments * np.fft.rfft(kernel), BINS) / kernel.sum(axis=1, keepdims=True)
-    return np.asarray(density.clip(1e-12), dtype=np.float32)
+def _smoothed(shares: Singles, concentration: Floats) -> Singles:
+    bins = shares.shape[1]
+    # The floor keeps clear of numbers so small that they are slow to work with.
+    exponent = np.outer(concentration, np.cos(_angles(bins)) - 1).clip(-30)
+    kernel = np.exp(exponent, dtype=np.float32)
+    density = fft.irfft(fft.rfft(shares) * fft.rfft(kernel), bins) / kernel.sum(axis=1)[:, None]
+    return np.asarray(density.clip(1e-9), dtype=np.float32)

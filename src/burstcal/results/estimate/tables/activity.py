@@ -18,11 +18,12 @@ from burstcal.results.estimate.layout import Layout
 from burstcal.results.estimate.sun import sun_hours
 from burstcal.results.estimate.tally import Counts, Found, Subject, Table, frame_of
 from burstcal.results.fitted import FittedSurvey
-from burstcal.stats.arrays import Floats, Integers
+from burstcal.stats.arrays import Flags, Floats, Integers
 
 MOST_OVERLAPS, MOST_GROUPS = 40, 12  # classes; groups of one grouping
 _STEPS = 48  # of a curve
-_CLOCK, _SUN = ("activity", "", ""), ("activity_sun", "", "")
+_FEWER_BINS = 96  # enough for a curve from which no overlap is taken
+_CLOCK, _SUN, _GROUPS = ("activity", "", ""), ("activity_sun", "", ""), "activity_groups"
 CurveKey = tuple[str, str, str]  # the table, `by` and `group`
 
 
@@ -34,42 +35,42 @@ class ClassActivity:
 
 class Activity(Table[ClassActivity]):
     def __init__(self, survey: FittedSurvey, layout: Layout) -> None:
-        """Each of `_cells` sorts the sequences into the bins of some curves. -1 is none."""
+        """Each of `_cells` sorts the sequences into the bins of some curves. 0 is none."""
         super().__init__(survey, layout)
         self._keys: list[CurveKey] = []
-        self._cells: list[tuple[Integers, int]] = []
+        self._cells: list[tuple[Integers, int, int]] = []
         if not layout.has_times or layout.groupings[0].withheld[0]:
             return
-        clock = np.where(layout.sequences.timed, time_of_day(layout.sequences.seconds), -1)
-        self._add([_CLOCK], clock)
-        hours = _by_the_sun(layout)
-        if np.isfinite(hours).any():
-            bins = time_of_day((3600 * np.nan_to_num(hours)).astype(np.int64))
-            self._add([_SUN], np.where(np.isfinite(hours) & (clock >= 0), bins, -1))
+        timed, seconds = layout.sequences.timed, layout.sequences.seconds
+        self._add([_CLOCK], timed, time_of_day(seconds), BINS)
+        if (known := np.isfinite(hours := _by_the_sun(layout))).any():
+            by_sun = time_of_day((3600 * np.nan_to_num(hours)).astype(np.int64), _FEWER_BINS)
+            self._add([_SUN], known, by_sun, _FEWER_BINS)
         for each in layout.groupings:
-            if each.contrasted and each.by != MONTH and len(each.names) <= MOST_GROUPS:
-                group = each.group[layout.unit]
-                cells = np.where((clock >= 0) & (group >= 0), group * BINS + clock, -1)
-                self._add([("activity_groups", each.by, name) for name in each.names], cells)
+            if each.contrasted and each.by != MONTH and 0 < len(each.names) <= MOST_GROUPS:
+                keys, group = [(_GROUPS, each.by, n) for n in each.names], each.group[layout.unit]
+                cells = group * _FEWER_BINS + time_of_day(seconds, _FEWER_BINS)
+                self._add(keys, timed & (group >= 0) & ~each.withheld[group], cells, _FEWER_BINS)
 
-    def _add(self, keys: list[CurveKey], cells: Integers) -> None:
+    def _add(self, keys: list[CurveKey], known: Flags, cells: Integers, bins: int) -> None:
         self._keys += keys
-        self._cells.append((cells + 1, len(keys) * BINS + 1))
+        self._cells.append((np.where(known, cells + 1, 0), len(keys), bins))
 
     def count(self, found: Found) -> Counts:
         events, counts = found.events, []
-        for cells, width in self._cells:
+        for cells, n_curves, bins in self._cells:
+            width = n_curves * bins + 1
             each = np.bincount(
-                events.survey * width + cells[events.row], minlength=events.n_surveys * width
+                events.survey * width + cells[events.row], None, events.n_surveys * width
             )
-            counts += np.hsplit(each.reshape(-1, width)[:, 1:], width // BINS)
+            counts += np.hsplit(each.reshape(-1, width)[:, 1:], n_curves)
         return counts
 
     def of_class(self, subject: Subject, counts: Counts) -> ClassActivity:
         bands, kept, random = {}, None, stream_of(subject.name, "activity", self.layout.asked.seed)
         for key, times in zip(self._keys, counts, strict=True):
             if subject.basis.is_drawn and subject.total(times.sum(axis=1))[0] >= FEWEST_EVENTS:
-                again = random.poisson(np.broadcast_to(times, (SURVEYS, BINS)))
+                again = random.poisson(np.broadcast_to(times, (SURVEYS, times.shape[1])))
                 curves = Curves.of(times), Curves.of(again)
                 band = resampled_interval(*(each.per_hour(_STEPS) for each in curves))
                 bands[key], kept = subject.shown(band.clip(0)), curves if key == _CLOCK else kept
@@ -87,7 +88,7 @@ class Activity(Table[ClassActivity]):
             name: curves.filter(table=name).drop("table", "by", "group")
             for name, *_ in (_CLOCK, _SUN)
         }
-        tables["activity_groups"] = curves.filter(table="activity_groups").drop("table")
+        tables[_GROUPS] = curves.filter(table=_GROUPS).drop("table")
         return tables | {"overlap": _overlaps(parts)}
 
 
