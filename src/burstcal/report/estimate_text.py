@@ -67,8 +67,8 @@ def _trust(found: Estimated) -> Iterator[str]:
             "The rates rest on each site's first and last image, not on field dates, so they are "
             "too high where a camera ran for longer."
         )
-    if others := len(found.summary.warnings) - len(found.summary.doubts):
-        yield f"Read the {counted(others, 'warning')} before you rely on them."
+    if len(found.summary.warnings) > len(found.summary.doubts):
+        yield "Read the warnings before you rely on them."
 
 
 def _species(found: Estimated) -> Iterator[str]:

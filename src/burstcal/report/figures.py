@@ -62,7 +62,7 @@ def styled() -> Iterator[None]:
     from matplotlib import font_manager, rc_context
 
     installed = sorted(_OTHER_SCRIPTS & set(font_manager.get_font_names()))
-    fonts = {"font.family": ["sans-serif", *installed]}
+    fonts: dict[Any, Any] = {"font.family": ["sans-serif", *installed]}
     with _DRAWING, rc_context(_FOR_PRINT | fonts), warnings.catch_warnings():
         # The SVG still has the name right, since its reader picks the font.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")

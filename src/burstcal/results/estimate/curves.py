@@ -64,7 +64,7 @@ class Curves:
     def per_hour(self, steps: int) -> Floats:
         """The density at `steps` even times from midnight, with an area of 1 over 24 hours."""
         bins = self.shares.shape[1]
-        return self.density[:, :: bins // steps].astype(np.float64) * bins / 24
+        return np.asarray(self.density[:, :: bins // steps] * bins / 24, dtype=np.float64)
 
     def overlap(self, other: "Curves") -> Floats:
         """By survey."""
@@ -74,11 +74,11 @@ class Curves:
             return np.asarray(by_area, dtype=np.float64)
         common = np.minimum(self.density, other.density)
         at_events = np.vecdot(common, self.weights) + np.vecdot(common, other.weights)
-        return np.where(small, by_area, at_events / 2).astype(np.float64)
+        return np.asarray(np.where(small, by_area, at_events / 2), dtype=np.float64)
 
 
 def _angles(bins: int) -> Floats:
-    return 2 * np.pi * np.arange(bins) / bins
+    return np.linspace(0, 2 * np.pi, bins, endpoint=False)
 
 
 def _kernel_concentration(lengths: Floats, events: Floats) -> Floats:

@@ -77,7 +77,7 @@ def fit_groups(
     slope = np.eye(levels.shape[1])[1]
     # Answers of one class with as many boxes share a row.
     (kinds, sizes), row = np.unique([column, boxes], axis=1, return_inverse=True)
-    design, answers = levels[kinds] + np.log(sizes)[:, None] * slope, np.bincount(row)
+    design, answers = levels[kinds] + np.log(sizes)[:, None] * slope, sum_by(row, np.ones(len(row)))
     unboxed = (count - boxes).clip(0)
     clump = (unboxed.sum() + 1.5) / (np.count_nonzero(unboxed) + 1)
     prior = (
@@ -97,7 +97,7 @@ def fit_groups(
 
 
 def _poisson(
-    design: Floats, totals: Floats, sizes: Integers, dispersion: float, means: Floats, sds: Floats
+    design: Floats, totals: Floats, sizes: Floats, dispersion: float, means: Floats, sds: Floats
 ) -> tuple[Floats, Floats]:
     """The mode and covariance of a quasi-Poisson regression under normal priors."""
 

@@ -32,7 +32,7 @@ def rate_ratio(typical: Floats, totals: Floats, events: Floats, days: Floats) ->
         return np.array([ratio, np.nan, np.nan])
     sizes = _effective_events(typical, events, days, np.log(kept))
     worth = typical[typical > 0] / sizes[typical > 0]
-    share = special.betaincinv(*(sizes + _HALF_EVENT), _TAILS)
+    share = special.betaincinv(sizes[0] + _HALF_EVENT, sizes[1] + _HALF_EVENT, _TAILS)
     lower, upper = share / (1 - share) * worth[0] / worth[-1] * effort[1] / effort[0]
     return np.array([ratio, min(lower, drawn[0], ratio), max(upper, drawn[1], ratio)])
 

@@ -39,6 +39,12 @@ class Comparison:
     over_time: bool
     note: str | None
 
+    def at_sites(self, events: Floats) -> Floats:
+        """From survey by unit, to survey by side by site."""
+        cell = self.days.size * np.arange(len(events))[:, None] + self.cells
+        sums = sum_by(cell.ravel(), events[:, self.units].ravel(), len(events) * self.days.size)
+        return sums.reshape(-1, *self.days.shape)
+
 
 class Contrasts(Table[Rows]):
     def __init__(self, survey: FittedSurvey, layout: Layout) -> None:
@@ -58,7 +64,8 @@ class Contrasts(Table[Rows]):
         shape = sums.n_surveys, len(self.layout.days)
         events = sparse.csr_array((sums.values, (sums.survey, sums.unit)), shape)
         some = events[: max(1, sums.n_surveys * _SURVEYS_BY_SITE // SURVEYS)]
-        return [(events @ self._sides).toarray().reshape(shape[0], -1, 2), some.toarray()]
+        sides = sparse.csr_array(events @ self._sides)
+        return [sides.toarray().reshape(shape[0], -1, 2), some.toarray()]
 
     def of_class(self, subject: Subject, counts: Counts) -> Rows:
         if not (counts and subject.basis.is_drawn and counts[0].any()):
@@ -67,9 +74,7 @@ class Contrasts(Table[Rows]):
         for number, each in enumerate(self._comparisons):
             figures, note = np.full(3, np.nan), each.note
             if typical[number].any():
-                events = np.zeros((len(counts[1]), each.days.size))
-                np.add.at(events, (slice(None), each.cells), counts[1][:, each.units])
-                events = events.reshape(-1, *each.days.shape)
+                events = each.at_sites(counts[1])
                 found = rate_ratio(typical[number], counts[0][:, number], events, each.days)
                 figures, why = _readable(found)
                 figures, note = subject.shown(figures), why or note
@@ -143,7 +148,7 @@ def _comparison(
 ) -> Comparison:
     """A site is in two groups only at different times, so groups that share sites are periods."""
     site = layout.by_site.group
-    shared = np.intersect1d(*(site[units] for _, units in sides))
+    shared = np.intersect1d(site[sides[0][1]], site[sides[1][1]])
     dates = [layout.dates[:, units] for _, units in sides]
     apart = min(each[1].max() for each in dates) <= max(each[0].min() for each in dates)
     over_time = grouping.is_calendar or len(shared) >= (1 if apart else FEWEST_SITES)

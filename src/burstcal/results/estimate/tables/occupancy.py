@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from burstcal.results.estimate.groupings import MONTH, Grouping
 from burstcal.results.estimate.intervals import interval
@@ -25,7 +26,7 @@ class Season:
 
     by: str
     name: str
-    cell: Integers  # by sequence: its site and occasion, numbered in that order; -1 for none
+    cell: NDArray[np.int32]  # by sequence: its site and occasion as one number; -1 for none
     site: Integers  # by cell
     occasions: Integers  # by site
 

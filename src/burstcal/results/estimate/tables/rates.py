@@ -11,7 +11,7 @@ from burstcal.results.estimate.intervals import share_interval
 from burstcal.results.estimate.layout import Layout
 from burstcal.results.estimate.tally import Counts, Found, Subject, Table, frame_of, with_ends
 from burstcal.results.fitted import FittedSurvey
-from burstcal.stats.arrays import Floats
+from burstcal.stats.arrays import Floats, Integers
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Rates(Table[ClassRates]):
         self._withheld = np.concatenate([each.withheld for each in layout.groupings])
 
     def count(self, found: Found) -> Counts:
-        values = [None]
+        values: list[Integers | None] = [None]
         if model := self._models.get(found.chances.name):
             values.append(individuals_in(found, model))
         sums = found.events_by_unit
