@@ -13,6 +13,7 @@ from surveys import contents, some
 
 import burstcal
 from burstcal import InputError
+from burstcal.api.estimate import estimate_of
 from burstcal.api.result import record_of
 from burstcal.notices import Notice
 
@@ -182,6 +183,9 @@ def test_the_deployments_are_read_as_the_project_reads_them(survey, tmp_path):
     burstcal.start(survey.scores, output=project, **reading)
     burstcal.add(project, labels=some(survey.labels, 100))
     found = burstcal.estimate(project, by="habitat")
+    with pytest.raises(InputError, match="no column `soil`"):
+        burstcal.estimate(project, by="soil")
+    assert estimate_of(project).summary.settings.by == ["Habitat"], "only what worked is kept"
     assert rates(found, "Habitat", columns=["trap_days"]) == {"forêt": (7 * 128,)}
     assert pl.read_csv(project / "result/estimate/rates.csv", schema=found.rates.schema).equals(
         found.rates
@@ -207,6 +211,15 @@ def test_dates_that_the_images_contradict_give_no_rates(result):
     assert (found.rates["rate"].count(), len(found.contrasts), len(found.occupancy)) == (0, 0, 0)
     assert found.summary["verdict"][QUESTION][0].startswith("Not all")
     assert "2042" in found.summary["verdict"][QUESTION][1]
+
+
+def test_years_that_share_no_site_are_not_compared():
+    found = burstcal.estimate(
+        foxes(*((site, at(n + 365 * (site > "C"))) for site in "ABCDEF" for n in range(9))),
+        by="year",
+    )
+    assert found.contrasts.row(0)[2:8] == ("2025", "2024", None, None, None, 0)
+    assert "no site ran in both" in found.contrasts["note"][0]
 
 
 def test_a_table_as_people_type_it(visits):

@@ -19,7 +19,9 @@ from burstcal.options import (
     PathLike,
     TableSource,
     checks_options,
+    names_from,
 )
+from burstcal.project.changing import with_options
 from burstcal.project.folder import RESULT
 from burstcal.project.results import ESTIMATE as ESTIMATE
 from burstcal.report import estimate_text, figures
@@ -179,14 +181,17 @@ def estimate_of(
     reading = {"utc_offset": utc_offset, "date_order": date_order}
     reading["encoding"] = None if encoding == ENCODING else encoding
     kept = {name: value for name, value in reading.items() if value} if keep else None
-    given = opened(
-        result, deployments, by=by or (), independence_minutes=independence_minutes, keep=kept
-    )
-    asked = Question(given.by, given.independence_minutes, period, occasion_days, seed)
+    given, groups = opened(result, deployments, keep=kept), names_from(by or ())
+    minutes = given.independence_minutes if independence_minutes is None else independence_minutes
+    asked = Question(groups or given.by, minutes, period, occasion_days, seed)
     with reading_tables(given.name):
         fieldwork = fieldwork_of(given.record, given.deployments, encoding, date_order, utc_offset)
         survey = FittedSurvey(given.record, fieldwork)
         found = estimate_survey(survey, given.record, asked)
+    # Only now, since a mistyped column that a project kept would fail every later call.
+    options = {"by": groups or None, "independence_minutes": independence_minutes}
+    if keep and (groups or independence_minutes is not None) and (folder := project_folder(result)):
+        announce(with_options(folder, options)[1])
     found.tables["labellers"] = labellers_table(found.result.labellers)
     found.summary.tables["labellers"] = found.tables["labellers"].to_dicts()
     found.summary.verdict, found.summary.methods = estimate_text.verdict(found), methods(found)

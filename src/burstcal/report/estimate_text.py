@@ -104,12 +104,13 @@ def _differences(found: Estimated) -> Iterator[str]:
         for pair in rows.ratios(found, by).partition_by("group", "against")[:1]:
             group, against, shared = pair.select("group", "against", "shared_sites").row(0)
             title = f"{group} over {against}"
-            if shared is not None:
+            if shared:
                 title += f", on the {counted(shared, 'site')} that ran in both"
             tested = pair.filter(pl.any_horizontal(pl.col("lower", "upper").is_not_null()))
             clear = tested.filter((pl.col("lower") > 1) | (pl.col("upper") < 1)).to_dicts()
             if not len(tested):
-                yield f"{title}: too few sites or events to compare."
+                why = "no site that ran in both" if shared == 0 else "too few sites or events"
+                yield f"{title}: cannot be compared, with {why}."
                 continue
             among = counted(len(tested), "species", "species")
             if ratios := [f"{row['class']} ({spelled_ratio(row)[0]} times)" for row in clear]:

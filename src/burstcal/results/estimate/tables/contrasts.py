@@ -68,7 +68,7 @@ class Contrasts(Table[Rows]):
         return [sides.toarray().reshape(shape[0], -1, 2), some.toarray()]
 
     def of_class(self, subject: Subject, counts: Counts) -> Rows:
-        if not (counts and subject.basis.is_drawn and counts[0].any()):
+        if not (counts and subject.basis.is_drawn and subject.events):
             return []
         rows, typical = [], subject.total(counts[0])[0]
         for number, each in enumerate(self._comparisons):
