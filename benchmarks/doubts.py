@@ -17,7 +17,8 @@ from benchmarks.slips import SLIPS, Books
 from burstcal.fitting.doubts.vetting import vetted
 from burstcal.options import Reading
 from burstcal.reading.loading import load_survey, score_sources
-from burstcal.reading.matching.gathering import labelled_block, ledger_of, read_label_files
+from burstcal.reading.matching.gathering import labelled_block, ledger_of
+from burstcal.stored.label_sources import read_label_files
 from burstcal.workers.pool import Workers
 
 SURVEYS = ("malawi-census", "malawi-large", "donana")

@@ -19,8 +19,12 @@ class Cure:
     choices: tuple[str, ...] = ()  # the values that may be meant
     command: str | None = None  # that does it, or that takes the option
     name: str | None = None  # a class's name in question; `choices` are then what it may mean
+    otherwise: "Cure | None" = None  # another way, whose advice begins with "Or"
 
     def __str__(self) -> str:
+        return with_cure(self._own_words(), self.otherwise)
+
+    def _own_words(self) -> str:
         words = [f"burstcal {self.command}"] if self.command else []
         words += [f"--{self.option.replace('_', '-')}"] if self.option else []
         if not words:

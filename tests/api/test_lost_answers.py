@@ -7,9 +7,11 @@ import polars as pl
 import pytest
 
 import burstcal
+from burstcal.answers.looks import Manner
+from burstcal.answers.reply import Reply
 from burstcal.options import Reading
 from burstcal.stored.label_sources import read_label_files
-from burstcal.stored.review_store import Answer, save_answer, store_path
+from burstcal.stored.review_store import record, store_path
 from burstcal.stored.sheet import read_sheet
 from burstcal.tabular.source import Source
 
@@ -22,8 +24,9 @@ def queue(result, survey, tmp_path):
 
 
 def on_the_page(sheet, rows):
-    for row in read_sheet(Source(sheet)).rows[rows].iter_rows(named=True):
-        assert save_answer(store_path(sheet), row, Answer(["empty"], {}, 0))
+    rows = read_sheet(Source(sheet)).rows[rows]
+    replies = [Reply(sequence, ["empty"]) for sequence in rows["sequence"]]
+    record(store_path(sheet), rows, replies, Manner.GRID, "")
 
 
 def typed(sheet, count, path):

@@ -3,15 +3,18 @@ import sys
 from pathlib import Path
 
 import burstcal
+from burstcal.answers.looks import Manner
+from burstcal.answers.reply import Reply
 from burstcal.api.next_command import next_command
-from burstcal.stored.review_store import Answer, save_answer, store_path
+from burstcal.stored.review_store import record, store_path
 from burstcal.stored.sheet import read_sheet
 from burstcal.tabular.source import Source
 
 
 def after_answering(name):
     sheet = read_sheet(Source(Path(name)))
-    save_answer(store_path(Path(name)), sheet.rows.row(0, named=True), Answer(["deer"], {}, 0))
+    row = sheet.rows.head(1)
+    record(store_path(Path(name)), row, [Reply(row["sequence"][0], ["deer"])], Manner.BLIND, "")
     command = next_command(Path(name), sheet)
     return shlex.split(command.replace("\\", "\\\\") if sys.platform == "win32" else command)
 

@@ -67,7 +67,7 @@ def test_ids_that_excel_changed_are_recovered_and_shuffled_ones_refused(survey):
 def test_a_sheet_of_another_gap_is_refused(survey):
     timed = survey.scores.drop("sequence")
     sheet = burstcal.sample(timed, 20, gap=600).sheet.with_columns(pl.lit("deer").alias("class"))
-    with pytest.raises(InputError, match="Pass --gap 600"):
+    with pytest.raises(InputError, match="same gap: --gap 600"):
         burstcal.run(timed, sheet)
 
 

@@ -18,10 +18,12 @@ SIZE = Parameter(name=["--size", "-n"])
 
 
 class _TypedReading(Reading):
-    """The flags of `Reading`, which arrive as a dict of those that were typed, defaults too."""
+    """It remembers which flags were typed, since a typed default undoes a project's option."""
 
-    def __new__(cls, **typed: Any) -> Any:
-        return typed
+    def __new__(cls, **typed: Any) -> "_TypedReading":
+        made = super().__new__(cls)
+        vars(made)["typed"] = typed
+        return made
 
 
 ReadingFlags = Annotated[_TypedReading, Parameter(name="*", group="Reading the survey")]
@@ -59,7 +61,7 @@ def command_of(
         # Only what was typed is passed on, since a project has options of its own.
         typed = dict(bound.arguments)
         for group in (typed.pop(name) for name in groups if name in typed):
-            typed |= group if isinstance(group, dict) else _off_default(group)
+            typed |= _typed_in(group)
         for name in required_with_files:
             if name not in typed and not project_folder(first := arguments[0]):
                 given = " ".join(map(str, first if isinstance(first, list) else [first]))
@@ -74,7 +76,9 @@ def command_of(
     return command
 
 
-def _off_default(group: object) -> dict[str, Any]:
+def _typed_in(group: object) -> dict[str, Any]:
+    if isinstance(group, _TypedReading):
+        return dict(vars(group)["typed"])
     return {n: value for n, value in vars(group).items() if value != getattr(type(group), n)}
 
 

@@ -91,8 +91,6 @@ def _counts(rows: pl.DataFrame) -> pl.Series:
 
 def write_answers(folder: Path, output: Path) -> str:
     """It takes no more than the ledger, so the answers can always be had."""
-    if not isinstance(folder, Path):  # SHIM
-        folder = folder.project.folder
     entries, inputs, advice = LedgerFile(folder / LEDGER).read(), [], [_ADVICE]
     try:
         take_in_queue(project := open_project(folder))

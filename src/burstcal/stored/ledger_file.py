@@ -10,8 +10,7 @@ import polars as pl
 
 from burstcal.errors import Cure
 from burstcal.stored import answer_log
-from burstcal.stored.answer_log import AnswerLog, Entries, insert, new_step, table_in
-from burstcal.stored.answer_log import StepKind as StepKind  # SHIM
+from burstcal.stored.answer_log import AnswerLog, Entries, StepKind, insert, new_step, table_in
 from burstcal.stored.database import Database
 from burstcal.stored.legacy import ledger_v1
 

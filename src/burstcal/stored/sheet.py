@@ -169,6 +169,3 @@ def publish_sheet(rows: pl.DataFrame, about: About, path: Path) -> None:
     with publish_file(path) as draft:
         write_sheet(rows, about, draft)
         refuse_existing_sheet(path)
-
-
-provenance = own_columns  # SHIM

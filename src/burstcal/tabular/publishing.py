@@ -211,9 +211,3 @@ def _advice(error: Exception) -> str:
         return _ADVICE[errno.ENOSPC]
     otherwise = "Check that the drive is still connected and not full, or choose another output."
     return _ADVICE.get(getattr(error, "errno", None), otherwise)
-
-
-def refuse_inputs(outputs: Collection[Path], inputs: Collection[str | None]) -> None:  # SHIM
-    for path in sorted(outputs):
-        if str(path.resolve()) in inputs:
-            raise InputError(f"Writing {path} would replace an input. Choose another output.")
