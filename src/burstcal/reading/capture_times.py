@@ -24,7 +24,11 @@ def with_capture_times(
     if not images["timestamp"].has_nulls():
         return images, []
     lacking = images["image"].set(images["timestamp"].is_not_null(), None)
-    named = times_in_names(videos_of(lacking).fill_null(lacking), order)
+    named, ambiguous = lacking.clear(len(lacking)).cast(pl.Datetime("us")), None
+    try:
+        named = times_in_names(videos_of(lacking).fill_null(lacking), order)
+    except InputError as error:  # it matters only if the pictures cannot tell
+        ambiguous = error
     rows = images.select("image", "sequence", "timestamp", named=named)
     warnings: list[Notice] = []
     if folder is None:
@@ -34,6 +38,8 @@ def with_capture_times(
         _require_some_time(rows, name, folder)
         rows, warnings = _with_checked_videos(rows)
         warnings += _file_warnings(rows, name, folder)
+    if ambiguous and 2 * rows["time"].count() < lacking.count():
+        raise ambiguous
     if (rows["time"].is_null() & named.is_not_null()).any():
         text = f"{name}: capture times that it lacks were read from the files' names."
         warnings.append(Notice("times-from-names", text, harmless=True))

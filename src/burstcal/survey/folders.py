@@ -85,7 +85,7 @@ def sites_of_folders(
     folders: Mapping[str, Times], is_class: Callable[[str], bool]
 ) -> dict[str, str]:
     """`is_class` knows the folders into which pictures were sorted by what they show."""
-    whole = {folder: tuple(folder.split("/")) for folder in folders}
+    whole = _without_roll_over({folder: tuple(folder.split("/")) for folder in folders})
     unsorted = _without_levels(whole.values(), lambda parts, at: is_class(parts[at]))
     unsorted = {old: _without_media(new) or (NO_SITE,) for old, new in unsorted.items()}
     sites = {folder: unsorted[parts] for folder, parts in whole.items()}
@@ -94,6 +94,19 @@ def sites_of_folders(
         shorter = _where_times_allow(shorten(times), times)
         sites = {folder: shorter[parts] for folder, parts in sites.items()}
     return {folder: "/".join(parts) for folder, parts in sites.items()}
+
+
+def _without_roll_over(folders: Mapping[str, Parts]) -> dict[str, Parts]:
+    """A camera counts its folders from 100, and anew on each card, so their times may overlap."""
+    own = {name: parts for name, parts in folders.items() if _CAMERAS_OWN.fullmatch(parts[-1])}
+    parents = {parts[:-1] for parts in own.values() if parts[-1].startswith("100")}
+
+    def above(parts: Parts) -> Parts:
+        if len(parts) > 1 and parts[-2].upper() == "DCIM":
+            return parts[:-2] or (NO_SITE,)
+        return (parts[:-1] or (NO_SITE,)) if parts[:-1] in parents else parts
+
+    return {name: above(parts) if name in own else parts for name, parts in folders.items()}
 
 
 def _times_of(sites: Mapping[str, Parts], folders: Mapping[str, Times]) -> dict[Parts, Times]:
