@@ -128,7 +128,7 @@ def _tables_of(
     if part.renamed:
         images = images.with_columns(pl.col("sequence").replace(part.renamed))
     return (
-        images.filter(kept),
+        images if kept.all() else images.filter(kept),
         _renumbered(rows, position, part.columns),
         _renumbered(boxes, position, of_boxes),
     )

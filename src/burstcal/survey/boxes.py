@@ -1,6 +1,9 @@
 """Where in its frame the detector saw something, and what that says of a sequence."""
 
+import numpy as np
 import polars as pl
+
+from burstcal.stats.arrays import largest_by, run_starts
 
 # Fainter boxes are many, and show nothing that a person could name.
 LEAST_CONFIDENCE = 0.1
@@ -23,16 +26,16 @@ def no_boxes() -> pl.DataFrame:
 def usable(boxes: pl.DataFrame) -> pl.DataFrame:
     """In BOX_SCHEMA, and within the frame: detectors let a box run a little over the edge."""
     x, y, width, height = map(pl.col, SHAPE)
-    boxes = boxes.filter(
+    found = boxes.lazy().filter(
         pl.col("confidence") >= LEAST_CONFIDENCE, pl.sum_horizontal(SHAPE).is_finite()
     )
-    inside = boxes.with_columns(
+    inside = found.with_columns(
         pl.col("x", "y").clip(0, 1),
         pl.min_horizontal(width, (x + width).clip(0, 1) - x.clip(0, 1)),
         pl.min_horizontal(height, (y + height).clip(0, 1) - y.clip(0, 1)),
     )
     inside = inside.filter(width > 0, height > 0).drop_nulls(SHAPE)
-    return inside.select(pl.col(name).cast(kind) for name, kind in BOX_SCHEMA.items())
+    return inside.select(pl.col(name).cast(kind) for name, kind in BOX_SCHEMA.items()).collect()
 
 
 def in_order(boxes: pl.DataFrame, *, may_repeat: bool) -> pl.DataFrame:
@@ -58,17 +61,21 @@ def with_best_boxes(
     sequences: pl.DataFrame, boxes: pl.DataFrame, *, has_boxes: bool
 ) -> pl.DataFrame:
     """Add each sequence's surest box and its most in one frame. Unknown without `has_boxes`."""
-    ends = sequences["n_images"].cast(pl.UInt32).cum_sum()
-    owner = ends.search_sorted(boxes["image_index"], side="right")
-    boxes = boxes.with_columns(
-        index=owner,
-        frame=pl.col("image_index") - (ends - sequences["n_images"].cast(pl.UInt32)).gather(owner),
+    sizes = sequences["n_images"].to_numpy().astype(np.int64)
+    starts, image = np.cumsum(sizes) - sizes, boxes["image_index"].to_numpy().astype(np.int64)
+    owner, confidence = (
+        np.repeat(np.arange(len(sizes)), sizes)[image],
+        boxes["confidence"].to_numpy(),
     )
-    surest = boxes.filter(pl.col("confidence") == pl.col("confidence").max().over("index"))
-    best = surest.filter(pl.col("index").is_first_distinct()).select(
-        "index", pl.col("frame", "confidence", *SHAPE).name.prefix("box_")
-    )
-    found = best.join(most_in_a_frame(boxes, "index"), "index")
-    rows = sequences.with_row_index().join(found, "index", how="left", maintain_order="left")
-    rows = rows.drop("index")
-    return rows.with_columns(pl.col(*_COUNTED_FROM).fill_null(0)) if has_boxes else rows
+    tops = np.flatnonzero(confidence == largest_by(owner, confidence, len(sizes), 0)[owner])
+    tops = tops[run_starts(owner[tops])]
+    best = np.full(len(sizes), np.nan)
+    best[owner[tops]] = tops
+    framed = boxes.with_columns(frame=(image - starts[owner]).astype(np.uint32))
+    found = framed.select(pl.col("frame", "confidence", *SHAPE).name.prefix("box_"))
+    found = found[pl.Series(best, nan_to_null=True).cast(pl.UInt32)]
+    for name, least in _COUNTED_FROM.items():
+        counts = np.bincount(image[confidence >= np.float32(least)], minlength=sizes.sum())
+        most = np.maximum.reduceat(counts, starts).clip(0, 2**16 - 1).astype(np.uint16)
+        found = found.with_columns(pl.when(has_boxes).then(pl.Series(most)).alias(name))
+    return sequences.hstack(found)

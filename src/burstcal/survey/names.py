@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from burstcal.notices import Notice
 
@@ -122,6 +123,7 @@ def lookalike_warnings(names: Iterable[str], kind: str) -> list[Notice]:
     return []
 
 
+@lru_cache(maxsize=2**14)
 def folded(name: str) -> str:
     """Without letter case and odd spacing."""
     return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()

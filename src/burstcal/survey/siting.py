@@ -152,12 +152,16 @@ def with_folders(images: pl.DataFrame, table: Effort | None, path: str = "image"
 
 def origins_of(images: pl.DataFrame, path: str = "image", time: str = "timestamp") -> pl.DataFrame:
     """What `settle_sites` needs to know of some images. Those of several parts are stacked."""
-    origins = images.group_by(_KEY).agg(
-        pl.min("site"),
-        example=pl.first(path),
-        first=pl.min(time),
-        last=pl.max(time),
-        offset=pl.col("offset").filter("zoned").min(),
+    origins = (
+        images.with_columns(pl.when("zoned").then(pl.col("offset")))
+        .group_by(_KEY)
+        .agg(
+            pl.min("site"),
+            example=pl.first(path),
+            first=pl.min(time),
+            last=pl.max(time),
+            offset=pl.min("offset"),
+        )
     )
     by_folder = sites_of(origins["example"]) == origins["site"]
     return origins.drop("example").with_columns(by_folder=by_folder)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from burstcal.survey.classes import Catalogue
@@ -61,8 +61,14 @@ class Taxa:
     """
 
     catalogue: Catalogue
+    _known: dict[str, Taxon] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def of(self, name: str) -> Taxon:
+        if name not in self._known:
+            self._known[name] = self._looked_up(name)
+        return self._known[name]
+
+    def _looked_up(self, name: str) -> Taxon:
         key = name_key(name)
         if kind := _FIXED.get(meaning_of(name)):
             return Taxon(kind)

@@ -17,7 +17,7 @@ _HIGHEST = 1.0001
 Share = Annotated[float, Meta(ge=0, le=_HIGHEST)]
 Id = Annotated[int, Meta(ge=0, lt=2**53)]
 NO_LIST = Raw(b"null")
-_LINES = bytes.maketrans(b",", b"\n")
+_LINES, _ROWS = bytes.maketrans(b",", b"\n"), bytes.maketrans(b";", b"\n")
 
 
 class _Pair(Struct, array_like=True, gc=False):
@@ -36,11 +36,11 @@ def pairs_in(lists: Sequence[Raw]) -> tuple[Integers, Integers, Floats]:
 
 def shapes_of(lists: Sequence[Raw]) -> Floats:
     """A row of four numbers for each `bbox`, which are NaN where it is missing or is no such."""
-    text = b",".join(lists)
-    with suppress(msgspec.MsgspecError):
-        if text.translate(None, b"0123456789.eE+- \t\r\n") == b",".join([b"[,,,]"] * len(lists)):
-            numbers = _NUMBERS.decode(b"[" + text.translate(None, b"[]") + b"]")
-            return np.array(numbers, dtype=np.float64).reshape(-1, 4)
+    lines = b";".join([b"0,0,0,0", *lists]).translate(_ROWS, b"[] \t\r\n")
+    with suppress(pl.exceptions.PolarsError):
+        table = pl.read_csv(lines, has_header=False, schema=dict.fromkeys("xywh", pl.Float64))
+        if len(table) == len(lists) + 1:
+            return table[1:].to_numpy()
     return np.array(list(map(_shape, lists)), dtype=np.float64).reshape(-1, 4)
 
 
@@ -61,7 +61,7 @@ def _as_numbers(lists: Sequence[Raw]) -> tuple[Integers, Integers, Floats] | Non
     # What is left of a list's own brackets shows that each of its items is a pair.
     shape = text.translate(None, b"0123456789.eE+-nul")
     if shape.replace(b"[,]", b"").translate(None, b",") != b"[]" * (
-        len(lists) - text.count(b"null")
+        len(lists) - (text.count(b"null") if b"n" in text else 0)
     ):
         return None
     lines = text.translate(_LINES, b"[]nul")

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import chain
 from operator import attrgetter
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import polars as pl
@@ -21,7 +22,7 @@ from burstcal.survey.classes import added_up
 from burstcal.survey.names import ANIMAL, CANNOT_TELL, PERSON, VEHICLE, name_key
 from burstcal.survey.scores import IMAGE_SCHEMA, SCORE_SCHEMA, Scores
 from burstcal.tabular.dates import AmbiguousDateError, parse_offsets, parse_times
-from burstcal.tabular.documents import batches
+from burstcal.tabular.documents import BrokenRunError, Run, batches
 from burstcal.tabular.source import Source
 
 UNIDENTIFIED = "unidentified animal"  # AddaxAI's name for the detector's `animal`
@@ -39,6 +40,18 @@ class _Box(Struct, gc=False):
     verified: Any = None  # by a person, in AddaxAI 7, who may have changed the class or the score
 
 
+class _UsualBox(Struct, gc=False, forbid_unknown_fields=True):
+    """Most files have no more, which spares a look at each box."""
+
+    category: Id
+    conf: Annotated[float, Meta(ge=-1, le=1)]
+    bbox: Raw = NO_LIST
+    classifications: Raw = NO_LIST
+    raw_classifications: ClassVar[Raw] = NO_LIST
+    frame_number: ClassVar[None] = None
+    frame: ClassVar[None] = None
+
+
 class _Exif(Struct, gc=False):
     DateTimeOriginal: Any = None
 
@@ -52,6 +65,10 @@ class _Image(Struct, gc=False):
     frames_processed: tuple[Id, ...] | None = None
     manually_checked: bool | None = None
     pre_smoothing_description: Any = None
+
+
+class _UsualImage(_Image, gc=False):
+    detections: tuple[_UsualBox, ...] | None = None  # type: ignore[assignment]
 
 
 def recognises(source: Source) -> bool:
@@ -69,7 +86,7 @@ def read(source: Source, reading: Reading) -> Scores:
     info = parts.info if isinstance(parts.info, dict) else {}
     converted = info.get("detector") == "converted_from_predictions_json"
     reader = _Reader(source, parts, converted)
-    for batch in batches(source, parts.images or [], _Image):
+    for batch in _batches(source, parts.images or []):
         try:
             reader.add(batch)
         except MsgspecError as error:
@@ -104,6 +121,13 @@ def read(source: Source, reading: Reading) -> Scores:
         warnings=(smoothing_warning(source),) if smoothed else (),
         tally=tally,
     )
+
+
+def _batches(source: Source, entries: list[Raw]) -> Iterable[list[_Image]]:
+    if isinstance(entries, Run):
+        with suppress(BrokenRunError):
+            return list(batches(source, entries, _UsualImage))
+    return batches(source, entries, _Image)
 
 
 def detector_class(name: str) -> str:
@@ -243,6 +267,8 @@ class _Reader:
 
 def _unusual(boxes: list[_Box]) -> list[int]:
     """Those with more than a category, a confidence and classes. One pass finds them all."""
+    if boxes and isinstance(boxes[0], _UsualBox):
+        return []
     return [
         index
         for index, box in enumerate(boxes)
