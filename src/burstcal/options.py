@@ -97,7 +97,10 @@ class Reading:
     def __post_init__(self) -> None:
         settle_fields(self)
         if self.gap is not None and not 0 <= self.gap < math.inf:
-            raise InputError(f"--gap is {self.gap}. Give a number of seconds, such as 60.")
+            raise InputError(
+                f"The longest pause is {self.gap}.",
+                Cure("Give a number of seconds", "gap", ("60",)),
+            )
         parse_offset(self.utc_offset)
         if self.jobs < 1:
             raise InputError(f"--jobs is {self.jobs}. Give 1 or more.")

@@ -6,13 +6,12 @@ from surveys import loaded
 
 import burstcal
 from burstcal import InputError
-from burstcal.reading.deployments import read_deployments
-from burstcal.survey.occasions import Occasions
+from burstcal.reading.effort_table import read_effort
 from burstcal.tabular.source import Source
 
 
 def read(*lines):
-    return read_deployments(Source("\n".join(lines).encode()), None)
+    return read_effort([Source("\n".join(lines).encode())])
 
 
 @pytest.mark.parametrize(
@@ -28,50 +27,27 @@ def test_a_site_has_several_deployments(header, first, second, ids):
     found = read(
         f"{header},start,end", f"{first},2024-05-01,2024-05-10", f"{second},2024-05-10,2024-05-20"
     )
-    assert (found.rows["id"].to_list(), set(found.rows["site"])) == (ids, {"ford"})
-    times = pl.Series([datetime(2024, 5, *at) for at in ((10, 9), (10, 15), (25, 0), (2, 0))])
-    names = pl.Series(["photos/Ford"] * 3 + ["ridge"])
-    assert found.running_at(names, times).to_list() == [0, 1, 1, None]
+    assert found.deployments.select("deployment", "site").rows() == [(id_, "ford") for id_ in ids]
 
 
-def test_a_pasted_name_matches_and_a_bad_date_is_found_by_its_column():
-    header = "Station,Setup_date,Retrieval_date"
-    found = read(header, "Río\xa03,2024-05-01,2024-05-10")
-    assert found.candidates(pl.Series(["photos/Río 3"])).rows() == [("photos/Río 3", 0)]
-    with pytest.raises(InputError, match=r"row 2: `Retrieval_date` \('45422'\)"):
-        read(header, "A,2024-05-01,45422")
-
-
-def test_a_result_may_name_the_deployment_or_its_site():
-    found = read(
-        "deploymentID,locationID,start,end",
-        "d1,ford,2024-05-01,2024-05-10",
-        "d2,ford,2024-05-01,2024-05-10",
-        "d3,,2024-05-01,2024-05-10",
+def test_noon_divides_two_deployments_and_a_pasted_name_matches():
+    times = [datetime(2024, 5, *at) for at in ((2, 0), (10, 9), (10, 15), (25, 0))]
+    scores = pl.DataFrame(
+        {"image": [f"photos/río 3/{n}.jpg" for n in range(4)], "timestamp": times, "score": 1}
     )
-    assert found.sites_of(pl.Series(["d2", "ford", "d3"])).to_list() == ["ford", "ford", "d3"]
+    table = {
+        "Station": "Río\xa03",
+        "start": ["2024-05-01", "2024-05-10"],
+        "end": ["2024-05-10", "2024-05-20"],
+    }
+    found = loaded(scores, deployments=pl.DataFrame(table)).sequences.collect()
+    assert found["deployment"].str.tail(1).to_list() == ["1", "1", "2", "2"]
+    assert found["in_effort"].to_list() == [True, True, True, False]
 
 
-@pytest.mark.parametrize(
-    ("problem", "effort"),
-    [
-        ("2024-05-03,2024-05-04", {1: 0.5, 2: 1, 5: 1, 6: 0.5}),
-        ("2024-05-03 00:00:00,2024-05-04 00:00:00", {1: 0.5, 2: 1, 4: 1, 5: 1, 6: 0.5}),
-    ],
-)
-def test_a_problem_takes_its_bare_dates_whole_as_in_camtrapr(problem, effort):
-    header = "Station,Setup_date,Retrieval_date,Problem1_from,Problem1_to"
-    found = read(header, f"A,2024-05-01,2024-05-06,{problem}")
-    days = Occasions(found.rows, found.problems, 1, by_site=False).effort()
-    assert dict(days.select("occasion", "effort").rows()) == effort
-
-
-def test_folders_within_and_around_a_site_are_that_site():
-    found = read("site,start,end", "ford,2023-05-01,2023-06-01", "ford,2024-05-01,2024-06-01")
-    folders = ["2023/ford/card 1", "2023/ford/card 2", "2024\\Ford"]
-    assert set(found.sites_of(pl.Series(folders))) == {"ford"}
-    with pytest.raises(InputError, match="'ford' is ambiguous"):
-        found.sites_of(pl.Series([*folders, "south/ford"]))
+def test_a_bad_date_is_found_by_its_column():
+    with pytest.raises(InputError, match=r"row 2: `Retrieval_date` \('45422'\)"):
+        read("Station,Setup_date,Retrieval_date", "A,2024-05-01,45422")
 
 
 PAIR = pl.DataFrame(

@@ -13,7 +13,7 @@ from surveys import loaded, megadetector_file, pairs_of
 import burstcal
 from burstcal import InputError
 from burstcal.options import Reading
-from burstcal.reading.deployments import read_deployments
+from burstcal.reading.effort_table import read_effort
 from burstcal.reading.matching.gathering import read_label_files
 from burstcal.stored.result_folder import read_result
 from burstcal.tabular import source
@@ -68,7 +68,7 @@ def read(kind, path, **options):
     if kind == "labels":
         return read_label_files(path, Reading())[0][0].rows.drop("row").rows()
     if kind == "deployments":
-        return read_deployments(source.Source(path), None).rows.rows()
+        return read_effort([source.Source(path)]).deployments.drop("table", "row").rows()
     return burstcal.thresholds(path).curve.rows()
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from burstcal.errors import InputError, counted
+from burstcal.errors import Cure, InputError, counted
 from burstcal.notices import Notice
 from burstcal.options import DateOrder
 from burstcal.reading.image_folder import ImageFolder
@@ -12,7 +12,7 @@ from burstcal.reading.name_times import times_in_names
 from burstcal.survey.paths import file_of
 from burstcal.survey.recordings import SOUND
 from burstcal.survey.video_clocks import checked_times
-from burstcal.survey.videos import is_video, videos_of
+from burstcal.survey.videos import TABLE_OF_TIMES, is_video, videos_of
 
 _LACKING = pl.col("timestamp").is_null()
 
@@ -90,8 +90,8 @@ def _require_some_time(rows: pl.DataFrame, name: str, folder: ImageFolder) -> No
     if len(unplaced) and (not found or videos_of(unplaced["image"]).count() < 1):
         cause = "have no capture time in their EXIF" if found else "are not there"
         raise InputError(
-            f"--images {folder.path}: the images of {name}, such as {unplaced['image'][0]!r}, "
-            f"{cause}. Check the folder, or pass --times TABLE."
+            f"{folder.path}: the images of {name}, such as {unplaced['image'][0]!r}, {cause}.",
+            Cure("Check the folder", "images", otherwise=TABLE_OF_TIMES),
         )
 
 
@@ -99,12 +99,12 @@ def _file_warnings(rows: pl.DataFrame, name: str, folder: ImageFolder) -> Iterat
     if absent := len(rows.filter("asked", pl.col("file").is_null())):
         yield Notice(
             "missing-images",
-            f"{name}: {counted(absent, 'image')} not found under --images {folder.path}.",
+            f"{name}: {counted(absent, 'image')} not found under {folder.path}.",
         )
     if len(damaged := rows.filter("damaged")["file"].unique().sort()):
         yield Notice(
             "damaged-files",
-            f"--images {folder.path}: no time could be read from {counted(len(damaged), 'file')} "
+            f"{folder.path}: no time could be read from {counted(len(damaged), 'file')} "
             f"that cannot be opened, such as {damaged[0]!r}. If it is damaged, copy it from the "
             "card again.",
         )

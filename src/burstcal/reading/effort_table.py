@@ -116,7 +116,7 @@ def _as_text(table: Table) -> pl.DataFrame:
     for title, cells in zip(table.header, table.cells, strict=True):
         if title.strip() and not cells.dtype.is_nested() and cells.dtype != pl.Duration:
             alone = replace(table, header=[title], cells=cells.to_frame())
-            columns.setdefault(title.strip(), alone.text(title))
+            columns.setdefault(title.strip(), alone.text(title).str.normalize("NFC"))
     return pl.DataFrame(columns)
 
 
@@ -182,7 +182,7 @@ def _names(table: Table) -> pl.DataFrame:
 def _one_spelling(rows: pl.DataFrame) -> pl.DataFrame:
     spellings: dict[str, str] = {}
     sites = [spellings.setdefault(folded(name), name) for name in rows["site"]]
-    return rows.with_columns(site=pl.Series(sites))
+    return rows.with_columns(site=pl.Series(sites).str.normalize("NFC"))
 
 
 def _with_ids(rows: pl.DataFrame) -> pl.DataFrame:

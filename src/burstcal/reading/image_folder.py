@@ -13,7 +13,7 @@ from typing import Any
 import polars as pl
 from platformdirs import user_cache_path
 
-from burstcal.errors import InputError
+from burstcal.errors import Cure, InputError
 from burstcal.progress import track
 from burstcal.reading.media_headers import Header, picture_header, video_header
 from burstcal.survey.paths import file_of, match_paths
@@ -37,7 +37,7 @@ class ImageFolder:
     def find(self, images: pl.Series) -> pl.Series:
         """For each image, its file relative to the folder, or null."""
         wanted = images.to_frame("image").select(file_of(pl.col("image"))).to_series()
-        return match_paths(wanted, self._files, where=f"--images {self.path}")
+        return match_paths(wanted, self._files, where=str(self.path))
 
     def headers(self, files: pl.Series) -> pl.DataFrame:
         """Each `file` with the fields of its `Header`.
@@ -85,7 +85,7 @@ class ImageFolder:
     def _files(self) -> pl.Series:
         """Folder links are not followed."""
         if not self.path.is_dir():
-            raise InputError(f"--images {self.path} is not a folder. Check its name.")
+            raise InputError(f"{self.path} is not a folder.", Cure("Check its name", "images"))
         present = []
         for root, _, names in os.walk(self.path):
             folder = os.path.relpath(root, self.path).replace(os.sep, "/")

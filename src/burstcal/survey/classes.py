@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from burstcal.errors import InputError
+from burstcal.errors import Cure, InputError
 from burstcal.stats.arrays import logit
 from burstcal.survey.names import (
     ANIMAL,
@@ -60,8 +60,8 @@ class Catalogue:
             found = self.all_called(each)
             if len(found) > 1:
                 raise InputError(
-                    f"The class {name!r} could mean {' or '.join(found)}. Use one of those names, "
-                    "or merge them with --class-map."
+                    f"The class {name!r} could mean {' or '.join(found)}. Use one of those names.",
+                    Cure("Or merge them", "class_map", tuple(found), name=name),
                 )
             if found:
                 return found[0]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from burstcal.errors import counted
+from burstcal.errors import Cure, counted
 from burstcal.notices import Notice
 from burstcal.survey.block import Block
 from burstcal.survey.paths import file_of, folder_of, name_of, without_roll_over
@@ -25,13 +25,12 @@ _FAULTS = {
     ),
     "clock-reset": (
         "site",
-        "Clock reset? Time jumps backwards in file order, or by years, at {}; see {!r}. Correct "
-        "the times with --times, or sequences and dates there may be wrong.",
+        "Clock reset? Time jumps backwards in file order, or by years, at {}; see {!r}. "
+        "Sequences and dates there may be wrong.",
     ),
     "stopped-clock": (
         "site",
-        "Stopped clock? Many files share one time at {}; see {!r}. They count as one sequence. "
-        "Give their times, or their sequences, with --times.",
+        "Stopped clock? Many files share one time at {}; see {!r}. They count as one sequence.",
     ),
 }
 
@@ -63,6 +62,7 @@ def fault_warnings(found: list[Fault], n_images: int) -> list[Notice]:
             kind,
             text.format(counted(sum(each.count for each in same), noun), same[0].example),
             ("totals",) if sum(e.merged for e in same) >= _SHARE_THAT_MATTERS * n_images else (),
+            cure=None if kind == "runaway" else Cure("Give the true times in a table", "times"),
         )
         for kind, (noun, text) in _FAULTS.items()
         if (same := [fault for fault in found if fault.kind == kind])

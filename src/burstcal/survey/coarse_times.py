@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from burstcal.errors import counted, listed
+from burstcal.errors import Cure, counted, listed
 from burstcal.notices import Notice
 from burstcal.survey.paths import file_of
 
@@ -60,17 +60,17 @@ def coarse_warnings(sites: Sequence[CoarseSite], n_sequences: int, gap: float) -
     if not dates and wrong < max(_FEWEST_WRONG, _SHARE_WRONG * sum(e.sequences for e in sites)):
         return []
     seen = "The time of day was dropped? Every time is midnight"
-    way_on = "a `sequence` column"
+    longer = None
     if not dates:
         seen = "The seconds were dropped? Every time ends in :00"
-        way_on += ", or a longer --gap such as 1800 (0 for time-lapse) and a new sample"
+        longer = Cure("Or allow longer pauses, or none for time-lapse", "gap", ("1800", "0"))
     return [
         Notice(
             "coarse-times",
             f"{seen} at {counted(len(sites), 'site')} ({listed([s.site for s in sites], 3)}), as "
-            f"after saving from Excel, so bursts cannot be told apart at --gap {gap:g}. Use the "
-            "original file, or pass the full times with --times. If the cameras kept no more, "
-            f"use {way_on}.",
+            f"after saving from Excel, so pauses of {gap:g} seconds cannot be told. Use the "
+            "original file. If the cameras kept no more, add a `sequence` column.",
+            cure=Cure("Or give the full times", "times", otherwise=longer),
             doubts=("totals",) if wrong >= _SHARE_WRONG * n_sequences else (),
         )
     ]

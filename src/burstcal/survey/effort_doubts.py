@@ -30,6 +30,7 @@ def with_doubts(effort: Effort, sequences: pl.LazyFrame, *, offset_given: bool) 
             *_contradicted(rows, effort.trap_days),
             *_left_out(effort, sequences),
             *_of_one_day(rows),
+            *_of_coordinates(effort),
         ]
     return replace(effort, notices=tuple(notices))
 
@@ -155,6 +156,20 @@ def _of_one_day(rows: pl.DataFrame) -> Iterator[Notice]:
             f"A deployment starts and ends on one date at {listed(names, 5)}. With no time of "
             "day, it counts as half a trap-day.",
             harmless=True,
+        )
+
+
+def _of_coordinates(effort: Effort) -> Iterator[Notice]:
+    given = effort.column("latitude", "lat")
+    lost = effort.deployments.filter(
+        False if given is None else given.is_not_null(), pl.col("latitude").is_null()
+    )
+    for row in lost.head(1).to_dicts():
+        yield Notice(
+            "no-coordinates",
+            f"{row['table']}, row {row['row']}: the coordinates cannot be read, so maps leave out "
+            f"{listed(lost['site'].unique().sort().to_list(), 5)}. Write latitude and longitude in "
+            "decimal degrees, such as -12.91.",
         )
 
 

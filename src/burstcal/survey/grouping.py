@@ -1,9 +1,11 @@
 """From images to sequences: by the ids given, else by site and the pauses between images."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
-from burstcal.errors import InputError, counted
+from burstcal.errors import Cure, InputError, counted
 from burstcal.notices import Notice
 from burstcal.stats.arrays import Integers, largest_by, logit, run_numbers, run_starts
 from burstcal.survey.block import Block
@@ -11,12 +13,13 @@ from burstcal.survey.boxes import in_order, with_best_boxes
 from burstcal.survey.names import EMPTY, name_key
 from burstcal.survey.paths import file_of, sites_of
 from burstcal.survey.scores import IMAGE_KEY, Scores
-from burstcal.survey.videos import videos_of
+from burstcal.survey.videos import GIVE_TIMES, TABLE_OF_TIMES, videos_of
 
 # From this many images, and this share of all, their broken bursts swell the totals.
 _FEWEST_UNTIMED, _SHARE_UNTIMED = 20, 0.02
 # Seconds between the pictures of one time-lapse burst, at most. Intervals start at five.
 _WITHIN_A_TICK = 4.0
+_EACH_ALONE = Cure("Or, if each image really stands alone, say so", "gap", ("0",))
 _OWN = pl.col("camera")
 _KEPT = (*IMAGE_KEY, "failed", "camera", "deployment", "offset", "zoned")
 
@@ -235,13 +238,15 @@ def untimed_warnings(count: int, total: int, example: str, *, each_alone: bool) 
     if count == total and not each_alone:
         raise InputError(
             f"The scores have no capture times and no sequence ids (see {example!r}), so bursts "
-            "cannot be formed. Pass --images DIR to read the times from the images, or --times "
-            "TABLE. If each image really stands alone, pass --gap 0."
+            "cannot be formed.",
+            replace(GIVE_TIMES, otherwise=replace(TABLE_OF_TIMES, otherwise=_EACH_ALONE)),
+            "no-times",
         )
     message = Notice(
         "untimed-images",
         f"No time and no sequence id for {counted(count, 'image')}, such as {example!r}. Each "
-        "counts as a sequence by itself. --times or --images can supply the times.",
+        "counts as a sequence by itself.",
+        cure=GIVE_TIMES,
         doubts=("totals",) if count >= max(_FEWEST_UNTIMED, _SHARE_UNTIMED * total) else (),
     )
     return [message] if count and not each_alone else []

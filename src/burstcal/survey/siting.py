@@ -182,7 +182,10 @@ def settle_sites(
         {name: (a, b) for name, a, b in folders.sort("site").rows()}, is_class
     )
     site = pl.when("by_folder").then(pl.col("site").replace(places)).otherwise("site")
-    origins = origins.with_columns(site if places else "site").sort(_KEY)
+    # macOS spells accents in file names in another way.
+    origins = origins.with_columns((site if places else pl.col("site")).str.normalize("NFC")).sort(
+        _KEY
+    )
     rows: list[list[int]] = [[]] * len(origins)
     if table is not None:
         facts = origins.select(*_KEY, "site", "first", "last").rows()

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from burstcal.errors import counted
+from burstcal.errors import Cure, counted
 from burstcal.notices import Notice
 from burstcal.survey.paths import folder_of, name_of
 
@@ -123,6 +123,8 @@ def _notices(videos: pl.DataFrame) -> Iterator[Notice]:
             "video-zone",
             f"The times of {counted(len(alone), 'video')} come from their headers, with no photo "
             "to check them against. Some cameras write UTC there. See that the picture of "
-            f"{alone['file'][0]!r} shows {alone['time'][0]}; if not, give a `clock_correction` "
-            "with --deployments.",
+            f"{alone['file'][0]!r} shows {alone['time'][0]}.",
+            cure=Cure(
+                "If not, give a `clock_correction` in the table of deployments", "deployments"
+            ),
         )

@@ -6,9 +6,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from burstcal.errors import counted
+from burstcal.errors import Cure, counted
 from burstcal.notices import Notice
 
+TABLE_OF_TIMES = Cure("Or give a table of the times", "times")
+GIVE_TIMES = Cure(
+    "Give the folder of the pictures, to read their times", "images", otherwise=TABLE_OF_TIMES
+)
 _ENDINGS = [
     ".mp4",
     ".avi",
@@ -81,7 +85,8 @@ def untimed_warnings(found: Sequence[Untimed], n_sequences: int) -> list[Notice]
             "untimed-videos",
             f"There is no capture time for {counted(count, 'video')}, such as {example!r}. These "
             "videos stand apart, each as a sequence by itself, so a visit that also gave photos "
-            "or a second video may count twice. --images or --times can supply the times.",
+            "or a second video may count twice.",
+            cure=GIVE_TIMES,
             doubts=("totals",) if beside >= max(_FEWEST_APART, _SHARE_APART * n_sequences) else (),
         )
     ]

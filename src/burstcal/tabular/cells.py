@@ -8,9 +8,9 @@ from itertools import groupby
 
 import polars as pl
 
-from burstcal.errors import InputError, counted
+from burstcal.errors import Cure, InputError, counted
 from burstcal.tabular.csv_output import unescaped
-from burstcal.tabular.dates import AmbiguousDateError, parse_offsets, parse_times
+from burstcal.tabular.dates import SAY_ORDER, AmbiguousDateError, parse_offsets, parse_times
 from burstcal.tabular.source import Source
 
 _TRUE, _FALSE = ["1", "1.0", "true", "t", "yes", "y"], ["0", "0.0", "false", "f", "no", "n"]
@@ -121,10 +121,10 @@ class Table:
             self.refuse(values.is_null() & (given | required), names, "is not a number", advice)
         return values
 
-    def shares(self, *names: str, required: bool = False, advice: str = "") -> pl.Series:
+    def shares(self, *names: str, required: bool = False, cure: Cure | None = None) -> pl.Series:
         values = self.numbers(*names, required=required)
-        advice = f"Correct it; percentages must be divided by 100. {advice}".strip()
-        self.refuse(~values.is_between(0, 1), names, "is outside [0, 1]", advice)
+        advice = "Correct it; percentages must be divided by 100."
+        self.refuse(~values.is_between(0, 1), names, "is outside [0, 1]", advice, cure)
         return values
 
     def flags(self, *names: str, strict: bool = True) -> pl.Series:
@@ -151,11 +151,13 @@ class Table:
         try:
             values = parse_times(text, order, utc=utc)
         except AmbiguousDateError as error:
-            advice = "Pass --date-order dmy, mdy or ymd."
-            self.refuse(text == error.example, names, "is an ambiguous date", advice)
+            self.refuse(text == error.example, names, "is an ambiguous date", cure=SAY_ORDER)
             raise
-        advice = "Write it as 2024-05-31 18:20:05, or check --date-order."
-        self.refuse(values.is_null() & text.is_not_null(), names, "is not a date and time", advice)
+        advice = "Write it as 2024-05-31 18:20:05."
+        cure = Cure("Or check the order of day and month", "date_order") if order else None
+        self.refuse(
+            values.is_null() & text.is_not_null(), names, "is not a date and time", advice, cure
+        )
         return values
 
     def offsets(self, *names: str) -> pl.Series:
@@ -165,7 +167,14 @@ class Table:
             column.str.strip_chars() if column.dtype == pl.String else self.text(*names)
         )
 
-    def refuse(self, bad: pl.Series, names: Sequence[str], fault: str, advice: str) -> None:
+    def refuse(
+        self,
+        bad: pl.Series,
+        names: Sequence[str],
+        fault: str,
+        advice: str = "",
+        cure: Cure | None = None,
+    ) -> None:
         """Stop at the first bad cell, if there is one."""
         if not bad.any():
             return
@@ -176,7 +185,8 @@ class Table:
         more = f" The same goes for {others}." if len(where) > 1 else ""
         raise InputError(
             f"{self.source.name}, row {self.rows[where[0]]}: `{self.find(*names) or names[0]}`"
-            f"{shown} {fault}.{more} {advice}"
+            f"{shown} {fault}.{more} {advice}".rstrip(),
+            cure,
         )
 
     def _position(self, names: Sequence[str]) -> int | None:

@@ -6,8 +6,10 @@ reads 01/02 and 13/02 of one column in different orders. polars' inference moves
 
 import polars as pl
 
+from burstcal.errors import Cure
 from burstcal.options import DateOrder
 
+SAY_ORDER = Cure("Say which comes first", "date_order", ("dmy", "mdy", "ymd"))
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _PATTERN = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"

@@ -17,13 +17,14 @@ from typing import IO, Any
 
 import polars as pl
 
-from burstcal.errors import InputError
+from burstcal.errors import Cure, InputError
 from burstcal.options import ENCODING, DateOrder, TableSource
 
 MOST_BYTES = 8 * 2**30
 # Real tables shrink by a factor of about 20; a zip bomb by 1,000.
 MOST_EXPANSION, ALWAYS_UNPACKED_BYTES = 200, 64 * 2**20
 MOST_MEMBERS = 2_000_000
+_NAME_ENCODING = Cure("Name the encoding", "encoding", ("cp1252", "utf-16"))
 
 
 class Source:
@@ -72,21 +73,21 @@ class Source:
         try:
             text = self.data.decode(encoding)
         except LookupError as error:
-            raise InputError(
-                f"--encoding {encoding} is not known. Try cp1252 or utf-16."
-            ) from error
+            raise InputError(f"The encoding {encoding} is not known.", _NAME_ENCODING) from error
         except UnicodeError as error:
             line = self.data.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise InputError(
                 f"{self.name}, row {line}: the text is not in the encoding {encoding}. Save the "
-                "file as CSV UTF-8, or pass --encoding (Excel on Windows writes cp1252, and "
-                'utf-16 as "Unicode text").'
+                "file as CSV UTF-8. Excel on Windows otherwise writes cp1252, and utf-16 as "
+                '"Unicode text".',
+                _NAME_ENCODING,
             ) from error
         if (position := text.find("\0")) >= 0:
             line = text.count("\n", 0, position) + 1
             raise InputError(
                 f"{self.name}, row {line}: there is a NUL byte, so the file is damaged or in "
-                "another encoding. Export it again, or pass --encoding, such as utf-16-le."
+                "another encoding. Export it again.",
+                Cure("Or name its encoding", "encoding", ("utf-16-le",)),
             )
         return text
 

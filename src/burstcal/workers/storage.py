@@ -11,7 +11,7 @@ from pathlib import Path
 
 import polars as pl
 
-from burstcal.errors import InputError
+from burstcal.errors import Cure, InputError
 from burstcal.options import PathLike
 from burstcal.tabular.publishing import publish_file
 
@@ -39,14 +39,13 @@ class Stored:
 
 
 def store(table: pl.DataFrame, folder: Path | None, *, to_keep: bool = False) -> Stored:
-    """Numbers that need not last go into Arrow's own format, which is several times quicker."""
+    """A table that need not last goes into Arrow's own format, which is several times quicker."""
     if folder is None:
         return Stored(table)
-    packed = to_keep or pl.String in table.dtypes
     # A fresh name, so that a task that is run twice never touches a file that is in use.
-    path = folder / f"{uuid.uuid4().hex}.{'parquet' if packed else 'arrow'}"
+    path = folder / f"{uuid.uuid4().hex}.{'parquet' if to_keep else 'arrow'}"
     with (publish_file if to_keep else _scratch_file)(path) as draft, draft.open("wb") as file:
-        if packed:
+        if to_keep:
             table.write_parquet(file, compression="lz4", statistics=False, row_group_size=_BATCH)
         else:
             table.write_ipc(file, compression="uncompressed", record_batch_size=_BATCH)
@@ -60,8 +59,8 @@ def _scratch_file(path: Path) -> Iterator[Path]:
         yield path
     except (OSError, pl.exceptions.ComputeError) as error:
         raise InputError(
-            f"Cannot write in the scratch folder {path.parent} ({error}). If its disk is full, "
-            "pass a folder on another as --scratch."
+            f"Cannot write in the scratch folder {path.parent} ({error}).",
+            Cure("If its disk is full, give a folder on another", "scratch"),
         ) from error
 
 
@@ -74,5 +73,7 @@ class Scratch:
                 Path(parent).mkdir(parents=True, exist_ok=True)
             self.folder = Path(tempfile.mkdtemp(prefix="burstcal-", dir=parent)).resolve()
         except OSError as error:
-            raise InputError(f"Cannot make a scratch folder ({error}). Pass --scratch.") from error
+            raise InputError(
+                f"Cannot make a scratch folder ({error}).", Cure("Give another", "scratch")
+            ) from error
         weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)

@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from burstcal.answers.label_file import LabelFile, label_rows, one_class_a_row
-from burstcal.errors import InputError, listed
+from burstcal.errors import Cure, InputError, listed
 from burstcal.notices import Notice
 from burstcal.options import Reading
 from burstcal.reading.own_columns import own_columns
@@ -68,14 +68,22 @@ def _names(table: Table, reading: Reading) -> pl.Series:
     where = table.source.name
     if table.numbers("Confidence", strict=False).count() and len(filled(_SPECIES[1:])) > 1:
         raise InputError(
-            f"{where} holds BirdNET's own detections, not labels. If you have checked them, pass "
-            "it to `burstcal thresholds` with --class-column, --confidence-column and "
-            "--verdict-column. If a column says all that you heard, name it with --species-column."
+            f"{where} holds BirdNET's own detections, not labels.",
+            Cure(
+                "If a column says all that you heard, name it",
+                "species_column",
+                otherwise=Cure(
+                    "If you have checked the detections, name their columns",
+                    "verdict_column",
+                    command="thresholds",
+                ),
+            ),
         )
     if reading.species_column or not (filled(_SPECIES) or len(filled(_ANNOTATION)) == 1):
         raise InputError(
-            f"{where}: which column names the species? Say so with --species-column. The last "
-            f"ones are {listed(table.header[-6:])}."
+            f"{where}: which column names the species? The last "
+            f"ones are {listed(table.header[-6:])}.",
+            Cure("Name it", "species_column"),
         )
     return table.text(*filled(_SPECIES), *filled(_ANNOTATION))
 

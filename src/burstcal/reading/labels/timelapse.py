@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from burstcal.answers.label_file import LabelFile, label_rows, one_class_a_row
-from burstcal.errors import InputError
+from burstcal.errors import Cure, InputError
 from burstcal.notices import Notice
 from burstcal.options import Reading
 from burstcal.reading.columns import CLASS
@@ -29,10 +29,15 @@ def read(source: Source, reading: Reading) -> LabelFile:
     table = read_table(source, _REQUIRED)
     titles = [table.find(name) for name in reading.species_column] or _species_columns(table)
     if None in titles:
+        others = table.other_columns(*_REQUIRED, _STANDARD)
         raise InputError(
-            f"{source.name}: say where the species are with --species-column, once for a text "
-            "column, or once for each species' counter or flag. Its columns are: "
-            f"{', '.join(table.other_columns(*_REQUIRED, _STANDARD))}."
+            f"{source.name} does not show where the species are. Its columns are: "
+            f"{', '.join(others)}.",
+            Cure(
+                "Name the text column, or each species' counter or flag",
+                "species_column",
+                tuple(others[:4]),
+            ),
         )
     folder = (table.text("RelativePath") + "/").fill_null("")
     files = pl.DataFrame({"row": table.rows, "image": folder + table.text("File", required=True)})
@@ -51,8 +56,11 @@ def read(source: Source, reading: Reading) -> LabelFile:
     warning = Notice(
         "no-empties",
         f"{source.name} labels nothing as empty: rows with no species count as unknown. If you "
-        "stopped part of the way, export only the rows that you looked at. Only if you looked at "
-        "every row, and left the blank ones unfilled, pass --unfilled-is-empty.",
+        "stopped part of the way, export only the rows that you looked at.",
+        cure=Cure(
+            "Only if you looked at every row, and left the blank ones unfilled, say so",
+            "unfilled_is_empty",
+        ),
     )
     has_empty = EMPTY in map(name_key, rows["class"].unique())
     return LabelFile(

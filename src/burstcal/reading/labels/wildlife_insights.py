@@ -22,7 +22,7 @@ _IDENTIFIED = [["wi_taxon_id"], ["deployment_id"]]
 _TAXON = ["wi_taxon_id", "class", "order", "family", "genus", "species", "common_name"]
 _OF_FILE = ["row", "image", "other_names", "time"]
 _ADVICE = (
-    "The download has no folders. Pass --images, so that the capture times tell the files apart, "
+    "The download has no folders. Give the pictures too, so that their times tell the files apart, "
     "or put the folder in front in the `filename` column, as in 100RECNX/IMG_0001.JPG."
 )
 

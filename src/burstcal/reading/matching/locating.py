@@ -3,7 +3,7 @@
 import polars as pl
 
 from burstcal.answers.label_file import LabelFile
-from burstcal.errors import InputError, counted
+from burstcal.errors import Cure, InputError, counted
 from burstcal.notices import Notice
 from burstcal.reading.matching.images import with_images
 from burstcal.reading.matching.regrouping import in_present_groups
@@ -39,7 +39,8 @@ def locate(
         if not len(found):
             raise InputError(
                 f"{labels.name}: no label matches the scores: {example}. Use the same names on "
-                "both sides, and the same --gap as when the labels were made."
+                "both sides.",
+                Cure("Group the bursts as when the labels were made", "gap"),
             )
         warnings.append(
             Notice(
@@ -82,8 +83,8 @@ def _by_id(
     if len(regrouped):
         raise InputError(
             f"{where}, row {regrouped['row'][0]}: the sequence {regrouped['sequence'][0]!r} had "
-            "other images when this sheet was made. Pass the same scores, --gap and --times as "
-            "then, or draw a new sample."
+            "other images when this sheet was made.",
+            Cure("Draw a new sample, or use the same scores, times and pause as then", "gap"),
         )
     # The same id with another file is a sequence of another survey.
     same = (name_of(pl.col("first_image")) == name_of(pl.col("first"))).fill_null(True)
@@ -115,7 +116,11 @@ def _by_image(
     warning = Notice(
         "split-events",
         f"{labels.name}: left out {counted(split, 'labelled event')} spanning several sequences, "
-        "since the label does not say which holds the animal. That can bias the result: pass "
-        "the --gap that made the events, or their ids with --times.",
+        "since the label does not say which holds the animal. That can bias the result.",
+        cure=Cure(
+            "Use the pause that made the events",
+            "gap",
+            otherwise=Cure("Or give their ids in a table", "times"),
+        ),
     )
     return rows, [warning] if split else []

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from burstcal.errors import counted
+from burstcal.errors import Cure, counted
 from burstcal.notices import Notice
 from burstcal.options import Reading
 from burstcal.reading.box_columns import shapes_in
@@ -63,5 +63,6 @@ def _file_dates_warning(source: Source, images: pl.Series) -> Notice:
         "file-dates",
         f"{source.name}: for {counted(len(images), 'file')}, such as {images[0]!r}, animl found "
         "no capture time and took the time of the last change. Copying a card can alter that: "
-        "check it, and give the true times with --times.",
+        "check it.",
+        cure=Cure("Give the true times in a table", "times"),
     )

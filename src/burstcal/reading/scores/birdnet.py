@@ -13,7 +13,7 @@ from pathlib import Path
 
 import polars as pl
 
-from burstcal.errors import InputError, counted
+from burstcal.errors import Cure, InputError, counted
 from burstcal.notices import Notice
 from burstcal.options import Reading, TableSource
 from burstcal.progress import track
@@ -177,9 +177,14 @@ def _scores(
     if len(untimed) and reading.times is None:
         text = (
             f"There is no time in the name of {counted(len(untimed), 'recording')}, such as "
-            f"{untimed[0]!r}. Rates and activity need one: give it with --times."
+            f"{untimed[0]!r}. Rates and activity need one."
         )
-        warnings = [*warnings, Notice("untimed-recordings", text, harmless=True)]
+        warnings = [
+            *warnings,
+            Notice(
+                "untimed-recordings", text, harmless=True, cure=Cure("Give it in a table", "times")
+            ),
+        ]
     names = rows.select("class", "spelled", "scientific", "code").drop_nulls("class").unique()
     synonyms = {
         key: tuple(sorted({each for row in found for each in row if each}))

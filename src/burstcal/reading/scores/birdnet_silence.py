@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from burstcal.errors import counted, listed
+from burstcal.errors import Cure, counted, listed
 from burstcal.notices import Notice
 from burstcal.options import Reading
 from burstcal.reading.name_times import times_in_names
@@ -24,8 +24,12 @@ def omission_warning(name: str) -> Notice:
         _OMITTED,
         f"{name} leaves out any recording in which BirdNET heard nothing. No sample can then hold "
         "a bird that it missed there, a label of such a recording matches nothing, and totals and "
-        "recall cover only the recordings in the table. To add the others, pass their folder as "
-        "--images, or a table that lists them as --times.",
+        "recall cover only the recordings in the table.",
+        cure=Cure(
+            "To add the others, give their folder",
+            "images",
+            otherwise=Cure("Or a table that lists them", "times"),
+        ),
     )
 
 
@@ -39,13 +43,13 @@ def listed_beside(source: Source) -> list[str]:
 
 
 def with_silent(scores: Scores, timed: pl.Series | None, reading: Reading) -> Scores:
-    """Add the recordings that only --times, or failing that --images, knows of."""
+    """Add the recordings that only the table of times, or else their folder, knows of."""
     others = tuple(each for each in scores.warnings if each.kind != _OMITTED)
     if others == scores.warnings:
         return scores
-    where, every = "--times", timed
+    where, every = "the table of times", timed
     if every is None and reading.images is not None:
-        where, every = "--images", _files_under(Path(reading.images))
+        where, every = "the folder of recordings", _files_under(Path(reading.images))
     if every is None:
         return scores
     every = every.filter(every.str.contains(SOUND))
@@ -74,7 +78,9 @@ def with_silent(scores: Scores, timed: pl.Series | None, reading: Reading) -> Sc
 
 
 def _added_note(count: int, where: str, unheard: list[str]) -> Notice:
-    text = f"{where} adds {counted(count, 'recording')} in which BirdNET heard nothing."
+    text = (
+        f"{where.capitalize()} adds {counted(count, 'recording')} in which BirdNET heard nothing."
+    )
     if unheard:
         text += (
             f" It heard nothing at all in {listed(unheard, 5)}. If it did not analyse those, "

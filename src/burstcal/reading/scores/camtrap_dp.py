@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from burstcal.errors import InputError
+from burstcal.errors import Cure, InputError
 from burstcal.options import Reading
 from burstcal.reading.data_package import read_package, recognises
 from burstcal.reading.scores.rows import overwritten_warnings, scores_from_rows, smoothing_warning
@@ -24,7 +24,8 @@ def read(source: Source, reading: Reading) -> Scores:
     if not machine["score"].count():
         raise InputError(
             f"{source.name} has no machine observation with a `classificationProbability`. Pass "
-            "the classifier's own output as scores, and this package as --labels."
+            "the classifier's own output as scores.",
+            Cure("Give this package as labels", "labels"),
         )
     # What the detector alone has settled comes without a probability, and is no failure.
     names = machine["class"].unique().to_list()

@@ -21,7 +21,7 @@ from burstcal.survey.boxes import BOX_SCHEMA, LEAST_CONFIDENCE, SHAPE, no_boxes,
 from burstcal.survey.classes import added_up
 from burstcal.survey.names import ANIMAL, CANNOT_TELL, PERSON, VEHICLE, name_key
 from burstcal.survey.scores import IMAGE_SCHEMA, SCORE_SCHEMA, Scores
-from burstcal.tabular.dates import AmbiguousDateError, parse_offsets, parse_times
+from burstcal.tabular.dates import SAY_ORDER, AmbiguousDateError, parse_offsets, parse_times
 from burstcal.tabular.documents import BrokenRunError, Run, batches
 from burstcal.tabular.source import Source
 
@@ -323,5 +323,5 @@ def _times(source: Source, text: pl.Series) -> pl.Series:
         return parse_times(text.str.strip_chars(" \0"), source.date_order)
     except AmbiguousDateError as error:
         raise InputError(
-            f"{source.name}: the date {error.example!r} is ambiguous. Pass --date-order."
+            f"{source.name}: the date {error.example!r} is ambiguous.", SAY_ORDER
         ) from error

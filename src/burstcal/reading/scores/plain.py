@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from burstcal.errors import InputError, counted
+from burstcal.errors import Cure, InputError, counted
 from burstcal.notices import Notice
 from burstcal.options import Reading
 from burstcal.reading.box_columns import shapes_in
@@ -108,7 +108,11 @@ def row_ids(count: int) -> pl.Series:
 
 def _scores(table: Table, names: tuple[str, ...], logits: bool) -> dict[str, pl.Series]:
     if not logits:
-        return {"score": table.shares(*names, advice="For logits, pass --score-scale logit.")}
+        return {
+            "score": table.shares(
+                *names, cure=Cure("If they are logits, say so", "score_scale", ("logit",))
+            )
+        }
     values = table.numbers(*names)
     return {"score": pl.Series(expit(values.to_numpy()), nan_to_null=True), "logit": values}
 
@@ -177,8 +181,8 @@ def _code_warnings(table: Table, taken: str) -> Iterator[Notice]:
         advice = f"If `{names[0]}` names the species, call it `class` and delete `{taken}`."
         yield Notice("guessed-column", f"{seen} {advice}")
     elif header_key(taken) == "category" and not name_columns(table):
-        advice = "If they are a detector's, --class-map can name them: animal, person and vehicle."
-        yield Notice("guessed-column", f"{seen} {advice}")
+        advice = "If they are a detector's, name them animal, person and vehicle"
+        yield Notice("guessed-column", seen, cure=Cure(advice, "class_map"))
 
 
 def _wide(table: Table, facts: pl.DataFrame, logits: bool) -> tuple[pl.DataFrame, list[Notice]]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from burstcal.errors import counted
+from burstcal.errors import Cure, counted
 from burstcal.notices import ALL_NUMBERS, Notice
 from burstcal.survey.boxes import LEAST_CONFIDENCE, SHAPE, no_boxes, usable
 from burstcal.survey.scores import IMAGE_KEY, IMAGE_SCHEMA, SCORE_SCHEMA, Scores
@@ -76,8 +76,8 @@ def tallied_warnings(name: str, tally: Counter[str]) -> Iterator[Notice]:
     if tally["unreadable"]:
         yield Notice(
             "unreadable-times",
-            f"{name}: {counted(tally['unreadable'], 'capture time')} could not be read. --times "
-            "can supply them.",
+            f"{name}: {counted(tally['unreadable'], 'capture time')} could not be read.",
+            cure=Cure("Give them in a table", "times"),
         )
     yield from overwritten_warnings(name, tally["checked"], only_errors=only_errors)
     if tally["ensemble"] and not tally["raw"]:
