@@ -77,10 +77,12 @@ def _by_id(members: pl.DataFrame, sequences: pl.DataFrame) -> pl.DataFrame:
 
 def _by_name(members: pl.DataFrame, sequences: pl.DataFrame) -> pl.DataFrame:
     """A file's name and its time outlast any folder, unless cameras share a schedule."""
-    key = [name_of(pl.col("first_image")).alias("name"), "start", "n_images"]
+    name = name_of(pl.col("first_image")).alias("name")
     triggered = ~pl.col("time_lapse") & ~file_of(pl.col("first_image")).str.contains(SOUND)
-    now = sequences.filter(triggered).select(*key, now="sequence", start_now="start")
-    return members.with_columns(key[0]).join(now, ["name", "start", "n_images"])
+    now = sequences.filter(triggered).select(
+        name, "start", "n_images", now="sequence", start_now="start"
+    )
+    return members.with_columns(name).join(now, ["name", "start", "n_images"])
 
 
 def _by_folder(members: pl.DataFrame, sequences: pl.DataFrame) -> pl.DataFrame:

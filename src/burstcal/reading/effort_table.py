@@ -112,7 +112,7 @@ def _table(source: Source) -> Table:
 
 
 def _as_text(table: Table) -> pl.DataFrame:
-    columns = {}
+    columns: dict[str, pl.Series] = {}
     for title, cells in zip(table.header, table.cells, strict=True):
         if title.strip() and not cells.dtype.is_nested() and cells.dtype != pl.Duration:
             alone = replace(table, header=[title], cells=cells.to_frame())

@@ -93,7 +93,7 @@ def load_survey(
         inputs=[*of_scores, *inputs],
         warnings=list(dict.fromkeys([*replaced, *survey.warnings])),
         superseded=[each.path for file in gone for each in file.inputs if each.path],
-        root=root and str(root),
+        root=None if root is None else str(root),
     )
 
 

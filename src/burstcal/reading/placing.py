@@ -135,7 +135,7 @@ def _sorted(file: ScoreFile, images: pl.DataFrame, folder: Path | None) -> Place
         sorting=sorting,
         n_untimed=len(untimed),
         untimed_example=untimed[0] if len(untimed) else "",
-        needs_grouping=images["sequence"].has_nulls(),
+        needs_grouping=images["sequence"].has_nulls() or file.ids_are_events,
     )
 
 

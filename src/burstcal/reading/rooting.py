@@ -111,7 +111,7 @@ def _is_rerun(one: _Listing, other: _Listing, images: Path | None) -> bool:
                 each.images["folder"].is_in(same["folder"].unique().implode()).sum()
                 for each in (one, other)
             )
-            return len(same) > _SHARE_OF_A_RERUN * min(among)
+            return len(same) > _SHARE_OF_A_RERUN * min(map(int, among))
     # With nothing but names to go by, one folder that holds the images of both makes them one.
     names = (each.images["image"][0].replace("\\", "/") for each in (one, other))
     return images is not None and all(os.path.isfile(images / name) for name in names)  # noqa: PTH113

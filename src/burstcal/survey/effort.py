@@ -87,8 +87,8 @@ class Effort:
         found = asked.lazy().join(rows, "site").filter(inside | time.is_null())
         found = found.select("index", "deployment", "time")
         down = found.join(self.problems.lazy(), "deployment").filter(time >= _START, time < _END)
-        found = found.join(down, ["index", "deployment"], how="anti").collect()
-        return asked["index"].is_in(found["index"].implode()).alias("in_effort")
+        ran = found.join(down, ["index", "deployment"], how="anti").collect()
+        return asked["index"].is_in(ran["index"].implode()).alias("in_effort")
 
     def at_offsets(self, offsets: pl.Series) -> "Effort":
         """On the clock of each deployment's camera, where that is given. Instants stay."""

@@ -50,7 +50,7 @@ def rows_meant(
     found = [sorted({hit.row for hit in own}) for own in hits]
     # The table may have whole paths, from another root.
     left = pl.Series(
-        [o.camera for o, rows in zip(origins, found, strict=True) if not rows], dtype=str
+        [o.camera for o, rows in zip(origins, found, strict=True) if not rows], dtype=pl.String
     )
     taken = {row for rows in found for row in rows}
     free = table.deployments.with_row_index().filter(~pl.col("index").is_in(taken))

@@ -189,7 +189,9 @@ def settle_sites(
     rows: list[list[int]] = [[]] * len(origins)
     if table is not None:
         facts = origins.select(*_KEY, "site", "first", "last").rows()
-        rows = rows_meant(table, [Origin(*row[:3], row[3:]) for row in facts], is_class)
+        rows = rows_meant(
+            table, [Origin(row[0], row[1], row[2], row[3:]) for row in facts], is_class
+        )
     origins = origins.with_columns(rows=pl.Series(rows, dtype=pl.List(pl.UInt32)))
     if table is not None:
         table = table.at_offset(utc_offset) if utc_offset is not None else _local(table, origins)

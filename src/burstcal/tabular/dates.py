@@ -63,7 +63,7 @@ def parse_offsets(text: pl.Series) -> pl.Series:
     parts = distinct.str.extract_groups(r"([+-])(\d\d):?(\d\d)?$").struct.unnest()
     hours, minutes = (parts[name].cast(pl.Int64).fill_null(0) for name in "23")
     sign = 1 - 2 * (parts["1"] == "-").fill_null(False).cast(pl.Int64)
-    offsets = pl.select(pl.duration(minutes=sign * (60 * hours + minutes))).to_series()
+    offsets = pl.select(pl.duration(minutes=pl.lit(sign * (60 * hours + minutes)))).to_series()
     return zones.replace_strict(distinct, offsets, default=None, return_dtype=pl.Duration("us"))
 
 

@@ -37,8 +37,8 @@ def _within_sequences(rows: pl.DataFrame, images: pl.LazyFrame) -> pl.DataFrame:
     ids = rows["sequence"].drop_nulls()
     if not len(ids):
         return rows
-    own = images.filter(pl.col("sequence").is_in(ids.unique().implode()))
-    own = own.select("sequence", name=name_of(pl.col("image")), now="image").collect()
+    near = images.filter(pl.col("sequence").is_in(ids.unique().implode()))
+    own = near.select("sequence", name=name_of(pl.col("image")), now="image").collect()
     own = own.filter(pl.struct("sequence", "name").is_unique())
     asked = rows.select("sequence", name=name_of(pl.col("image")))
     now = asked.join(own, ["sequence", "name"], how="left", maintain_order="left")["now"]

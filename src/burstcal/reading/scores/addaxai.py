@@ -16,6 +16,7 @@ from burstcal.reading.scores.rows import (
     taxonomy,
 )
 from burstcal.survey.names import ANIMAL
+from burstcal.survey.paths import folder_of
 from burstcal.survey.scores import Scores
 from burstcal.tabular.cells import Table
 from burstcal.tabular.source import Source
@@ -120,7 +121,8 @@ def _version_7(source: Source) -> Scores:
             "file_id": files.text("file_id", required=True),
             "image": _paths_7(files),
             "sequence": files.text("event_id"),
-            "site": files.text("deployment_id"),
+            "deployment": files.text("deployment_id"),
+            "site": _sites_7(files),
             "timestamp": files.times("datetime"),
             "offset": files.offsets("datetime"),
         }
@@ -165,6 +167,16 @@ def _taxa_7(boxes: Table, found: pl.DataFrame) -> dict[str, dict[str, tuple[str,
         synonyms[name] = tuple(filter(None, (scientific, common, *lineage[-1:])))
         lineages[name] = lineage
     return {"synonyms": synonyms, "lineages": lineages}
+
+
+def _sites_7(files: Table) -> pl.Series:
+    """A deployment's id is a UUID. Until a table names its site, its folder says more."""
+    rows = pl.DataFrame({"id": files.text("deployment_id"), "whole": files.text("absolute_path")})
+    folder = pl.col("whole").str.strip_suffix(pl.lit(files.text("relative_path")))
+    rows = rows.with_columns(folder=folder_of(folder))
+    pairs = rows.select("id", "folder").unique()
+    fits = all(each.count() == each.n_unique() == len(pairs) for each in pairs)
+    return rows["folder"] if fits and "" not in pairs["folder"] else rows["id"]
 
 
 def _paths_7(files: Table) -> pl.Series:
