@@ -9,7 +9,8 @@ import burstcal
 from burstcal import InputError
 from burstcal.notices import notes_in, texts
 from burstcal.options import Reading
-from burstcal.reading.matching.gathering import ledger_of, read_label_files
+from burstcal.reading.matching.gathering import ledger_of
+from burstcal.stored.label_sources import read_label_files
 
 BLACKBIRD, ROBIN = "Eurasian Blackbird", "European Robin"
 LATIN = {BLACKBIRD: "Turdus merula", ROBIN: "Erithacus rubecula"}

@@ -9,7 +9,8 @@ from surveys import loaded
 from burstcal import InputError
 from burstcal.options import Reading
 from burstcal.reading.labels import read_labels
-from burstcal.reading.matching.gathering import ledger_of, read_label_files
+from burstcal.reading.matching.gathering import ledger_of
+from burstcal.stored.label_sources import read_label_files
 from burstcal.tabular.source import Source
 
 IMAGES = ["D:/root/A/1.jpg", "D:/root/A/2.jpg", "D:/root/B/1.jpg", "D:/root/B/2.jpg"]
@@ -31,7 +32,7 @@ def matched(labels, **reading):
         name: present.filter(sequence=name)["class"].to_list()
         for name in found.answers.filter("complete")["sequence"]
     }
-    return known, " ".join(each.text for each in notices)
+    return known, " ".join(str(each) for each in notices)
 
 
 def table(folder, name, *lines):

@@ -10,8 +10,9 @@ from surveys import loaded, megadetector_file, pairs_of
 
 from burstcal import InputError
 from burstcal.options import Reading
-from burstcal.reading.matching.gathering import ledger_of, read_label_files
+from burstcal.reading.matching.gathering import ledger_of
 from burstcal.reading.scores import class_lists
+from burstcal.stored.label_sources import read_label_files
 from burstcal.tabular.csv_output import write_csv
 
 CASES = Path(__file__).with_name("cases")
@@ -237,7 +238,7 @@ def test_species_in_a_column_of_an_unknown_name_are_warned_of():
 )
 def test_classes_that_are_only_codes(columns, advice):
     warnings = loaded(ROWS.hstack(pl.DataFrame(columns | {"score": SCORES}))).warnings
-    assert all(words in each.text for words, each in zip(advice, warnings, strict=True))
+    assert all(words in str(each) for words, each in zip(advice, warnings, strict=True))
 
 
 def test_a_folder_of_pictures_is_no_scores(tmp_path):

@@ -14,7 +14,7 @@ import burstcal
 from burstcal import InputError
 from burstcal.options import Reading
 from burstcal.reading.effort_table import read_effort
-from burstcal.reading.matching.gathering import read_label_files
+from burstcal.stored.label_sources import read_label_files
 from burstcal.stored.result_folder import read_result
 from burstcal.tabular import source
 

@@ -10,7 +10,8 @@ import burstcal
 from burstcal import InputError
 from burstcal.answers.rounds import Origin
 from burstcal.options import Reading
-from burstcal.reading.matching.gathering import ledger_of, read_label_files
+from burstcal.reading.matching.gathering import ledger_of
+from burstcal.stored.label_sources import read_label_files
 
 NAMES = ["1.jpg", "2.jpg", "3.mp4"]
 SCORES = pl.DataFrame(
