@@ -41,6 +41,8 @@ def test_tables_of_other_classes_add_up_and_a_failure_replaces_nothing(tmp_path)
     fox = pl.read_csv(RENAMED / "before.csv").with_columns(pl.lit("fox").alias("class"), failed=0)
     hare = fox.with_columns(pl.lit("hare").alias("class"))
     assert len(pairs_of(loaded(written(tmp_path, a=fox, b=hare)))) == 60
+    rows = pl.concat([fox, hare]).sort("image")
+    assert len(pairs_of(loaded(written(tmp_path, a=rows.head(31), b=rows.tail(29))))) == 60
     assert len(pairs_of(loaded(written(tmp_path, a=fox, b=fox.with_columns(failed=1))))) == 30
 
 

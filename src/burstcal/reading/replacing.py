@@ -97,16 +97,13 @@ def _same_images(images: pl.LazyFrame, sources: Sequence[Sequence[Placed]]) -> p
     pairs = pl.concat([by_time, by_path, by_tail, by_name]).unique(
         ["piece_old", "index_old"], keep="first", maintain_order=True
     )
-    complementary = [
-        pair
-        for pair in pairs.select("source", "source_old").unique().to_dicts()
-        if _complement(sources[pair["source"]], sources[pair["source_old"]])
-    ]
-    return pairs.join(
-        pl.DataFrame(complementary, pairs.select("source", "source_old").schema),
-        ["source", "source_old"],
-        how="anti",
+    own = pairs.partition_by("source", "source_old", as_dict=True)
+    reruns = (
+        shared
+        for (new, old), shared in own.items()
+        if not _add_up(sources[new], sources[old], shared)
     )
+    return pl.concat([pairs.clear(), *reruns])
 
 
 def _neighbours(rows: pl.DataFrame, *key: str) -> pl.DataFrame:
@@ -146,14 +143,30 @@ def _renamed(pairs: pl.DataFrame, sources: Sequence[Sequence[Placed]]) -> pl.Dat
     return pairs.join(believed, both, how="semi")
 
 
-def _complement(new: Sequence[Placed], old: Sequence[Placed]) -> bool:
-    """Tables that each score other classes, such as one for each species, add up."""
+def _add_up(new: Sequence[Placed], old: Sequence[Placed], shared: pl.DataFrame) -> bool:
+    """Tables that each score other classes, or the rows of one table dealt into several files."""
+    is_table = [own[0].file.format == "plain" for own in (new, old)]
     keys = [
         {name_key(name) for piece in own for name in piece.file.catalogue.names}
         for own in (new, old)
     ]
-    tables = "plain" in (new[0].file.format, old[0].file.format)
-    return tables and all(keys) and not keys[0] & keys[1]
+    if any(is_table) and all(keys) and not keys[0] & keys[1]:
+        return True
+    if not all(is_table) or len(shared) >= min(new[0].n_kept, old[0].n_kept):
+        return False
+    # A rerun says of some image what it said before, or else that it is empty.
+    said = _said(new[0], shared["index"]), _said(old[0], shared["index_old"])
+    both_scored = all(each["at"].n_unique() == len(shared) for each in said)
+    return both_scored and not len(said[0].join(said[1], ["at", "class"]))
+
+
+def _said(table: Placed, images: pl.Series) -> pl.DataFrame:
+    """Each `class` that is scored for the image `at` each of those positions."""
+    rows = (
+        images.to_frame("image_index").with_row_index("at").join(table.rows.load(), "image_index")
+    )
+    keys = pl.Series("class", list(map(name_key, table.file.catalogue.names)), pl.String)
+    return rows.select("at", keys.gather(rows["class_index"]))
 
 
 def _ids_used_again(images: pl.LazyFrame) -> pl.DataFrame:
