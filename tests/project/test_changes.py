@@ -161,3 +161,16 @@ def test_an_option_that_fails_is_not_kept(survey, tmp_path):
     with pytest.raises(InputError):
         burstcal.add(park, scores=survey.labels.select("sequence"))
     assert (park / "burstcal.toml").read_text() == before
+
+
+def test_answers_for_every_image_still_give_plain_counts_once_their_sequences_join(tmp_path):
+    times = [f"2024-05-{day:02} 06:0{minute}:00" for day in range(1, 21) for minute in (0, 2)]
+    words = [("fox", "deer", "empty", "deer")[at // 2 % 4] for at in range(40)]
+    rows = pl.DataFrame({"image": [f"ford/{at}.jpg" for at in range(40)], "timestamp": times})
+    park = burstcal.start(rows.with_columns(score=0.6, **{"class": pl.lit("fox")}), tmp_path / "p")
+    burstcal.add(park, labels=rows.select("image", pl.Series("class", words)))
+    burstcal.add(park, gap=300)
+    fox = burstcal.run(park).counts.filter(pl.col("class") == "fox")
+    assert fox["estimate", "lower", "upper"].row(0) == (5, 5, 5)
+    with pytest.raises(InputError, match="nothing to draw"):
+        burstcal.sample(park, 5, aim="random")

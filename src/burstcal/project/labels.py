@@ -2,17 +2,14 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 
 import msgspec
 import polars as pl
 
 from burstcal.answers.coverage import NEGLIGIBLE
-from burstcal.answers.label_file import LabelFile, label_rows
 from burstcal.answers.labelled import Labelled
 from burstcal.answers.ledger import Ledger
-from burstcal.answers.looks import Manner
 from burstcal.answers.rounds import Origin
 from burstcal.errors import Cure, InputError, counted, listed
 from burstcal.fitting.auditing import latest_audit
@@ -20,16 +17,15 @@ from burstcal.fitting.doubts.representativeness import MOST_PASSED_OVER
 from burstcal.fitting.doubts.vetting import vetted
 from burstcal.fitting.freezing import Frozen, with_later_answers_marked
 from burstcal.notices import ALL_NUMBERS, Notice
+from burstcal.project.carrying import located
 from burstcal.project.standing import Standing
 from burstcal.project.wording import merged_wording
 from burstcal.reading.matching.gathering import in_present_names, labelled_block, vocabulary_of
 from burstcal.reading.matching.ledgers import FLAGS, in_our_names, ledger_of_rows
-from burstcal.reading.matching.locating import locate
 from burstcal.results.summary import LEDGER_ROLE
 from burstcal.stored.logged_looks import PROVENANCE, as_label_rows
 from burstcal.survey.inputs import Input
-from burstcal.survey.names import EMPTY, UNNAMED, name_key
-from burstcal.survey.survey import Survey
+from burstcal.survey.names import UNNAMED
 from burstcal.workers.pool import Workers
 
 _ORIGIN = pl.col("origin")
@@ -105,7 +101,7 @@ def ledger_in(standing: Standing) -> tuple[Ledger, list[Notice]]:
     here = looks.drop_nulls("now").with_columns(sequence="now")
     rows = as_label_rows(here.drop("n_images"))
     whole = rows.filter(pl.col("image").is_null()).with_columns(framed=False)
-    parts = [whole, _located(rows.drop_nulls("image"), survey), _carried_over(standing, looks)]
+    parts = [whole, located(rows.drop_nulls("image"), survey), _carried(standing)]
     rows = pl.concat(parts, how="diagonal_relaxed").join(looks.select("step", row="id"), "row")
     if not len(rows):
         return Ledger.blank(survey.classes), []
@@ -143,29 +139,13 @@ def as_used(standing: Standing) -> pl.DataFrame:
     )
 
 
-def _located(rows: pl.DataFrame, survey: Survey) -> pl.DataFrame:
-    """Labels of single images, which a rerun may spell otherwise or no longer have."""
-    with suppress(InputError):
-        if len(rows):
-            return locate(LabelFile("", "", label_rows(rows)), survey.sequences, survey.images)[0]
-    return label_rows(rows.clear())
-
-
-def _carried_over(standing: Standing, answers: pl.DataFrame) -> pl.DataFrame:
-    """What regrouped answers still say: that their images are empty, or hold a class together."""
-    survey, gone = standing.project.survey, answers.filter(pl.col("now").is_null())
-    rows = gone.select("classes", image="images", row="id").explode("image", empty_as_null=False)
-    rows = rows.filter(pl.col("row") == pl.col("row").max().over("image"))
-    rows = rows.explode("classes", empty_as_null=False).rename({"classes": "class"})
-    is_empty = pl.col("class").is_in([w for w in rows["class"].unique() if name_key(w) == EMPTY])
-    rows = rows.with_columns(
-        event=pl.when(~is_empty).then(pl.col("row").cast(pl.String)),
-        origin=pl.lit(Origin.CHOSEN.value),
-        manner=pl.lit(Manner.PICKED.value),
-        look=0,
+def _carried(standing: Standing) -> pl.DataFrame:
+    """The random order counts those that it reaches, as it does any other blind answer."""
+    rows = standing.carried.drop("weight").join(standing.sample.rows, "sequence", "left")
+    is_drawn = pl.col("weight").is_not_null()
+    return rows.with_columns(
+        origin=pl.when(is_drawn).then(pl.lit(Origin.SAMPLE.value)).otherwise(_ORIGIN)
     )
-    found = _located(rows, survey)
-    return found.filter(~pl.col("sequence").is_in(answers["now"].drop_nulls().implode()))
 
 
 def notices_of(standing: Standing) -> Iterator[Notice]:

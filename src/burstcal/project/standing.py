@@ -9,6 +9,7 @@ import polars as pl
 from burstcal.answers.looks import IS_FINAL
 from burstcal.answers.rounds import NOT_REACHED, Origin
 from burstcal.asking.fixed_order import RandomSample, random_sample
+from burstcal.project.carrying import carried_over
 from burstcal.project.folder import Project
 from burstcal.stored.ledger_file import Books
 from burstcal.stored.logged_looks import PRECEDENCE, PROVENANCE, standing_looks
@@ -78,8 +79,13 @@ class Standing:
         return rows.drop("served", "blind")
 
     @cached_property
+    def carried(self) -> pl.DataFrame:
+        return carried_over(self.answers, self.project.survey)
+
+    @cached_property
     def order(self) -> pl.DataFrame:
         """As `asking/fixed_order.py` takes it."""
+        covered = self.carried.filter("covered")["sequence"]
         weight = pl.when(origin=Origin.SAMPLE.value).then("weight")
         answers = self.answers.select("number", "blind", weight=weight)
         return (
@@ -87,6 +93,7 @@ class Standing:
             .join(answers, "number", how="left", maintain_order="left")
             .join(self.asked["number", "called", "out"], "number", "left", maintain_order="left")
             .with_columns(pl.col("blind", "called", "out").fill_null(False))
+            .with_columns(pl.col("blind") | pl.col("sequence").is_in(covered.implode()))
         )
 
     @cached_property
