@@ -1,7 +1,8 @@
-"""How long the page keeps a person waiting, with 12-megapixel JPEGs.
+"""How long the page keeps a person waiting, with 12-megapixel JPEGs. Run it on a quiet machine.
 
-`sheet` and `project` time a key to the next burst on screen; `project` is on malawi-large, which is
-refitted meanwhile. `grid` times the first row of 60 crops. Run it on a quiet machine.
+`sheet` and `project` time a key to the next screen, complete and painted. `project` is on
+malawi-large with its boxes, which is refitted meanwhile. It also times opening a tile's burst, and
+a saved answer to the renewed tables.
 """
 
 import argparse
@@ -18,38 +19,25 @@ from playwright.sync_api import sync_playwright
 
 import burstcal
 from benchmarks.replay import DATA, show
-from burstcal.api.demo_review import demo_project
+from burstcal.project.folder import open_project
 from tests.review_server import serving
 
 LINKS_TO_A_FILE = 1000  # Windows allows no more
-ON_A_BURST = "body[data-row]:not([data-row=done])"
-# The second animation frame begins once the first, which holds the new image, has been painted.
-WATCH_KEYS = """() => {
-  window.waits = [];
-  const shown = () => document.getElementById("sequence").textContent;
-  addEventListener("keydown", (event) => {
-    const before = shown();
-    const look = () => shown() !== before && document.querySelector("#stage img")?.naturalWidth
-      ? requestAnimationFrame(() => waits.push(performance.now() - event.timeStamp))
-      : requestAnimationFrame(look);
+ON_A_SCREEN = "body[data-row]:not([data-row=done])"
+# The second animation frame begins once the first, which holds the new pictures, has been painted.
+WATCH_A_KEY = """() => {
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const kind = () => document.getElementById("label").dataset.shows;
+  const name = () => kind() + (kind() === "grid"
+    ? all(".cell")[0].dataset.row : document.getElementById("sequence").textContent);
+  const isComplete = () => kind() === "grid"
+    ? all(".cell").length === all(".cell .loaded").length : all("#stage img")[0]?.naturalWidth;
+  const before = name();
+  window.waited = new Promise((resolve) => addEventListener("keydown", (event) => {
+    const done = () => resolve([kind(), performance.now() - event.timeStamp]);
+    const look = () => requestAnimationFrame(name() !== before && isComplete() ? done : look);
     requestAnimationFrame(look);
-  }, true);
-}"""
-TIME_A_GRID = """async (name) => {
-  const frame = () => new Promise(requestAnimationFrame);
-  const begun = performance.now();
-  const tiles = () => [...document.querySelectorAll(".gallery .tile")];
-  async function until(wanted) {
-    do await frame();
-    while (!tiles().length || !tiles().filter(wanted).every((t) => t.querySelector(".loaded")));
-    await Promise.all(tiles().filter(wanted).map((tile) => tile.querySelector("img").decode()));
-    await frame();
-    return performance.now() - begun;
-  }
-  location.hash = `look?name=${name}`;
-  const row = await until((tile) => tile.offsetTop === tiles()[0].offsetTop);
-  const screen = await until((tile) => tile.getBoundingClientRect().top < innerHeight);
-  return { row, screen, tiles: tiles().length };
+  }, { capture: true, once: true }));
 }"""
 
 
@@ -68,26 +56,22 @@ def photographs(names, folder):
     return folder
 
 
-def opened(page, address, *, asks_name):
+def opened(page, address):
     page.set_default_timeout(120_000)
-    page.goto(address)
-    if asks_name:
-        page.fill("dialog input", "benchmark")
-        page.keyboard.press("Enter")
-        page.wait_for_selector("dialog", state="detached")
-    page.wait_for_selector(ON_A_BURST)
+    page.goto(f"{address}#label")
+    page.fill("dialog input", "benchmark")
+    page.keyboard.press("Enter")
+    page.wait_for_selector(ON_A_SCREEN)
 
 
-def waits_of(page, options, next_key, hurry=lambda: False):
-    page.evaluate(WATCH_KEYS)
-    for number in range(options.answers):
-        due = time.monotonic() + options.pause
-        while time.monotonic() < due and not hurry():
-            page.wait_for_timeout(50)
-        page.wait_for_selector(ON_A_BURST)
-        page.keyboard.press(next_key())
-        page.wait_for_function("n => waits.length > n", arg=number, polling=100)
-    return np.array(page.evaluate("waits"))
+def timed(page, key):
+    """What the key brings, `grid` or `burst`, and the milliseconds that this takes."""
+    page.wait_for_selector(ON_A_SCREEN)
+    page.evaluate(WATCH_A_KEY)
+    page.keyboard.press(key)
+    waited = page.evaluate("waited")
+    page.wait_for_selector(ON_A_SCREEN)
+    return waited
 
 
 def figures(what, waits):
@@ -96,12 +80,16 @@ def figures(what, waits):
 
 
 def sheet(page, folder, options):
-    scores = burstcal.simulate(sequences=options.answers + 1).scores
+    scores = burstcal.simulate(sequences=options.screens + 1).scores
     images = photographs(scores["image"].unique(), folder / "images")
-    burstcal.sample(scores, options.answers + 1, folder / "sheet.csv")
+    burstcal.sample(scores, options.screens + 1, folder / "sheet.csv")
+    waits = []
     with serving("review", folder / "sheet.csv", "--images", images) as address:
-        opened(page, address, asks_name=False)
-        yield figures("next burst of a sheet", waits_of(page, options, lambda: "1"))
+        opened(page, address)
+        for _ in range(options.screens):
+            page.wait_for_timeout(1000 * options.pause)
+            waits.append(timed(page, "1")[1])
+    yield figures("next burst of a sheet", waits)
 
 
 def is_refitting(project):
@@ -112,62 +100,90 @@ def is_refitting(project):
         return True
 
 
+def malawi(folder, answers):
+    """A project with so many answers, and the true classes by each sequence's number."""
+    scores, boxes, labels = (
+        pl.read_csv(DATA / "malawi-large" / f"{name}.csv.gz")
+        for name in ("scores", "boxes", "labels")
+    )
+    places = scores.drop("class", "score").unique()
+    boxed = pl.concat([scores, places.join(boxes, "image")], how="diagonal")
+    truth = labels.group_by("sequence").agg("class")
+    images = photographs(places["image"], folder / "images")
+    park = Path(burstcal.start(boxed, folder / "park", images=images))
+    drawn = burstcal.sample(park, answers).sheet
+    burstcal.add(
+        park, labels=drawn.update(truth.with_columns(pl.col("class").list.join("|")), "sequence")
+    )
+    return park, dict(open_project(park).register.join(truth, "sequence")["number", "class"].rows())
+
+
 def project(page, folder, options):
-    scores, labels = (DATA / "malawi-large" / f"{name}.csv.gz" for name in ("scores", "labels"))
-    truth = pl.read_csv(labels).group_by("sequence").agg(pl.col("class").str.join("|"))
-    truth = dict(truth.rows())
-    images = photographs(pl.read_csv(scores)["image"].unique(), folder / "images")
-    park = Path(burstcal.start(scores, folder / "park", images=images))
-    drawn = burstcal.sample(park, 300).sheet
-    said = pl.col("sequence").replace_strict(truth).alias("class")
-    burstcal.add(park, labels=drawn.with_columns(said))
-    refitting = []
+    park, truth = malawi(folder, options.answers)
+    waits, opening = [], []
     with serving("review", park) as address:
-        opened(page, address, asks_name=True)
-        keyed = page.request.get(f"{address}api/sheet").json()["keys"]
+        opened(page, address)
+        keyed = page.evaluate("fetch('/api/state').then((reply) => reply.json())")["keys"]
         keys = {name: str(key) for key, name in enumerate(["empty", *keyed])}
+        for _ in range(options.screens):
+            begun, row = time.monotonic(), page.get_attribute("body", "data-row")
+            if row.startswith("grid"):
+                size, key = mark_exceptions(page, truth, keys), "Enter"
+                opening.append(timed(page, "+")[1])
+                timed(page, "Escape")
+            else:
+                size, key = 0, keys.get(truth[int(row)][0], "/")
+            due = begun + options.pause + size * options.tile_pause
+            # A refit may be shorter than the pause, so a single burst's key comes at once in one.
+            while time.monotonic() < due and (size or not is_refitting(park)):
+                page.wait_for_timeout(50)
+            waits.append((is_refitting(park), *timed(page, key)))
+        renewed = [renewal(page, keys, truth) for _ in range(3)][1:]
+    waits = pl.DataFrame(waits, ["refitting", "kind", "wait"], orient="row")
+    yield figures("next screen of malawi-large", waits["wait"].to_numpy())
+    yield figures("of those, grids", waits.filter(kind="grid")["wait"].to_numpy())
+    yield figures("of those, during a refit", waits.filter("refitting")["wait"].to_numpy())
+    yield figures("a tile's whole burst", opening)
+    yield figures("an answer to renewed tables", [each[0] for each in renewed])
+    yield figures("and to the report", [each[1] for each in renewed])
 
-        def next_key():
-            refitting.append(is_refitting(park))
-            return keys.get(truth[page.text_content("#sequence")], "/")
 
-        # A refit is shorter than the pause, so the keys come at once while one runs.
-        waits = waits_of(page, options, next_key, hurry=lambda: is_refitting(park))
-    yield figures("next burst of malawi-large", waits)
-    refits = (np.diff(refitting, prepend=0) > 0).sum()
-    yield figures(f"of those, during {refits} refits", waits[refitting])
+def mark_exceptions(page, truth, keys):
+    """Returns the number of tiles."""
+    guess = page.text_content("#answer").removeprefix("Are these all ").removesuffix("?")
+    rows = page.eval_on_selector_all(".cell", "all => all.map((each) => +each.dataset.row)")
+    for row in rows:
+        page.keyboard.press("ArrowRight")
+        if guess not in truth[row]:
+            page.keyboard.press(keys.get(truth[row][0], "/"))
+    return len(rows)
 
 
-def grid(page, folder, options):
-    park, images = demo_project(folder, 0), folder / "simulated" / "images"
-    names = [path.relative_to(images) for path in images.rglob("*.jpg")]
-    shutil.rmtree(images)
-    photographs(names, images)
-    times = []
-    with serving("review", park) as address:
-        opened(page, address, asks_name=True)
-        for name in ("deer", "boar", "fox", "badger", "hare") * 2:
-            page.goto(f"{address}#look")
-            page.reload()  # which leaves no picture in the browser's cache
-            page.wait_for_selector(".tile .loaded")
-            page.wait_for_load_state("networkidle")
-            times.append(page.evaluate(TIME_A_GRID, name))
-    full = [each for each in times if each["tiles"] == 60]
-    yield figures("first row of 60 crops", [each["row"] for each in full])
-    yield figures("all of them that are in view", [each["screen"] for each in full])
+def renewal(page, keys, truth):
+    page.click("#tabs >> text=Label")
+    row = page.wait_for_selector(ON_A_SCREEN).get_attribute("data-row")
+    timed(page, "Enter" if row.startswith("grid") else keys.get(truth[int(row)][0], "/"))
+    begun = time.monotonic()
+    page.click("#tabs >> text=Results")
+    page.wait_for_selector("#verdict")
+    tables = time.monotonic() - begun
+    page.wait_for_selector(".report .print")
+    return 1000 * tables, 1000 * (time.monotonic() - begun)
 
 
 def main():
-    parts = {part.__name__: part for part in (sheet, project, grid)}
+    parts = {part.__name__: part for part in (sheet, project)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
-    parser.add_argument("--answers", type=int, default=200)
-    parser.add_argument("--pause", type=float, default=1, help="seconds before each key")
+    parser.add_argument("--screens", type=int, default=150)
+    parser.add_argument("--answers", type=int, default=600, help="that the project begins with")
+    parser.add_argument("--pause", type=float, default=1, help="seconds on each screen")
+    parser.add_argument("--tile-pause", type=float, default=0.25, help="and on each of its tiles")
     options, rows = parser.parse_args(), []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for part in [parts[options.only]] if options.only else parts.values():
-            page = browser.new_page(viewport={"width": 1366, "height": 768})
+            page = browser.new_page(viewport={"width": 1400, "height": 800})
             with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
                 rows += part(page, Path(folder), options)
             page.close()

@@ -1,326 +1,252 @@
-"""The whole way, from `start` to a downloaded table. The tests share one project and one launch."""
+"""From a project's answers to its downloads. The tests share one project and one launch."""
 
 import io
 import json
-import time
+import re
 import zipfile
-from dataclasses import dataclass
-from pathlib import Path
 
 import polars as pl
 import pytest
-from labelling_page import HOSTILE, PATIENCE, ask, opened, press
-from PIL import Image
+from labelling_page import HOSTILE, Client, ask, opened, press, shown
+from page_projects import Park
 from playwright.sync_api import expect
-from projects import standing
 
 import burstcal
-from burstcal.api.demo_review import demo_project
 from burstcal.api.review import project_page
-from burstcal.page.project_routes import PROJECT_ROUTES
-from burstcal.project.answer_table import answer_table
-from burstcal.project.headway import headway_of
 
-
-@dataclass
-class Park:
-    folder: Path
-    address: str
-    page: object
-    truth: dict  # the classes in each image: here those that score high
-
-    def get(self, path):
-        status, body = ask(self.address, path)
-        assert status == 200, body
-        return json.loads(body)
-
-    def once(self, path, key):
-        """What the work in the background brings."""
-        deadline = time.monotonic() + PATIENCE / 1000
-        while not (found := self.get(path).get(key)):
-            assert time.monotonic() < deadline, path
-            time.sleep(0.2)
-        return found
-
-    def post(self, path, body, **headers):
-        return ask(self.address, path, json.dumps(body), **headers)
-
-    def classes_in(self, row):
-        frames = self.get(f"/api/rows/{row}")["frames"]
-        return sorted({name for each in frames for name in self.truth[each["name"]]}) or ["empty"]
-
-    @property
-    def answers(self):
-        return answer_table(standing(self.folder)).filter(status="stands")
-
-    def go(self, view):
-        self.page.evaluate("view => location.hash = view", view)
+FOR_THE_TERMINAL = re.compile(
+    r"(?<![\w-])--[a-z]|burstcal (add|run|sample|export|estimate|start|review|budget)\b"
+    r"|\.sqlite|\.toml|summary\.json|labels_used"
+)
 
 
 @pytest.fixture(scope="module")
 def park(browser, tmp_path_factory):
-    """The demo's survey, with a hostile name for one species, and 100 answers from a sheet."""
-    folder = tmp_path_factory.mktemp("park")
-    demo_project(folder, 0, sequences=300)
-    scores = json.loads((folder / "simulated/scores.json").read_text())
-    scores["classification_categories"]["3"] = HOSTILE
-    (folder / "md.json").write_text(json.dumps(scores))
-    names = scores["classification_categories"]
-    truth = {
-        image["file"]: [
-            names[box["classifications"][0][0]] for box in image["detections"] if box["conf"] > 0.7
-        ]
-        for image in scores["images"]
-    }
-    simulated = {"images": folder / "simulated/images"}
-    simulated["deployments"] = folder / "simulated/deployments.csv"
-    project = Path(burstcal.start(folder / "md.json", folder / "park", **simulated))
-    sheet = burstcal.sample(project, 100).sheet
-    found = [{n for image in each.split("|") for n in truth[image]} for each in sheet["images"]]
-    # Whoever filled in the sheet wrote `roe` for deer.
-    said = ["|".join(sorted(each)).replace("deer", "roe") or "empty" for each in found]
-    burstcal.add(project, labels=sheet.with_columns(pl.Series("class", said)))
-    with project_page(project) as address:
-        page = opened(browser, address, (1200, 700))
-        expect(page.locator("dialog")).to_be_visible()
-        press(page, *"Kim", "Enter")
-        yield Park(project, address, page, truth)
-        assert page.faults == []
+    park = Park.made_in(tmp_path_factory.mktemp("park"), 400)
+    with project_page(park.folder) as address:
+        park.address, park.kim = address, Client(address)
+        park.page = opened(browser, address, view="")
+        yield park
+        assert park.page.faults == []
+        park.page.close()
 
 
-def next_row(page, after=None):
-    selector = f"body[data-row]:not([data-row=done], [data-row='{after}'])"
-    return page.wait_for_selector(selector).get_attribute("data-row")
+def go(page, view):
+    page.evaluate("view => location.hash = view", view)
+    if view == "results":
+        page.wait_for_selector("#verdict")
 
 
-def tab_to(page, selector):
-    for _ in range(60):
-        page.keyboard.press("Tab")
-        if page.evaluate("selector => document.activeElement.matches(selector)", selector):
-            return
-    pytest.fail(f"The keyboard does not reach {selector}.")
-
-
-def test_by_keyboard_to_a_downloaded_table(park):
-    page, row, given = park.page, next_row(park.page), {}
-    first_batch = park.get("/api/progress")["waiting"]
-    # All but the last few of a batch, so that the keys carry on into the next.
-    for number in first_batch[5:]:
-        reply = {"classes": park.classes_in(number), "revision": 0}
-        assert park.post(f"/api/rows/{number}", reply)[0] == 200
-    for _ in range(7):
-        facts = park.get(f"/api/rows/{row}")
-        assert set(facts) == {"sequence", "place", "frames", "classes", "marked", "revision"}
-        given[facts["sequence"]] = park.classes_in(row)
-        page.keyboard.press("x")  # any letter opens the search box
-        page.keyboard.press("Backspace")
-        page.keyboard.insert_text(", ".join(given[facts["sequence"]]))
-        page.keyboard.press("Enter")
-        last, row = row, next_row(page, row)
-    assert int(last) not in first_batch
-    press(page, "Control+z", then=last)
-    del given[facts["sequence"]]
-    mine = park.answers.filter(pl.col("sequence").is_in([*given, facts["sequence"]]))
-    assert {name: said.split("|") for name, said in mine["sequence", "said"].rows()} == given
-    assert set(mine["who"]) == {"Kim"}
-    assert set(mine["origin"]) <= {"sample", "aimed"}
-    headway, gains = headway_of(standing(park.folder)), park.get("/api/progress")["gains"]
-    assert (gains["species"], gains["entries"]) == (len(headway.species), headway.entries)
-    assert gains["new_entries"] == headway.new_entries
-    expect(page.locator("#progress")).to_have_text(f"{headway.answers} answered")
-    tab_to(page, "[href='#results']")
-    page.keyboard.press("Enter")
-    page.wait_for_selector("#verdict")
-    tab_to(page, "[download='species.csv']")
+def saved(page, target):
     with page.expect_download() as download:
-        page.keyboard.press("Enter")
-    species = pl.read_csv(download.value.path())
-    assert set(species.filter(status="confirmed")["class"]) == set(headway.species)
+        page.click(target)
+    return download.value.suggested_filename, download.value.path().read_bytes()
 
 
-def test_by_pointer_from_a_doubt_to_a_downloaded_export(park):
+def upload(page, role, text, name="table.csv"):
+    file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
+    page.set_input_files(f"[type=file][name={role}]", file)
+
+
+def assert_plain(page):
+    assert not FOR_THE_TERMINAL.findall(page.text_content("body"))
+
+
+def test_it_shows_what_was_read_and_says_when_there_are_too_few_answers(park):
     page = park.page
-    page.click("#tabs >> text=Label")
-    row = next_row(page)
-    page.click(f"#choices [value={json.dumps(park.classes_in(row)[0])}]")
-    next_row(page, row)
-    tile = park.once("/api/look?name=fox", "tiles")[-1]
-    slip = {tile["row"]: {"classes": ["martne"], "revision": tile["revision"]}}
-    assert park.post("/api/answers", {"answers": slip})[0] == 200
+    expect(page.locator("#read")).to_contain_text("400")
+    expect(page.locator(".track")).to_have_count(8)
+    expect(page.locator("#view")).to_contain_text(HOSTILE)
+    assert_plain(page)
+    park.kim.answer(400, "empty", how="picked")
     page.click("#tabs >> text=Results")
+    expect(page.locator("#view h1")).to_have_text("No results yet")
+    expect(page.locator("#view .card").first).to_contain_text("about 100 more")
+    assert_plain(page)
+    park.kim("undo", {})
+
+
+def test_a_sheet_goes_out_and_comes_back(park):
+    page = park.page
+    go(page, "survey")
+    page.fill("#sheets [type=number]", "150")
+    name, content = saved(page, "text=Download a sheet")
+    sheet = pl.read_csv(content, infer_schema=False)
+    # Whoever filled it in wrote `roe` for deer.
+    found = ("|".join(park.classes_in(each.split("|"))) for each in sheet["images"])
+    said = pl.Series("class", [each.replace("deer", "roe") for each in found])
+    upload(page, "labels", sheet.with_columns(said).write_csv(), name)
+    expect(page.locator("#sheets")).to_contain_text("Added 150 answers")
+    expect(page.locator("#sheets .merged")).to_contain_text(name)
+
+
+def test_a_doubt_is_cured_by_its_button(park):
+    page = park.page
+    park.kim.answer(400, "martne", how="picked", revision=park.kim("looks/400")["revision"])
+    go(page, "results")
+    assert_plain(page)
     expect(page.locator("text=“martne” means marten")).to_be_visible()
     page.click("text=“roe” means deer")
     expect(page.locator("#verdict")).not_to_contain_text("roe")
+    assert "roe" not in park.kim("state")["classes"]
     expect(page.frame_locator("iframe").locator("body")).to_contain_text(HOSTILE)
-    assert "roe" not in park.get("/api/sheet")["classes"]
-    with page.expect_download() as download:
-        page.click("text=Events and detection rates")
-    rates = pl.read_csv(download.value.path()).filter(pl.col("class") == "deer", by="survey")
-    assert rates["events_lower"][0] <= rates["events"][0] <= rates["events_upper"][0]
+
+
+def test_the_model_deals_grids_and_blind_bursts(park):
+    kinds = set()
+    while len(kinds) < 2:
+        screen = park.kim.once("screens", "screens", {})["screens"][0]
+        kinds.add(screen["grid"])
+        frames = {t["row"]: park.kim(f"rows/{t['row']}")["frames"] for t in screen["tiles"]}
+        answers = [
+            {
+                "row": row,
+                "classes": park.classes_in(f["name"] for f in own),
+                "guess": screen["guess"],
+            }
+            for row, own in frames.items()
+        ]
+        assert len(park.kim("answers", {"how": "asked", "answers": answers})["revisions"]) == len(
+            frames
+        )
+        assert screen["grid"] or set(screen["tiles"][0]) == {"row", "revision", "place", "count"}
+
+
+def test_each_download_is_what_its_tab_shows(park, browser):
+    page = park.page
+    go(page, "survey")
+    go(page, "results")
+    assert page.locator("[aria-label=Compare] option").all_text_contents()[1] == "by habitat"
+    page.select_option("[aria-label=Compare]", "habitat")
+    page.fill("#options [type=number]", "120")
+    page.click("text=Apply")
+    page.wait_for_selector("text=Ratios between groups")
+    expect(page.frame_locator("iframe").locator("body")).to_contain_text("120 minutes")
+    expect(page.locator("text=Apply")).to_be_focused()
+    other = opened(browser, park.address, view="#results")
+    expect(other.locator("#options [type=number]")).to_have_value("120")
+    other.close()
+    name, content = saved(page, "text=Events and detection rates")
+    assert name == "park_rates_by-habitat_120-minutes.csv"
+    rates = pl.read_csv(content)
+    assert set(rates.filter(by="habitat")["group"]) == {"forest", "meadow"}
+    events = rates.filter(pl.col("class") == "deer", by="survey")["events"].item()
+    line = page.frame_locator("iframe").locator("tr", has_text="deer").first
+    expect(line).to_contain_text(f"{events:,.0f}")
+    links = page.eval_on_selector_all(".file", "all => all.map((a) => a.pathname + a.search)")
+    of_tables = [each for each in links if "/figures/" not in each]
+    figures = [each for each in links if "/figures/" in each]
+    assert not list((park.folder / "result/estimate").glob("*.xlsx"))
+    for link in (*of_tables, *figures[:2]):
+        status, content = ask(park.address, link)
+        assert status == 200, link
+        name = link.split("/", 3)[3].removesuffix("?save")
+        if name.endswith(".csv"):
+            place = name.removeprefix("calibration/") if "/" in name else f"estimate/{name}"
+            assert content == (park.folder / "result" / place).read_bytes()
+    assert saved(page, "text=The survey's report")[0] == "park_report_by-habitat_120-minutes.html"
+    key = links[0].split("/")[2]
+    (park.folder / "result/notes.csv").write_text("private")
+    for name in ("calibration/notes.csv", "calibration/..%2flabels.sqlite", "../burstcal.toml"):
+        assert ask(park.address, f"/results/{key}/{name}")[0] == 404
+    (park.folder / "result/notes.csv").unlink()
+
+
+def test_printing_gives_the_verdict_and_the_report(park):
+    pages = len(re.findall(rb"/Type /Page\b", park.page.pdf()))
+    assert pages > 2
+    park.page.emulate_media(media="print")
+    expect(park.page.locator("#verdict")).to_be_visible()
+    expect(park.page.locator("#options")).to_be_hidden()
+    park.page.emulate_media(media="screen")
+
+
+def test_the_exports(park):
+    page = park.page
     page.click("text=Detection histories, for occupancy")
-    with page.expect_download() as download:
-        page.click("form[name=detection-history] button")
-    with zipfile.ZipFile(download.value.path()) as archive:
+    page.select_option("form[name=detection-history] select", "surveys")
+    with zipfile.ZipFile(
+        io.BytesIO(saved(page, "form[name=detection-history] button")[1])
+    ) as archive:
         assert pl.read_csv(archive.read("deer_surveys.csv"))["survey"].n_unique() == 20
     page.click("text=Camtrap DP package")
-    page.click("form[name=camtrap-dp] button")
-    expect(page.locator("form[name=camtrap-dp] .doubt")).to_contain_text("time zone")
+    form = page.locator("form[name=camtrap-dp]")
+    for name, value in {"title": "Park", "contributor": "Kim", "utc_offset": "+02:00"}.items():
+        form.locator(f"[name={name}]").fill(value)
+    form.locator("select").select_option("targeted")
+    form.locator("text=Scientific names").click()
+    form.locator("[title=fox]").fill("Vulpes vulpes")
+    with zipfile.ZipFile(io.BytesIO(saved(page, "form[name=camtrap-dp] button")[1])) as archive:
+        assert b"Vulpes vulpes" in archive.read("observations.csv")
+    assert_plain(page)
+    results = park.kim("results")["id"]
+    for to in ("camtrapr", "timelapse", "megadetector", "parquet", "answers", "occupancy-queue"):
+        made = park.kim("exports", {"to": to, "results": results})
+        assert not FOR_THE_TERMINAL.findall(json.dumps(made)), to
+        assert ask(park.address, made["file"])[1]
+    park.kim("options", {"options": {"by": None}})
+    assert "changed" in park.kim.refused("exports", {"to": "camtrapr", "results": results})["text"]
 
 
-def test_many_answers_in_the_grid_are_chosen_and_can_be_reopened(park):
-    page, before = park.page, park.answers
-    park.go("look?name=deer")
-    page.wait_for_selector(".tile")
-    listed = park.get("/api/look?name=deer")["tiles"]
-    chances = [tile["probability"] for tile in listed]
-    assert chances == sorted(chances, reverse=True)
-    tiles = page.locator(".tile:not(.mixed) > button")
-    for at in range(3):
-        expect(tiles.nth(at).locator(".loaded")).to_be_visible()
-    tiles.nth(0).click()
-    tiles.nth(2).click(modifiers=["Shift"])
-    page.click(".bar >> text=Empty")
-    page.click(".bar >> text=Undo")
-    expect(page.locator(".tile.answered")).to_have_count(0)
-    tiles.nth(0).click()
-    press(page, "ArrowRight", "ArrowLeft", "Enter")
-    expect(page.locator(".tile.answered")).to_have_count(1)
-    (new,) = park.answers.join(before, "sequence", how="anti").to_dicts()
-    assert (new["class"], new["origin"], new["who"]) == ("deer", "chosen", "Kim")
-    page.click("text=Confirmed (")
-    expect(page.locator(".tile b").first).to_have_text("deer")
-    page.click("#tabs >> text=Answers")
-    page.select_option("[aria-label='How it was chosen']", "chosen")
-    page.fill("[type=search]", new["sequence"].upper())
-    expect(page.locator("tbody tr")).to_have_count(1)
-    page.click("tbody a")
-    next_row(page)
-    expect(page.locator("#answer")).to_have_text("Answered: deer")
-    expect(page.locator("#stage .boxes rect").first).to_be_visible()
-    page.click("#choices [value=fox]")
-    expect(page.locator("tbody a")).to_have_text("fox")
-    assert park.answers.filter(sequence=new["sequence"])["class", "origin"].rows() == [
-        ("fox", "chosen")
-    ]
-
-
-def test_an_answer_from_the_grid_is_asked_again_blind(park):
-    row = park.get("/api/progress")["waiting"][-1]
-    sequence = park.get(f"/api/rows/{row}")["sequence"]
-
-    def answer(path, classes, **more):
-        revision = park.get(f"/api/rows/{row}")["revision"]
-        reply = {"classes": classes, "revision": revision, **more}
-        assert park.post(path, {"answers": {row: reply}} if "rows" not in path else reply)[0] == 200
-        waits = row in park.get("/api/progress")["waiting"]
-        return *park.answers.filter(sequence=sequence)["class", "origin"].row(0), waits
-
-    assert answer("/api/answers", ["fox"]) == ("fox", "chosen", True)
-    assert park.get(f"/api/rows/{row}")["classes"] == []
-    name, origin, waits = answer(f"/api/rows/{row}", ["boar"])
-    assert (name, waits, origin != "chosen") == ("boar", False, True)
-    assert answer(f"/api/rows/{row}", [], undo=True) == ("fox", "chosen", True)
-    assert park.post(f"/api/rows/{row}", {"classes": ["boar"], "revision": 0})[0] == 409
-
-
-def test_a_crop_shows_its_box(park):
-    park.go("look")
-    expect(park.page.locator(".tile b", has_text=HOSTILE)).to_be_visible()
-    tiles = park.get("/api/look?name=fox&seen=true")["tiles"]
-    tile = next(each for each in tiles if "12:00" < each["place"][-5:] < "20:00")
-    box = zip(("left", "top", "width", "height"), tile["boxes"][0], strict=True)
-    query = "&".join(f"{name}={value}" for name, value in box)
-    picture = ask(park.address, f"/media/x/{tile['row']}/{tile['frame']}/tile?{query}")[1]
-    with Image.open(io.BytesIO(picture)) as crop:
-        red, _, blue = crop.getpixel((crop.width * 6 // 10, crop.height // 2))
-    assert red > 180 > 60 > blue  # the coat of a fox
-
-
-WRITES = {
-    "/api/labeller": {"name": "x"},
-    "/api/aim": {"species": [], "table": "all", "random": False},
-    "/api/answers": {"answers": {"1": {"classes": ["fox"], "revision": 0}}},
-    "/api/merge": {"old": "fox", "new": "deer"},
-    "/api/deployments": {"table": "YSxiCjEsMgo="},
-    "/api/unmerge": {"name": "unicorn"},
-    "/api/results": {},
-    "/api/exports": {"to": "answers"},
-}
-
-
-def test_the_guards_hold_on_every_route(park):
-    before = park.answers, (park.folder / "burstcal.toml").read_text()
-    routes = {(method, each.path) for each in PROJECT_ROUTES for method in each.methods}
-    assert {path for method, path in routes if method == "POST"} == set(WRITES)
-    for _, path in routes:
-        assert ask(park.address, path, Host="example.invalid")[0] == 403
-        assert ask(park.address, path, Origin="http://example.invalid")[0] == 403
-    for path, body in WRITES.items():
-        assert park.post(path, body, Cookie="")[0] == 403
-        assert park.post(path, body, Origin="http://example.invalid")[0] == 403
-        assert park.post(path, body | {"output": "elsewhere"})[0] == 400
-        assert park.post(path, " " * 300_000)[0] == 413
-    for path, body in [
-        ("/api/labeller", {"name": "a\nb"}),
-        ("/api/merge", {"old": "|", "new": "fox"}),
-        ("/api/merge", {"old": "empty", "new": "fox"}),
-        ("/api/merge", {"old": "unicorn", "new": "fox"}),
-        ("/api/aim", WRITES["/api/aim"] | {"species": ["unicorn"]}),
-        ("/api/unmerge", WRITES["/api/unmerge"]),
-        ("/api/exports", {"to": "../x"}),
-        ("/api/deployments", WRITES["/api/deployments"]),  # it has no dates
-    ]:
-        assert park.post(path, body)[0] == 400, body
-    assert not list(park.folder.glob("inputs/deployments*"))
-    assert before[0].equals(park.answers)
-    assert before[1] == (park.folder / "burstcal.toml").read_text()
-
-
-def test_only_the_projects_own_media_and_results_are_served(park):
-    (park.folder / "result").mkdir(exist_ok=True)
-    (park.folder / "result/notes.csv").write_text("private")
-    refused = ["result/notes.csv", "result/..%2flabels.sqlite", "../burstcal.toml", "cache/x"]
-    paths = [f"/results/{each}" for each in refused]
-    paths += ["/media/x/0/0/view", "/media/x/999999/0/view", "/media/x/1/999/view"]
-    assert {ask(park.address, path)[0] for path in paths} == {404}
-    assert ask(park.address, "/media/x/1/0/tile?left=nan")[0] == 400
-    assert ask(park.address, "/media/x/1/0/tile?left=1&width=0&height=0")[0] == 200
-
-
-def test_the_page_takes_field_dates(park):
-    table = (
-        (park.folder.parent / "simulated/deployments.csv").read_text().replace("habitat", "soil")
+def test_field_dates_that_are_wrong_change_nothing(park):
+    page, settings = park.page, park.folder / "burstcal.toml"
+    go(page, "survey")
+    expect(page.locator("#field-dates")).to_contain_text("In use: deployments.csv")
+    good, before = saved(page, "text=Download them")[1].decode(), settings.read_text()
+    upload(page, "deployments", good.replace("site03", "sight03"))
+    expect(page.locator("#field-dates .doubt")).to_contain_text("site03")
+    assert settings.read_text() == before
+    dates = pl.read_csv(good.encode()).with_columns(
+        start=pl.lit("01/05/2024"), end=pl.lit("01/07/2024")
     )
-    park.go("answers")
-    park.page.wait_for_selector("table")
-    park.go("results")
-    file = {"name": "field.csv", "mimeType": "text/csv", "buffer": table.encode()}
-    park.page.set_input_files("[type=file]", file)
-    expect(park.page.locator("[aria-label=Compare]")).to_contain_text("by soil")
+    upload(page, "deployments", dates.write_csv(), "field.csv")
+    expect(page.locator("text=Day first")).to_be_visible()
+    assert_plain(page)
+    page.click("text=Day first")
+    expect(page.locator(".axis")).to_contain_text("2024-07-0")
+    page.click("text=Stop using them")
+    expect(page.locator("#field-dates")).to_contain_text("None are given")
 
 
-def test_a_merge_can_be_taken_back(park):
-    def foxes_and_boars():
-        return [park.get(f"/api/answers?name={name}")["total"] for name in ("fox", "boar")]
+def test_merges_are_taken_back_one_by_one(park):
+    def counts():
+        return [park.kim(f"answers?name={name}")["total"] for name in ("marten", "fox", "boar")]
 
-    before = foxes_and_boars()
-    assert park.post("/api/merge", {"old": "boar", "new": "fox"})[0] == 200
-    assert foxes_and_boars()[1] == 0 < before[1]
-    assert park.post("/api/unmerge", {"name": "boar"})[0] == 200
-    assert foxes_and_boars() == before
+    marten, fox, boar = before = counts()
+    for old, new in (("marten", "fox"), ("fox", "boar")):
+        park.kim("merge", {"old": old, "new": new})
+    park.kim("unmerge", {"name": "fox"})
+    assert counts()[::2] == [0, boar]
+    assert fox < counts()[1] <= fox + marten
+    park.kim("unmerge", {"name": "marten"})
+    assert counts() == before
+    for old, new in (("|", "fox"), ("empty", "fox"), ("unicorn", "fox")):
+        park.kim.refused("merge", {"old": old, "new": new})
 
 
-def test_the_page_follows_commands_beside_it(park):
-    row = park.once("/api/progress", "waiting")[0]
-    seen = park.get(f"/api/rows/{row}")
-    theirs = {"sequence": [seen["sequence"]], "class": ["hare"], "origin": ["queue"]}
-    burstcal.add(park.folder, labels=pl.DataFrame(theirs))
-    reply = {"classes": ["fox"], "revision": seen["revision"]}
-    assert park.post(f"/api/rows/{row}", reply)[0] == 409
-    assert park.answers.filter(sequence=seen["sequence"])["class"].to_list() == ["hare"]
-    # So long a gap leaves hardly one of the waiting sequences as it was.
-    before = set(park.get("/api/progress")["waiting"])
-    burstcal.add(park.folder, gap=3 * 86_400)
-    after = park.once("/api/progress", "waiting")
-    assert len(before - set(after)) > 10
-    assert park.post(f"/api/rows/{after[0]}", reply | {"revision": 0})[0] == 200
+@pytest.mark.parametrize("way", ["overwritten", "added"])
+def test_an_open_page_follows_a_new_card(park, way):
+    page, path = park.page, park.folder.parent / "md.json"
+    go(page, "look?name=deer")
+    grid, answered = shown(page), len(park.looks)
+    press(page, "Enter")
+    shown(page, grid)
+    go(page, "look")
+    page.wait_for_selector(".tile")
+    scores, species = json.loads(path.read_text()), f"{way} otter"
+    key = str(len(scores["classification_categories"]))
+    scores["classification_categories"][key] = species
+    box = {"category": "1", "conf": 0.95, "bbox": [0.1] * 4, "classifications": [[key, 0.9]]}
+    card = [{"file": f"{way}/1.jpg", "datetime": "2024:06:01 12:00:00", "detections": [box]}]
+    if way == "overwritten":
+        path.write_text(json.dumps(scores | {"images": scores["images"] + card}))
+    else:
+        path.with_name("card.json").write_text(json.dumps(scores | {"images": card}))
+        burstcal.add(park.folder, scores=path.with_name("card.json"))
+    expect(page.locator(".tile b", has_text=species)).to_be_visible()
+    assert species in park.kim("state")["classes"]
+    assert len(park.looks) > answered
+    page.click("#tabs >> text=Answers")
+    page.click("#view >> text=Undo")
+    expect(page.locator("#message")).to_contain_text("Undone")
+    assert len(park.looks) == answered

@@ -4,17 +4,18 @@ import wave
 
 import polars as pl
 import pytest
-from labelling_page import HOSTILE, ask, opened, press
+from labelling_page import HOSTILE, Client, ask, opened, press
 from PIL import Image
 from playwright.sync_api import expect
 from review_server import serving
 
 import burstcal
-from burstcal.stored.review_store import read_answers, store_path
+from burstcal.api.review import sheet_page
+from burstcal.stored.review_store import looks_in, store_path
 
 
 def answers(sheet):
-    return {key[0]: answer.classes for key, answer in read_answers(store_path(sheet)).items()}
+    return dict(looks_in(store_path(sheet)).select("sequence", "classes").rows())
 
 
 @pytest.fixture
@@ -27,7 +28,9 @@ def sheet(survey, tmp_path):
     return tmp_path / "sample.csv"
 
 
-def test_label_by_keyboard_kill_resume_and_run(browser, cli, survey, sheet, tmp_path, monkeypatch):
+def test_label_by_keyboard_kill_resume_and_run(
+    browser, cli, survey, sheet, tmp_path, monkeypatch, capsys
+):
     monkeypatch.chdir(tmp_path)
     with serving("review", sheet, "--images", "images") as address:
         page, ids = opened(browser, address), pl.read_csv(sheet)["sequence"]
@@ -35,7 +38,7 @@ def test_label_by_keyboard_kill_resume_and_run(browser, cli, survey, sheet, tmp_
         assert "suggestion" not in json.loads(ask(address, "/api/rows/0")[1])
         press(page, "0", then=1)
         press(page, "ArrowRight", ".", "+", "ArrowUp", *"fo", "Enter", then=2)
-        press(page, ",", "1", *"Pine marten", "Enter", "Enter", then=3)
+        press(page, ",", "1", *"Pine marten", "ArrowDown", "Enter", "Enter", then=3)
         press(page, "?", then=4)
         press(page, "2", then=5)
         press(page, "Control+z", then=4)
@@ -43,17 +46,17 @@ def test_label_by_keyboard_kill_resume_and_run(browser, cli, survey, sheet, tmp_
         expect(page.locator("#answer")).to_have_text("Answered: cannot tell")
     press(page, "0", then=3)
     expect(page.locator("#message")).to_contain_text("Not saved")
-    assert [answers(sheet)[name] for name in ids[:5]] == [
+    assert [answers(sheet)[name] for name in ids[:4]] == [
         ["empty"],
         ["fox"],
         ["deer", "Pine marten"],
         ["cannot tell"],
-        [],
     ]
-    assert sum(read_answers(store_path(sheet), ids[1]).popitem()[1].frames.values()) == 1
+    (marks,) = looks_in(store_path(sheet)).filter(sequence=ids[1])["details"]
+    assert [each["class"] for each in marks].count("fox") == 1
     partly = burstcal.run(survey.scores_path, sheet).summary["labels"]
     assert (partly["sample"], partly["cannot_tell"]) == (3, 1)
-    with serving("review", sheet, "--images", "images") as address:
+    with sheet_page(sheet, "images") as address:
         page = opened(browser, address)
         expect(page.locator("#progress")).to_have_text("4 of 12 answered")
         press(page, "/", then=5)
@@ -61,7 +64,10 @@ def test_label_by_keyboard_kill_resume_and_run(browser, cli, survey, sheet, tmp_
         press(page, ",", "1", "?", then=7)
         for row in range(7, 12):
             press(page, "01"[row % 2], then=row + 1 if row < 11 else "done")
-        command = shlex.split(page.inner_text("#command"))
+        expect(page.locator("#done")).to_contain_text("All answered")
+        page.click("#tabs >> text=Answers")
+        expect(page.locator("tbody tr")).to_have_count(12)
+    command = shlex.split(capsys.readouterr().out.partition("Next:")[2])
     assert page.faults == []
     assert [answers(sheet)[name] for name in ids[4:7]] == [["animal"], ["deer or fox"], ["deer?"]]
     assert cli(*command[1:]).status == 0
@@ -93,7 +99,7 @@ def queue(tmp_path_factory):
         {"sequence": [HOSTILE, *"bcde"], "suggestion": HOSTILE, "origin": "queue", "images": images}
     )
     rows.write_csv(folder / "queue.csv")
-    with serving("review", folder / "queue.csv", "--images", folder / "images") as address:
+    with sheet_page(folder / "queue.csv", folder / "images") as address:
         yield folder / "queue.csv", address
 
 
@@ -102,8 +108,8 @@ def test_a_queue_two_tabs_and_images_that_cannot_be_shown(browser, queue):
     first, second = opened(browser, address), opened(browser, address)
     assert first.inner_text("#sequence") == HOSTILE
     press(first, "Enter", then=1)
-    press(second, "0", then=0)
-    expect(second.locator("#message")).to_contain_text("another tab")
+    press(second, "0", then=1)
+    expect(second.locator("#message")).to_contain_text("answered elsewhere")
     expect(first.locator("#stage")).to_contain_text("damaged, or not an image")
     press(first, "0", then=1)
     expect(first.locator("#message")).to_contain_text("could not be shown")
@@ -113,6 +119,29 @@ def test_a_queue_two_tabs_and_images_that_cannot_be_shown(browser, queue):
     press(first, "PageDown", then=3)
     expect(first.locator("#strip button")).to_have_count(40)
     assert first.faults == []
+
+
+def test_two_labellers_share_a_sheet(sheet, monkeypatch):
+    def rows(client):
+        return [screen["tiles"][0]["row"] for screen in client("screens", {})["screens"]]
+
+    with sheet_page(sheet) as address:
+        kim, ana = Client(address), Client(address, "Ana Müller")
+        hers, his = rows(ana), rows(kim)
+        assert not set(hers) & set(his)
+        ana.answer(hers[0], "fox")
+        kim.answer(his[0], "deer")
+        assert ana("undo", {})["words"] == "fox"
+        monkeypatch.setattr("burstcal.asking.screens.ABANDONED_AFTER", 0)
+        assert rows(ana)[0] == hers[0]
+        ana.answer(hers[0], "boar")
+        while left := rows(kim):
+            kim.answer(left[0], "empty")
+        ana.answer(hers[1], "fox")  # she comes back to a burst that he has answered meanwhile
+    looks = looks_in(store_path(sheet))
+    assert looks["sequence"].n_unique() == 12
+    assert looks.filter(labeller="Ana Müller")["classes"].to_list() == [["boar"], ["fox"]]
+    assert len(looks.filter(labeller="Kim")) == 11
 
 
 def test_only_listed_files_inside_the_folder_are_served(queue):
@@ -131,7 +160,7 @@ def test_only_listed_files_inside_the_folder_are_served(queue):
 
 def test_it_starts_with_no_image_and_says_so(browser, survey, tmp_path):
     burstcal.sample(survey.scores, 5, tmp_path / "sheet.csv")
-    with serving("review", tmp_path / "sheet.csv", "--images", tmp_path / "nowhere") as address:
+    with sheet_page(tmp_path / "sheet.csv", tmp_path / "nowhere") as address:
         expect(opened(browser, address).locator("#message")).to_contain_text("No image was found")
 
 

@@ -1,5 +1,6 @@
 """A slip of the hand must not become a wrong label."""
 
+import io
 import wave
 from contextlib import ExitStack
 
@@ -7,15 +8,14 @@ import av
 import numpy as np
 import polars as pl
 import pytest
-from labelling_page import ask, opened, press, watched
+from labelling_page import PHONE, ask, opened, press, watched
 from PIL import Image
 from playwright.sync_api import expect
 
-from burstcal.page.hosting import hosted
-from burstcal.page.open_sheet import OpenSheet
-from burstcal.stored.review_store import read_answers, store_path
-from burstcal.stored.sheet import About, read_sheet, write_sheet
-from burstcal.tabular.source import Source
+from burstcal.api.review import sheet_page
+from burstcal.page.media import rendered
+from burstcal.stored.review_store import looks_in, store_path
+from burstcal.stored.sheet import About, write_sheet
 
 CLASSES = ["deer", "red fox", "badger", "wildcat"]
 MANY = [*CLASSES, "hare", "lynx", "wolf", "boar", "otter", "cattle", "stoat", "Duiker, blue"]
@@ -32,8 +32,7 @@ class Desk:
     def open(self, classes=CLASSES, images=("a.jpg", "b.jpg"), columns=None, **options):
         rows = pl.DataFrame({"sequence": list("01234567"), "images": [list(images)] * 8})
         write_sheet(rows.with_columns(**columns or {}), About(classes), self.sheet)
-        rows = OpenSheet(read_sheet(Source(self.sheet)), self.sheet, self.sheet.parent, "")
-        self.address = self.stack.enter_context(hosted(rows))
+        self.address = self.stack.enter_context(sheet_page(self.sheet, self.sheet.parent))
         if options:
             self.page = opened(self.page.context.browser, self.address, **options)
             return self.page
@@ -41,11 +40,14 @@ class Desk:
 
     @property
     def stored(self):
-        return [answer for _, answer in sorted(read_answers(store_path(self.sheet)).items())]
+        return looks_in(store_path(self.sheet)).sort("sequence")
+
+    def marks(self, at):
+        return [each["image"] for each in self.stored["details"][at] if each["class"] != "empty"]
 
     @property
     def answers(self):
-        return [answer.classes for answer in self.stored]
+        return self.stored["classes"].to_list()
 
     def says(self, words):
         expect(self.page.locator("#message")).to_contain_text(words)
@@ -79,15 +81,15 @@ def test_a_double_click_or_a_held_key_answers_once(desk):
     expect(page.locator("#last b")).to_have_text("badger")
     page.click("#undo")
     press(page, then=1)
-    assert desk.answers == [["deer"], []]
+    assert desk.answers == [["deer"]]
 
 
 def test_a_key_that_comes_too_early_is_refused_aloud(desk):
     page, held = desk.open(), []
-    page.route("**/api/rows/0", lambda route: held.append(route), times=1)
+    page.route("**/api/answers", lambda route: held.append(route), times=1)
     page.keyboard.press("1")
     page.keyboard.press("2")
-    desk.says("before this burst was on screen")
+    desk.says("before the pictures were on screen")
     # And again at the very moment when the next burst appears, for which the clock stands still.
     page.evaluate("""const now = performance.now();
     performance.now = () => now;
@@ -97,7 +99,7 @@ def test_a_key_that_comes_too_early_is_refused_aloud(desk):
     })).observe(document.getElementById("sequence"), { childList: true })""")
     held[0].continue_()
     press(page, then=1)
-    desk.says("before this burst was on screen")
+    desk.says("before the pictures were on screen")
     assert desk.answers == [["deer"]]
 
 
@@ -107,25 +109,43 @@ def test_an_answer_is_not_replaced_by_accident(desk):
     press(page, "x", *["Backspace"] * 3, "0", then=2)
     press(page, "Backspace", then=1)
     press(page, "Backspace", then=0)
+    press(page, "Enter", then=1)  # the next one, and not the newest
     press(page, "Enter", then=2)
     press(page, "Enter", then=3)
     assert desk.answers == [["badger"], ["empty"], ["deer"]]
 
 
-def test_the_number_keys_never_move(desk):
+def test_a_new_class_takes_a_deliberate_step_and_goes_with_its_last_answer(desk):
+    def keyed():
+        return page.locator("#choices button").all_text_contents()[3:]
+
     page = desk.open(["deer"])
-    press(page, *"zebra", "Enter", then=1)
-    press(page, *"aardvark", "Enter", then=2)
-    press(page, "Backspace", then=1)
-    press(page, "Backspace", then=0)
-    press(page, "0", then=2)  # no zebra is left
+    press(page, *"zebra", "Enter", "Enter", then=0)
+    assert desk.answers == []
+    press(page, "ArrowDown", "Enter", then=1)
+    press(page, *"aardvark", "ArrowDown", "Enter", then=2)
+    press(page, *"rock", "ArrowDown", "Enter", then=3)
+    press(page, "Control+z", then=2)
+    assert keyed() == ["1deer", "2zebra", "3aardvark"]
     page = desk.open(["boar", "deer"])  # as when a new run has replaced a queue
-    assert page.locator("#choices button").all_text_contents()[3:] == [
-        "1deer",
-        "2zebra",
-        "3aardvark",
-        "4boar",
+    assert keyed() == ["1deer", "2zebra", "3aardvark", "4boar"]
+
+
+def test_odd_names_are_classes_and_words_for_nothing_are_none(desk):
+    page = desk.open(["rabbit or hare", "dog (domestic or feral)"])
+    press(page, "1", then=1)
+    press(page, *"dog", "Enter", "Enter", then=2)
+    press(page, *"Blank", "Enter", then=3)
+    press(page, *"unknown", "Enter", then=4)
+    assert desk.answers == [
+        ["rabbit or hare"],
+        ["dog (domestic or feral)"],
+        ["empty"],
+        ["cannot tell"],
     ]
+    page.fill("#typed", "x" * 300)
+    press(page, "ArrowDown", "Enter")
+    desk.says("at most 200 characters")
 
 
 def test_typed_names_mean_what_they_say(desk):
@@ -134,8 +154,8 @@ def test_typed_names_mean_what_they_say(desk):
     press(page, "Backspace", then=0)
     press(page, ",", "1", "Enter", then=1)
     press(page, *"cat", "Enter", then=1)  # there are cattle and a wildcat
-    desk.says("Do you mean cat (new class)?")
-    press(page, "Enter", then=2)
+    desk.says("There is no class “cat”")
+    press(page, "ArrowDown", "Enter", then=2)
     press(page, *"bagder", "Enter", then=2)
     desk.says("Do you mean badger?")
     page.click("#choices [value=stoat]")
@@ -159,15 +179,15 @@ def test_frame_marks_are_never_dropped_in_silence(desk):
     press(page, "0", then=0)
     desk.says("Frame marks count only with one class")
     press(page, "1", then=1)
-    assert sum(desk.stored[0].frames.values()) == 1
+    (first,) = desk.marks(0)
     press(page, "Backspace", then=0)
     press(page, ".", "ArrowRight", ".", "Enter", then=1)  # the mark moves to the other frame
-    assert (desk.answers, desk.stored[0].revision) == ([["deer"]], 2)
-    assert sum(desk.stored[0].frames.values()) == 1
+    assert desk.answers == [["deer"]]
+    assert desk.marks(0) == list({"a.jpg", "b.jpg"} - {first})
 
 
 def test_a_phone_reaches_everything_by_touch(desk):
-    page = desk.open(MANY, size=(390, 760), has_touch=True, is_mobile=True)
+    page = desk.open(MANY, **PHONE)
     assert page.evaluate("document.querySelector('#stage img').clientHeight") > 270
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
@@ -177,13 +197,13 @@ def test_a_phone_reaches_everything_by_touch(desk):
         press(page, then=then)
 
     tap("[value=stoat]", then=1)
-    tap("text=Several", "[value=cattle]", "[value=deer]", "text=Save all", then=2)
+    tap("text=Several", "[value=cattle]", "[value=deer]", "text=All of them", then=2)
     tap("#mark", "[value=otter]", then=3)
     tap("[value=empty]", then=4)
     tap("#undo", then=3)
     tap("#back", then=2)
-    assert desk.answers == [["stoat"], ["cattle", "deer"], ["otter"], []]
-    assert any(desk.stored[2].frames.values())
+    assert desk.answers == [["stoat"], ["cattle", "deer"], ["otter"]]
+    assert desk.marks(2)
 
 
 def test_an_azerty_keyboard(desk):
@@ -250,3 +270,25 @@ def test_a_video_that_the_browser_cannot_play_shows_as_frames(desk, name, codec,
     with Image.open(desk.sheet.with_name("still.jpg")) as still:
         assert still.getpixel((9, 9))[0] == pytest.approx(8 * 25, abs=3)
     assert ask(desk.address, "/media/x/0/1/view?still=0") == (422, b"damaged, or not a video")
+
+
+def test_a_still_is_counted_as_decoded_whatever_the_clock_says(tmp_path):
+    with av.open(str(tmp_path / "a.mp4"), "w") as container:
+        stream = container.add_stream("mpeg4", rate=30, width=64, height=48, pix_fmt="yuv420p")
+        for number in range(30):
+            frame = av.VideoFrame.from_ndarray(np.full((48, 64, 3), 8 * number, np.uint8))
+            frame.pts = number + 2 * max(0, number - 10)  # the rate drops to a third
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    for number in (0, 9, 20, 29):
+        with Image.open(io.BytesIO(rendered(tmp_path / "a.mp4", "view", still=number))) as still:
+            assert still.getpixel((9, 9))[0] == pytest.approx(8 * number, abs=3)
+
+
+@pytest.mark.parametrize("share", [0.999, 0.97, 0.6])
+def test_a_photograph_that_was_cut_short_shows_what_is_there(tmp_path, share):
+    noise = np.random.default_rng(0).integers(200, 256, (240, 320, 3), dtype=np.uint8)
+    Image.fromarray(noise).save(path := tmp_path / "a.jpg")
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    with Image.open(io.BytesIO(rendered(path, "view"))) as shown:
+        assert min(shown.getpixel((9, 9))) > 180

@@ -2,22 +2,22 @@ from concurrent.futures import Future
 from types import SimpleNamespace as Fake
 
 from burstcal.errors import InputError
-from burstcal.page.jobs import Drawn
-from burstcal.page.supply import Supply
+from burstcal.page.supply import Prospect, Supply
 
 
 def test_the_reason_for_the_end_is_of_the_end():
-    outcomes = [Drawn([1, 2], None, ""), InputError("two are out"), InputError("all is answered")]
-    answered = set()
+    outcomes = [Prospect(), InputError("two are out"), InputError("all is answered")]
 
     def submit(*_):
         job, outcome = Future(), outcomes.pop(0)
         (job.set_exception if isinstance(outcome, Exception) else job.set_result)(outcome)
         return job
 
-    project = Fake(folder=None, survey=Fake(profile=Fake(n_images=2)))
-    supply = Supply(project, Fake(draw=None), Fake(submit=submit))
-    book = Fake(given=lambda number: Fake(blind=number in answered))
-    assert [supply.state(book)["waiting"] for _ in range(3)] == [[], [1, 2], [1, 2]]
-    answered |= {1, 2}
-    assert [supply.state(book)["ended"] for _ in range(2)] == ["all is answered"] * 2
+    def ended(waiting):
+        supply.top_up(waiting, 0, has_none=False)
+        assert supply.is_idle()
+        return supply.ended and supply.ended.text
+
+    supply = Supply(None, 2, Fake(submit=submit))
+    assert [ended(n) for n in (0, 90, 2, 1)] == [None, None, "two are out", "two are out"]
+    assert [ended(0), ended(0)] == ["all is answered"] * 2

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from burstcal.api.demo import SURVEY, simulated_deployments
+from burstcal.options import SEED
 from burstcal.page.drawings import box_of, drawing
 from burstcal.progress import track
 from burstcal.project.changing import new_project
@@ -26,7 +27,7 @@ _SCENES, _STEPS = 4, 3
 _FALSE_BOX = (0.42, 0.62, 0.16, 0.18)
 
 
-def demo_project(output: Path, seed: int, sequences: int = _SURVEY.sequences) -> Path:
+def demo_project(output: Path, seed: int = SEED, sequences: int = _SURVEY.sequences) -> Path:
     """An earlier one is taken up again."""
     folder, inputs = output / "project", output / "simulated"
     if project_folder(folder):

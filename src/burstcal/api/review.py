@@ -1,21 +1,20 @@
 """Labelling in a browser: a whole project, or one sheet."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from burstcal.api.command_line import as_typed, images_in
-from burstcal.api.next_command import next_command, project_of
+from burstcal.api.command_line import as_typed
+from burstcal.api.next_command import images_of, next_command, project_of
 from burstcal.api.projects import opened
-from burstcal.api.review_jobs import JOBS
-from burstcal.errors import InputError, counted
+from burstcal.api.review_jobs import COMMANDS
+from burstcal.errors import Cure, InputError, counted
 from burstcal.notices import Notice, announce
 from burstcal.options import ENCODING, PathLike
 from burstcal.page.hosting import hosted, wait_for_ctrl_c
-from burstcal.page.media_folder import MediaFolder
-from burstcal.page.open_project import OpenProject
+from burstcal.page.labelling import Labelling
+from burstcal.page.launch import Launch
 from burstcal.page.open_sheet import OpenSheet
-from burstcal.page.project_routes import PROJECT_ROUTES
 from burstcal.project.settings import settings_from, text_of
 from burstcal.stored.project_files import LEDGER, project_folder
 from burstcal.stored.review_store import store_path
@@ -25,7 +24,7 @@ from burstcal.tabular.tables import has_columns
 
 
 def review(
-    sheet: PathLike,
+    sheet: PathLike | None = None,
     images: PathLike | None = None,
     *,
     port: int = 0,
@@ -37,42 +36,50 @@ def review(
     A sheet's answers go into a store beside it, which is read when the sheet is given as labels.
 
     Args:
-        sheet: A project; or a sheet from `sample`, or a review queue.
+        sheet: A project; or a sheet from `sample`, or a review queue. With none, a start page
+            opens, to make a project or to go on with one.
         images: The folder that holds the images, unless the project or the sheet knows it.
         port: The default is any free one.
         browser: Open the page in the browser.
         encoding: Text encoding of the sheet, if Excel saved it again, such as cp1252.
     """
-    if folder := project_folder(sheet):
-        page, store = project_page(folder, images, port, browser), folder / LEDGER
+    if sheet is None:
+        if images is not None:
+            raise InputError("The start page asks for the pictures, so leave --images out.")
+        page, saved = project_page(None, None, port, browser), ""
+    elif folder := project_folder(sheet):
+        page, saved = project_page(folder, images, port, browser), _saved_in(folder / LEDGER)
     else:
-        page, store = (
-            sheet_page(Path(sheet), images, port, encoding, browser),
-            store_path(Path(sheet)),
-        )
+        page = sheet_page(Path(sheet), images, port, encoding, browser)
+        saved = _saved_in(store_path(Path(sheet)))
     with page as address:
-        print(f"Labelling page: {address}\nAnswers are saved in {store}. Ctrl-C stops.", flush=True)
+        print(f"Labelling page: {address}\n{saved}Ctrl-C stops.", flush=True)
         wait_for_ctrl_c()
 
 
 @contextmanager
 def project_page(
-    folder: Path, images: PathLike | None = None, port: int = 0, browser: bool = False
+    folder: Path | None, images: PathLike | None = None, port: int = 0, browser: bool = False
 ) -> Iterator[str]:
-    project = opened(folder, None, {"images": images})
-    announce(project.notices)
-    with closing(OpenProject(project, JOBS)) as page:
-        if not page.media.seems_whole():
-            announce(_missing(page.media, project.reading.images))
-        with hosted(page, port, PROJECT_ROUTES, browser=browser) as address:
-            yield address
-    again = as_typed(["burstcal", "review", str(folder)])
-    print(f"{counted(len(page.book.all()), 'sequence')} answered. To go on: {again}")
+    launch = Launch(COMMANDS)
+    if folder:
+        project = opened(folder, None, {"images": images})
+        launch.take(project)
+        announce([*project.notices, *_missing(launch.work, project.reading.images)])
+    with hosted(launch, port, browser=browser) as address:
+        yield address
+    if launch.opened:
+        again = as_typed(["burstcal", "review", str(launch.project.project.folder)])
+        print(f"{counted(len(launch.work.book().answers), 'burst')} answered. To go on: {again}")
 
 
 @contextmanager
 def sheet_page(
-    path: Path, images: PathLike | None, port: int, encoding: str, browser: bool
+    path: Path,
+    images: PathLike | None = None,
+    port: int = 0,
+    encoding: str = ENCODING,
+    browser: bool = False,
 ) -> Iterator[str]:
     if path.is_dir():
         raise InputError(
@@ -88,26 +95,29 @@ def sheet_page(
     sheet = read_sheet(source)
     images, command = images or _images_of(path, sheet), next_command(path, sheet)
     folder = None if images is None else Path(images)
-    page = OpenSheet(sheet, path, folder, command)
-    announce(_missing(page.media, folder))
-    with hosted(page, port, browser=browser) as address:
+    page = OpenSheet(sheet, path, folder)
+    announce(_missing(page, folder))
+    with hosted(Launch(COMMANDS, page), port, browser=browser) as address:
         yield address
-    answered = page.overview()["answered"]
-    print(f"{sum(answered):,} of {len(answered):,} are answered. Next:\n{command}")
+    print(f"{len(page.book().answers):,} of {len(sheet.rows):,} are answered. Next:\n{command}")
+
+
+def _saved_in(store: Path) -> str:
+    return f"Answers are saved in {store}. "
 
 
 def _images_of(path: Path, sheet: Sheet) -> PathLike | None:
     with suppress(InputError):
         if folder := project_of(path, sheet):
             return settings_from(folder, text_of(folder)).to_read().images
-    return images_in(sheet.about.command)
+    return images_of(path, sheet)
 
 
-def _missing(media: MediaFolder, folder: Path | None) -> list[Notice]:
-    listed, found = media.counts()
-    if found == listed:
+def _missing(page: Labelling, folder: Path | None) -> list[Notice]:
+    if (tally := page.bursts.media.tally) is None:
         return []
+    listed, found = tally["listed"], tally["found"]
     what = f"{counted(listed - found, 'image')} of {listed:,} not" if found else "No image was"
     where = f" under {folder}" if folder else ""
-    advice = "Pass the folder that holds them as --images."
-    return [Notice("missing-images", f"{what} found{where}. {advice}")]
+    cure = Cure("Give the folder that holds them", "images")
+    return [Notice("missing-images", f"{what} found{where}.", cure=cure)]

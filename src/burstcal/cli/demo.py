@@ -9,6 +9,7 @@ def demo(
     *,
     output: Output = Path("burstcal-demo"),
     review: bool = False,
+    port: int = 0,
     browser: Browser = True,
     seed: int = SEED,
 ) -> None:
@@ -17,13 +18,14 @@ def demo(
     Args:
         output: Folder for the result.
         review: Try the page of a project instead, on drawn pictures.
+        port: With --review, the page's port. The default is any free one.
         browser: With --review, open the browser.
         seed: Another seed gives another survey.
     """
     if review:
         from burstcal.api.demo_review import demo_project
 
-        burstcal.review(demo_project(output, seed), browser=browser)
+        burstcal.review(demo_project(output, seed), port=port, browser=browser)
     else:
         from burstcal.api.demo import saved_demo
 

@@ -7,7 +7,7 @@ review = command_of(
     burstcal.review,
     positional=["sheet"],
     show=lambda result, arguments: None,
-    sheet=Path,
+    sheet=Path | None,
     images=Path | None,
     browser=Browser,
 )

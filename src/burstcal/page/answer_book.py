@@ -1,133 +1,100 @@
-"""The answers that stand in a project, kept in memory so that a key never waits for a reading."""
+"""The answers of a project or a sheet as they stood at one moment, in the page's terms."""
 
-import threading
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import polars as pl
 
-from burstcal.answers.rounds import Origin
-from burstcal.page.survey_index import SurveyIndex
-from burstcal.project.answering import Reply, record
-from burstcal.project.headway import LATEST
-from burstcal.project.standing import Standing, standing_of
-from burstcal.survey.names import EMPTY
+from burstcal.answers.looks import IS_FINAL
+from burstcal.fitting.labellers.habits import ANSWER, disagreements
+from burstcal.page.bursts import Bursts, Facts
+from burstcal.survey.names import CANNOT_TELL, EMPTY
+
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
-class Given:
-    classes: list[str]  # none where there is no answer
-    frames: Mapping[str, bool]
-    blind: bool = False  # it was given without a hint, so it may count as random
-
-    def marked(self, files: list[str]) -> list[int]:
-        return [at for at, name in enumerate(files) if self.frames.get(name)]
-
-
-NOTHING = Given([], {})
-
-
 class AnswerBook:
-    def __init__(self, index: SurveyIndex) -> None:
-        self._index, self._lock = index, threading.RLock()
-        self._replaced: dict[int, list[Given]] = defaultdict(list)
-        self.read()
+    """Its tables have the columns of an answer log, with the page's `number` for each burst."""
 
-    def read(self) -> Standing:
-        with self._lock:
-            standing = standing_of(self._index.project)
-            rows = standing.answers.drop_nulls("now").iter_rows(named=True)
-            self._given = {row["number"]: self._from(row) for row in rows}
-            self._revisions = Counter(standing.books.answers["number"])
-            return standing
+    bursts: Bursts
+    step: int  # the log's last
+    history: pl.DataFrame  # every row that counts, with the `name` and `who` of its step
+    stored_looks: pl.DataFrame  # in the words that were given
+    waiting: pl.DataFrame  # the questions with no answer yet, in their order
 
-    def catch_up(self) -> None:
-        """With what another command, or a second launch, has written."""
-        with self._lock:
-            if self._index.project.ledger.n_answers() != self._revisions.total():
-                self.read()
+    @cached_property
+    def looks(self) -> pl.DataFrame:
+        """With each class under its present name."""
+        named = pl.col("details").list.filter(pl.element().struct["present"])
+        whole = pl.when(pl.col("classes").list.len() > 0).then("classes")
+        words = whole.otherwise(named.list.eval(pl.element().struct["class"]))
+        looks = self.stored_looks.with_columns(classes=words)
+        given = looks["classes"].explode(empty_as_null=False).unique()
+        names = {word: self.bursts.name_of(word) for word in given}
+        classes = pl.col("classes").list.eval(pl.element().replace(names))
+        classes = classes.list.unique(maintain_order=True)
+        found = classes.list.filter(pl.element() != EMPTY)
+        return looks.with_columns(
+            classes=pl.when(found.list.len() > 0).then(found).otherwise(classes)
+        )
 
-    def all(self) -> dict[int, Given]:
-        """In the order in which they were first answered."""
-        with self._lock:
-            return dict(self._given)
+    @cached_property
+    def answers(self) -> pl.DataFrame:
+        """Of each burst the final look, or else the commonest clear one, in the order first given.
 
-    def given(self, number: int) -> Given:
-        return self._given.get(number, NOTHING)
+        Its `revision` is the step that last changed it.
+        """
+        rank = (IS_FINAL, ANSWER != CANNOT_TELL, "votes", "id")
+        looks = self.looks.with_columns(said=ANSWER).with_columns(
+            votes=pl.len().over("number", "said"),
+            revision=pl.max("step").over("number"),
+            earliest=pl.min("first").over("number"),
+        )
+        return looks.sort(*rank).unique("number", keep="last").sort("earliest", "number")
 
-    def revision(self, number: int) -> int:
-        return self._revisions[number]
+    @cached_property
+    def disputed(self) -> pl.Series:
+        """The numbers of the bursts whose looks disagree."""
+        return disagreements(self.looks.with_columns(sequence="number"))["sequence"].unique()
 
-    def save(self, answers: Mapping[int, Given], revisions: Mapping[int, int], who: str) -> bool:
-        """All or none. False where another answer has come in between."""
-        with self._lock:
-            self.catch_up()
-            if any(self.revision(number) != seen for number, seen in revisions.items()):
-                return False
-            before = {number: self.given(number) for number in answers}
-            self._write(answers, who)
-            for number, given in before.items():
-                self._replaced[number].append(given)
-            return True
+    @cached_property
+    def named(self) -> list[str]:
+        """The classes that people have seen."""
+        names = self.looks["classes"].explode(empty_as_null=False).unique(maintain_order=True)
+        return list(filter(self.bursts.is_seen_class, names))
 
-    def undo(self, revisions: Mapping[int, int], who: str) -> bool:
-        with self._lock:
-            self.catch_up()
-            if any(self.revision(n) != r or not self._replaced[n] for n, r in revisions.items()):
-                return False
-            earlier = {number: self._replaced[number][-1] for number in revisions}
-            # Only by taking it back does a blind answer stop counting as one.
-            gone = [n for n, old in earlier.items() if self.given(n).blind and not old.blind]
-            self._write({n: NOTHING for n in gone if earlier[n].classes}, who)
-            self._write(earlier, who)
-            for number in earlier:
-                self._replaced[number].pop()
-            return True
+    @property
+    def digest(self) -> str:
+        """It changes with the answers, but not with a new batch of questions."""
+        return f"{len(self.stored_looks)} {self.stored_looks['id'].sum()}"
 
-    def gains(self) -> dict[str, int]:
-        """As `headway_of` counts them, but at once."""
-        given, first = self.all(), dict[tuple[str, str], int]()
-        sites = self._index.sites(list(given))
-        for place, (answer, site) in enumerate(zip(given.values(), sites, strict=True)):
-            for name in filter(self._index.is_a_species, answer.classes):
-                first.setdefault((site, name), place)
-        earlier = [name for (_, name), place in first.items() if place < len(given) - LATEST]
-        species = len({name for _, name in first})
-        return {
-            "answers": len(given),
-            "species": species,
-            "entries": len(first),
-            "latest": min(LATEST, len(given)),
-            "new_species": species - len(set(earlier)),
-            "new_entries": len(first) - len(earlier),
-        }
+    def answers_to(self, numbers: Iterable[int]) -> dict[int, Facts]:
+        rows = self.answers.filter(pl.col("number").is_in(list(numbers)))
+        return {row["number"]: row for row in rows.to_dicts()}
 
-    def _write(self, answers: Mapping[int, Given], who: str) -> None:
-        index = self._index
-        # A word that could mean two classes is refused here, before it is in the ledger.
-        named = {n: self._named(each.classes) for n, each in answers.items()}
-        for blind in {each.blind for each in answers.values()}:
-            part = {n: each for n, each in answers.items() if each.blind == blind}
-            replies = [Reply(index.sequence(n), a.classes, a.frames) for n, a in part.items()]
-            images = [index.images(number) for number in part]
-            known = pl.DataFrame({"number": list(part), "images": images})
-            record(index.project, replies, Origin.AIMED if blind else Origin.CHOSEN, who, known)
-            for number, each in part.items():
-                self._revisions[number] += 1
-                self._given[number] = Given(
-                    named[number], each.frames, blind or self.given(number).blind
-                )
-                if not each.classes:
-                    del self._given[number]
+    def said(self, look: Facts) -> Facts:
+        """An `Answer` of the page."""
+        name_of, marked = self.bursts.name_of, []
+        shows = {each["image"] for each in look["details"] if each["class"] != EMPTY}
+        if shows and len(look["classes"]) == 1 and look["number"] in self.bursts:
+            files = self.bursts.files(look["number"])
+            marked = [at for at, name in enumerate(files) if name in shows]
+        counts = {name_of(each["class"]): each["count"] for each in look["counts"]}
+        return {"classes": look["classes"], "marked": marked, "counts": counts}
 
-    def _from(self, row: dict[str, Any]) -> Given:
-        seen = [each for each in row["details"] if each["present"]]
-        names = self._named(row["classes"] or [each["class"] for each in seen])
-        frames = {each["image"]: each["class"] != EMPTY for each in seen if each["image"]}
-        found = [name for name in names if name != EMPTY]
-        return Given(found or names, frames if len(found) == 1 else {}, row["blind"])
+    def last_of(self, labeller: str) -> pl.DataFrame:
+        """The rows that they last saved on the page."""
+        own = self.history.filter(name="", who=labeller)
+        return own.filter(pl.col("step") == pl.max("step"))
 
-    def _named(self, words: Sequence[str]) -> list[str]:
-        return list(dict.fromkeys(map(self._index.name_of, words)))
+
+def in_words(rows: pl.DataFrame) -> str:
+    """Such as `22 deer, 2 empty`."""
+    said = Counter(" + ".join(classes) or "no answer" for classes in rows["classes"].to_list())
+    if len(rows) == 1:
+        return next(iter(said))
+    words = [f"{count} {name}" for name, count in said.most_common(_MOST_NAMED)]
+    return ", ".join([*words, "…"] if len(said) > _MOST_NAMED else words)

@@ -1,17 +1,16 @@
-"""A project's answers as a list to search."""
+"""The answers as a list to search."""
 
-from typing import Any
+from typing import Annotated
 
 import polars as pl
-from msgspec import Struct
+from msgspec import Meta, Struct
 
+from burstcal.answers.looks import Manner
 from burstcal.page.answer_book import AnswerBook
-from burstcal.page.replies import Count
-from burstcal.page.survey_index import SurveyIndex
-from burstcal.project.labels import as_used
+from burstcal.page.bursts import Facts
+from burstcal.page.survey_index import TIME
 from burstcal.survey.names import EMPTY
 
-_ROWS = 50
 UNSURE = "?"  # in place of a class: "cannot tell", and every vague answer
 
 
@@ -20,48 +19,65 @@ class Search(Struct):
     name: str | None = None
     origin: str | None = None
     who: str | None = None
-    start: Count = 0
+    disputed: bool = False
+    size: Annotated[int, Meta(ge=1, le=100_000)] = 50
 
 
-def answer_list(index: SurveyIndex, book: AnswerBook, search: Search) -> dict[str, Any]:
-    """The latest first. One whose sequence was regrouped is listed, and cannot be reopened."""
-    answers = as_used(book.read()).sort("id", descending=True)
-    said = zip(answers["number"], answers["classes"].to_list(), strict=True)
-    named = [book.given(number).classes or words for number, words in said]
-    rows = answers.select(
-        *("number", "origin", "at", "images"),
-        sequence=pl.coalesce("now", "sequence"),
-        who=pl.coalesce(pl.col("who").replace("", None), "name"),
-        classes=pl.Series(named, dtype=pl.List(pl.String)),
-    ).join(index.sequences.select("number", "site"), "number", "left", maintain_order="left")
-    names = rows["classes"].explode(empty_as_null=False).unique().sort().to_list()
-    unsure = [name for name in names if name != EMPTY and not index.is_seen_class(name)]
-    found = rows.filter(True, *_conditions(search, unsure))
+def answer_list(book: AnswerBook, search: Search, origins: pl.DataFrame | None = None) -> Facts:
+    """The latest first. `origins` has the `origin` that each `number` counts with."""
+    bursts = book.bursts
+    names = book.looks["classes"].explode(empty_as_null=False).unique().sort().to_list()
+    unsure = [name for name in names if name != EMPTY and not bursts.is_seen_class(name)]
+    looks = book.looks.join(bursts.table.select("number", "site", "start"), "number")
+    if origins is not None:
+        looks = looks.drop("origin").join(origins, "number")
+    here = {at: f"{at.astimezone():{TIME}}" for at in looks["at"].drop_nulls().unique()}
+    looks = looks.with_columns(
+        disputed=pl.col("number").is_in(book.disputed.implode()),
+        given_at=pl.Series([here.get(at) for at in looks["at"]], dtype=pl.String),
+    )
+    matching = looks.filter(True, *_conditions(search, unsure))
+    found = book.answers.join(matching, "number", "semi").sort(
+        "revision", "number", descending=True
+    )
+    shown = found.head(search.size).to_dicts()
+    of_burst = looks.join(found.head(search.size), "number", "semi").sort("first")
+    own = of_burst.partition_by("number", as_dict=True)
+    pictures = bursts.pictures([(row["number"], row["classes"][0]) for row in shown])
     return {
-        "answers": [_entry(index, row) for row in found.slice(search.start, _ROWS).to_dicts()],
+        "answers": [
+            _entry(book, row, own[row["number"],].to_dicts()) | picture
+            for row, picture in zip(shown, pictures, strict=True)
+        ],
         "total": len(found),
-        "all": len(rows),
+        "all": len(book.answers),
+        "disputed": len(book.disputed),
         "names": [name for name in names if name not in unsure],
-        "labellers": rows["who"].unique().sort().to_list(),
+        "labellers": looks["labeller"].drop_nulls().unique().sort().to_list(),
     }
 
 
 def _conditions(search: Search, unsure: list[str]) -> list[pl.Expr]:
-    parts = pl.col("sequence", "site", "who"), pl.col("classes", "images").list.join(" ")
-    text = pl.concat_str(*parts, separator=" ", ignore_nulls=True).str.to_lowercase()
-    conditions = [text.str.contains(word, literal=True) for word in search.words.lower().split()]
+    parts = pl.col("sequence", "site", "labeller"), pl.col("classes", "images").list.join(" ")
+    taken = pl.col("start").dt.strftime(TIME)
+    text = pl.concat_str(*parts, taken, "given_at", separator=" ", ignore_nulls=True)
+    words = search.words.lower().replace("·", " ").split()
+    conditions = [text.str.to_lowercase().str.contains(word, literal=True) for word in words]
     if search.name:
         wanted = unsure if search.name == UNSURE else [search.name]
         conditions.append(pl.col("classes").list.eval(pl.element().is_in(wanted)).list.any())
-    asked = {"origin": search.origin, "who": search.who}
+    asked = {"origin": search.origin, "labeller": search.who, "disputed": search.disputed}
     return conditions + [pl.col(key) == value for key, value in asked.items() if value]
 
 
-def _entry(index: SurveyIndex, row: dict[str, Any]) -> dict[str, Any]:
-    entry = {name: row[name] for name in ("sequence", "classes", "origin", "who")}
-    entry["at"] = row["at"].isoformat()
-    if (number := row["number"]) not in index:
-        return entry
-    kind = index.media.kind(index.files(number)[0])
-    first = {"kind": kind, "frame": 0, "still": 0 if kind == "video" else None, "boxes": []}
-    return entry | {"row": number, "place": index.place(number)} | first
+def _entry(book: AnswerBook, row: Facts, looks: list[Facts]) -> Facts:
+    return book.said(row) | {
+        "row": row["number"],
+        "sequence": row["sequence"],
+        "place": book.bursts.place(row["number"]),
+        "origin": looks[0]["origin"],
+        "at": looks[-1]["given_at"],
+        "disputed": looks[0]["disputed"],
+        "is_final": row["manner"] == Manner.FINAL,
+        "looks": [book.said(each) | {"labeller": each["labeller"]} for each in looks],
+    }

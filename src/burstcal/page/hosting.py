@@ -4,30 +4,28 @@ import socket
 import threading
 import time
 import webbrowser
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 
 import uvicorn
-from starlette.routing import Route
 
-from burstcal.errors import InputError
+from burstcal.errors import Cure, InputError
 from burstcal.page.guard import Tokens
-from burstcal.page.server import Rows, create_app
+from burstcal.page.launch import Launch
+from burstcal.page.server import create_app
 
 _LOOPBACK = "127.0.0.1"
 
 
 @contextmanager
-def hosted(
-    rows: Rows, port: int = 0, more: Sequence[Route] = (), *, browser: bool = False
-) -> Iterator[str]:
+def hosted(launch: Launch, port: int = 0, *, browser: bool = False) -> Iterator[str]:
     """Yields the address. It runs in a thread, since a notebook's main one has an event loop."""
-    with _listening(port) as listener:
+    with closing(launch), _listening(port) as listener:
         port, tokens = listener.getsockname()[1], Tokens()
         # asyncio omits this on a socket that it did not make, and each reply then waits 40 ms.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         config = uvicorn.Config(
-            create_app(rows, port, tokens, more),
+            create_app(launch, port, tokens),
             lifespan="off",
             ws="none",
             log_config=None,
@@ -58,4 +56,7 @@ def _listening(port: int) -> socket.socket:
     try:
         return socket.create_server((_LOOPBACK, port))
     except (OSError, OverflowError) as error:
-        raise InputError(f"Cannot listen on port {port} ({error}). Leave out --port.") from error
+        raise InputError(
+            f"Cannot listen on port {port} ({error}).",
+            Cure("Leave the port out, or give another", "port"),
+        ) from error

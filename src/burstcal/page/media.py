@@ -34,6 +34,7 @@ PLAYABLE = _BROWSER_VIDEO | {
     ".aiff": "audio/aiff",
     ".wma": "audio/x-ms-wma",
 }
+_START_OF_JPEG, _END_OF_JPEG = b"\xff\xd8", b"\xff\xd9"
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF")
 
 # Left, top, width and height, as shares of the upright picture.
@@ -95,10 +96,16 @@ def _around(box: Box, across: int, down: int) -> tuple[int, int, int, int]:
 def _upright(path: Path, side: float) -> Image.Image:
     if path.stat().st_size > MOST_BYTES:
         raise UnreadableError(f"larger than the limit of {MOST_BYTES // 2**20} MiB")
-    with Image.open(path, formats=_FORMATS) as image:
+    with Image.open(_completed(path), formats=_FORMATS) as image:
         if image.width * image.height > MOST_PIXELS:
             raise UnreadableError(f"larger than the limit of {MOST_PIXELS // 10**6} megapixels")
         # A JPEG decodes several times faster at a half, a quarter or an eighth of its size.
         scale = 0.8 * side / max(image.size)
         image.draft("RGB", (max(1, int(image.width * scale)), max(1, int(image.height * scale))))
         return ImageOps.exif_transpose(image).convert("RGB")
+
+
+def _completed(path: Path) -> io.BytesIO:
+    """A JPEG that a camera cut short shows what is there, as it did to the classifier."""
+    content = path.read_bytes()
+    return io.BytesIO(content + _END_OF_JPEG if content.startswith(_START_OF_JPEG) else content)

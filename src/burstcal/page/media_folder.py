@@ -2,6 +2,7 @@
 
 import os
 import threading
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from burstcal.survey.paths import file_of
 
 # A runaway trigger takes thousands of photographs. The page notices a later one when it fails.
 _LOOKED_FOR = 40
+_SAMPLED = 200
 
 
 class MediaFolder:
@@ -24,14 +26,14 @@ class MediaFolder:
         self._images, self._lock = images.drop_nulls(), threading.Lock()
         self._matches: pl.DataFrame | None = None
 
-    def counts(self) -> tuple[int, int]:
-        """Of the files that are listed, and of those that are found."""
+    @cached_property
+    def tally(self) -> dict[str, int] | None:
+        """The files that are `listed` and `found`. None where a sample of them are all there."""
+        some = self._images.gather_every(1 + len(self._images) // _SAMPLED)
+        if all(map(self.path, files_of(some))):
+            return None
         matches = self._searched()
-        return len(matches), matches["found"].count()
-
-    def seems_whole(self) -> bool:
-        some = self._images.gather_every(1 + len(self._images) // 50)
-        return all(map(self.path, files_of(some)))
+        return {"listed": len(matches), "found": matches["found"].count()}
 
     def path(self, file: str) -> Path | None:
         """Of a listed file, if it really lies inside the folder."""

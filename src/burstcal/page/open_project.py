@@ -1,204 +1,212 @@
 """A project being labelled: what all the views of its page share."""
 
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
-from itertools import chain
-from typing import Any
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
 
-from burstcal.asking.aiming import Aim, Table
+import polars as pl
+
+from burstcal.answers.looks import Manner
+from burstcal.answers.reply import Reply
+from burstcal.asking.screens import Question, Screen
 from burstcal.errors import InputError
-from burstcal.page.answer_book import NOTHING, AnswerBook, Given
+from burstcal.page.answer_book import AnswerBook
 from burstcal.page.background import Background, outcome_of
-from burstcal.page.gallery import Gallery, boxes_in_sequence
-from burstcal.page.jobs import Estimating, Jobs
-from burstcal.page.media_folder import MediaFolder
-from burstcal.page.preferences import Preferences
-from burstcal.page.publishing import Publishing
+from burstcal.page.bursts import Facts
+from burstcal.page.faults import fault_of
+from burstcal.page.labelling import HAND, Dealing, Labelling
+from burstcal.page.number_keys import NumberKeys
 from burstcal.page.ranking import Ranking, ranking_of
-from burstcal.page.replies import Reply, checked_classes, frame_marks
-from burstcal.page.sound import Window, window_of
 from burstcal.page.supply import Supply
 from burstcal.page.survey_index import SurveyIndex
-from burstcal.project.changing import rename_class, restore_class, with_deployments
+from burstcal.project.answering import record
+from burstcal.project.batches import questions_of
 from burstcal.project.folder import Project, open_project
+from burstcal.project.headway import LATEST
 from burstcal.project.overview import commonest_classes
-from burstcal.stored.project_files import SETTINGS
-from burstcal.survey.names import ANIMAL
+from burstcal.project.standing import standing_of
+from burstcal.stored.answer_log import AnswerLog
+from burstcal.stored.page_settings import PAGE_SETTINGS, read_page_settings
 
-PAGE_SETTINGS = "page.json"
+Outcome = TypeVar("Outcome")
+
+_ENOUGH = (
+    "The species lists have nearly stopped changing. You can stop here, unless the rates need "
+    "narrower intervals."
+)
 
 
-class OpenProject:
-    """Its rows are the sequences' permanent numbers.
+class OpenProject(Labelling):
+    """Its rows are the sequences' permanent numbers."""
 
-    A row that is `hinted` was opened from the grid or the list, so its answer is not blind.
-    """
+    bursts: SurveyIndex
 
-    index: SurveyIndex
-    book: AnswerBook
+    def __init__(self, project: Project) -> None:
+        super().__init__(NumberKeys(project.folder / PAGE_SETTINGS))
+        # Two, so that a long run never leaves a labeller without a batch.
+        self._fitting, self.reporting = Background(), Background()
+        self._following = threading.RLock()
+        self._unreadable: InputError | None = None
+        self._ranking: Ranking | None = None
+        self._next_ranking: Future[Ranking] | None = None
+        self._newer_results: Future[Any] | None = None
+        self._known: dict[tuple[int, int], Question] = {}
+        self._to_count = lru_cache(8 * HAND)(self._pictures_to_count)
+        self.project, self.bursts, self._stamp = project, SurveyIndex(project), project.state
+        self.supply = Supply(project.folder, project.survey.profile.n_images, self._fitting)
 
-    def __init__(self, project: Project, jobs: Jobs) -> None:
-        self._folder, self._lock = project.folder, threading.RLock()
-        # Two, so that a long run never leaves the labeller without a batch.
-        self._fitting, self._reporting = Background(), Background()
-        self.preferences = Preferences(project.folder / PAGE_SETTINGS)
-        self.supply = Supply(project, jobs, self._fitting)
-        self.publishing = Publishing(project.folder, jobs, self._reporting)
-        self._gallery: Gallery | None = None
-        self._ranking: Future[Ranking] | None = None
-        self._take(project, is_first=True)
+    @property
+    def log(self) -> AnswerLog:
+        return self.project.ledger
+
+    @property
+    def version(self) -> str:
+        """It changes with the project's inputs and options."""
+        kept = read_page_settings(self.project.folder / PAGE_SETTINGS)
+        return f"{hash((self._stamp, kept.from_, kept.until)):x}"
 
     def close(self) -> None:
         self._fitting.close()
-        self._reporting.close()
+        self.reporting.close()
 
-    @property
-    def media(self) -> MediaFolder:
-        return self.index.media
-
-    def __contains__(self, number: int) -> bool:
-        return number in self.index
-
-    def overview(self) -> dict[str, Any]:
-        self._follow_settings()
-        self.supply.resume(self.book.read())
-        project, given = self.index.project, self.book.all().values()
-        named = filter(self.index.is_seen_class, chain.from_iterable(g.classes for g in given))
-        files, found = (None, None) if self.media.seems_whole() else self.media.counts()
-        aim = project.settings.own.aim
-        return {
-            "name": self._folder.resolve().name,
-            "project": True,
-            "simulated": project.settings.own.simulated,
-            "labeller": self.preferences.labeller,
-            **self.preferences.choices(chain(commonest_classes(project), named)),
-            "files": files,
-            "found": found,
-            "aim": {"species": aim.species, "table": aim.table, "random": self.supply.random_only},
-            **self.progress(),
+    def state(self, labeller: str) -> Facts:
+        self.follow()
+        own, book = self.project.settings.own, self.book()
+        aim = {"species": own.aim.species, "table": own.aim.table}
+        return super().state(labeller) | {
+            "kind": "project",
+            "name": self.project.folder.resolve().name,
+            "simulated": own.simulated,
+            "counting": own.counting,
+            "survey": self.version,
+            "unreadable": self._unreadable and self._unreadable.text,
+            "aim": aim | {"random": self.supply.random_only},
+            "gains": self._gains(book),
         }
 
-    def progress(self) -> dict[str, Any]:
-        with suppress(InputError):  # a slip in the settings need not stop this batch
-            self._follow_settings()
-        self.book.catch_up()
-        state = self.supply.state(self.book)
-        if strangers := [number for number in state["waiting"] if number not in self]:
-            self._reopen()
-            self.supply.drop(number for number in strangers if number not in self)
-            state = self.supply.state(self.book)
-        waiting = [number for number in state["waiting"] if number in self]
-        return state | {"waiting": waiting, "gains": self.book.gains()}
+    def screens(self, labeller: str, asked: Dealing) -> Facts:
+        if asked.retry:
+            self.supply.ended = None
+        is_idle = self.supply.is_idle()
+        dealt = super().screens(labeller, asked)
+        if is_idle:
+            answered = len(self.book().answers)
+            self.supply.top_up(dealt["waiting"], answered, has_none=len(dealt["screens"]) < 2)
+        if self.supply.prospect.can_stop:
+            dealt["notes"].append({"kind": "enough", "text": _ENOUGH})
+        return dealt | {"ended": self.supply.ended and fault_of(self.supply.ended)}
 
-    def row(self, number: int, *, hinted: bool = False) -> dict[str, Any]:
-        """An answer that was given beside a hint is asked again as if there were none."""
-        given, files = self.book.given(number), self.files(number)
-        given = given if hinted or given.blind or number not in self.supply else NOTHING
-        window = {"window": True} if self.window(number) else {}
-        return {
-            "sequence": self.index.sequence(number),
-            "place": self.index.place(number),
-            "frames": [each | window for each in self.media.frames(files)],
-            "classes": given.classes,
-            "marked": given.marked(files),
-            "revision": self.book.revision(number),
-            **({"boxes": boxes_in_sequence(self.index, number)} if hinted else {}),
-        }
+    def ranking(self) -> Ranking | None:
+        """By the latest results. None while it is being made."""
+        with self._dealing:
+            if self._next_ranking and self._next_ranking.done():
+                job, self._next_ranking = self._next_ranking, None
+                self._ranking = outcome_of(job)
+            has_newer = self._newer_results is not None and self._newer_results.done()
+            if not self._next_ranking and (has_newer or not self._ranking):
+                self._next_ranking = self.reporting.submit(ranking_of, self.project.folder)
+                if has_newer:
+                    self._ranking = self._newer_results = None
+            return self._ranking
 
-    def save(self, number: int, reply: Reply, *, hinted: bool = False) -> bool:
-        return self.save_many({number: reply}, hinted=hinted)
+    def outdate_ranking(self, results: Future[Any]) -> None:
+        self._newer_results = results
 
-    def save_many(self, replies: dict[int, Reply], *, hinted: bool) -> bool:
-        who, revisions = (
-            self.preferences.labeller or "",
-            {n: r.revision for n, r in replies.items()},
-        )
-        if any(reply.undo for reply in replies.values()):
-            return self.book.undo(revisions, who)
-        answers = {}
-        for number, reply in replies.items():
-            files = self.files(number)
-            marks = frame_marks(reply, files, self.media.visible(files) if reply.marked else [])
-            blind = not hinted and number in self.supply
-            answers[number] = Given(checked_classes(reply.classes), marks, blind)
-        return self.book.save(answers, revisions, who)
+    def change(self, work: Callable[..., Outcome], *arguments: object) -> Outcome:
+        """`work` takes the project's folder first, and runs in the background."""
+        try:
+            return outcome_of(self.reporting.submit(work, self.project.folder, *arguments))
+        finally:
+            with self._following:
+                self.follow()
 
-    def files(self, number: int) -> list[str]:
-        return self.index.files(number)
-
-    def window(self, number: int) -> Window | None:
-        """Of a sequence that is a stretch of one recording."""
-        images = self.index.images(number)
-        first, last = window_of(images[0]), window_of(images[-1])
-        if first is None or last is None or len(self.files(number)) > 1:
-            return None
-        return Window(first.start, last.start - first.start + last.seconds)
-
-    def gallery(self) -> Gallery | None:
-        """The latest that is ready."""
-        self.book.catch_up()
-        with self._lock:
-            if self._ranking and self._ranking.done():
-                job, self._ranking = self._ranking, None
-                self._gallery = Gallery(self.index, self.book, outcome_of(job))
-            elif not self._ranking and not self._gallery:
-                self._ranking = self._fitting.submit(ranking_of, self._folder)
-            return self._gallery
-
-    def update_results(self, options: Estimating) -> None:
-        with self._lock:
-            self._reopen()
-            project = self.index.project
-            state = project.ledger.n_answers(), project.cache, self._settings_changed
-            if self.publishing.update(options, state):
-                self._ranking = self._reporting.submit(ranking_of, self._folder)
-
-    def merge(self, old: str, new: str) -> None:
-        old, new = self.index.name_of(old), self.index.name_of(new)
-        if checked_classes([new]) != [new] or old not in [ANIMAL, *self.overview()["classes"]]:
-            raise InputError(f"{old!r} is no class that can be merged with {new!r}.")
-        with self._lock:
-            self._take(rename_class(self.index.project, old, new))
-            if old != new:
-                self.preferences.rename(old, new if self.index.is_seen_class(new) else None)
-
-    def unmerge(self, old: str) -> None:
-        with self._lock:
-            self._take(restore_class(self.index.project, old))
-
-    def take_deployments(self, table: bytes) -> None:
-        with self._lock:
-            self._take(with_deployments(self.index.project, table))
-
-    def aim(self, species: list[str], table: Table, *, random_only: bool) -> None:
-        known = self.overview()["classes"]
-        for name in set(species) - set(known):
-            raise InputError(f"There is no class {name!r}.")
-        days = self.index.project.settings.own.aim.occasion_days
-        aim = vars(Aim(tuple(species), table, days)) | {"species": species}
-        with self._lock:
-            self.supply.random_only = random_only
-            self._take(open_project(self._folder, {"aim": aim}))
-
-    def _follow_settings(self) -> None:
-        """`burstcal add`, or an editor, may change the project while its page is open."""
-        with suppress(OSError):
-            if (self._folder / SETTINGS).stat().st_mtime_ns != self._settings_changed:
-                self._reopen()
-
-    def _reopen(self) -> None:
-        """This also notices an input that was overwritten, but it waits for any refit."""
-        with self._lock:
-            self._take(open_project(self._folder))
-
-    def _take(self, project: Project, *, is_first: bool = False) -> None:
-        self._settings_changed = (self._folder / SETTINGS).stat().st_mtime_ns
-        if not is_first and project.cache == self.index.project.cache:  # the survey is the same
-            self.index.project = project
+    def follow(self) -> None:
+        """A command, an editor or a new card may change the project while its page is open."""
+        if not self._following.acquire(blocking=False):
             return
-        index = SurveyIndex(project)
-        self.index, self.book = index, AnswerBook(index)
-        self.supply.resume(self.book.read())
-        self.supply.state(self.book)  # the first batch comes before the ranking
-        self._gallery, self._ranking = None, self._fitting.submit(ranking_of, self._folder)
+        try:
+            if (stamp := self.project.state) != self._stamp or self._has_lost_its_cache():
+                self._reopen(stamp)
+        finally:
+            self._following.release()
+
+    def _has_lost_its_cache(self) -> bool:
+        """Trying other inputs, even ones that are refused, pushes a survey out of the cache."""
+        return not Path(str(self.project.survey.blocks[0].images.place)).exists()
+
+    def _reopen(self, stamp: tuple[object, ...]) -> None:
+        try:
+            project = open_project(self.project.folder)
+        except InputError as error:
+            self._unreadable, self._stamp = error, stamp
+            return
+        before, bursts = self.project, self.bursts
+        is_same = (project.cache, project.reading.images) == (before.cache, before.reading.images)
+        if self._has_lost_its_cache() or not is_same:
+            bursts = SurveyIndex(project)
+        with self._dealing, self._writing:
+            if bursts is not self.bursts:
+                self._ranking, self._next_ranking, self._known = None, None, {}
+                self._to_count.cache_clear()
+            self.project, self.bursts, self._unreadable = project, bursts, None
+            self._stamp, self.supply.ended = project.state, None
+
+    def _read(self, step: int) -> AnswerBook:
+        standing = standing_of(self.project)
+        history, looks = (rows.drop_nulls("now") for rows in (standing.history, standing.looks))
+        waiting = standing.asked.filter("waiting", kind="page")
+        return AnswerBook(self.bursts, step, history, looks, waiting)
+
+    def _record(self, replies: dict[int, Reply], manner: Manner, labeller: str) -> int:
+        images = [self.bursts.images(number) for number in replies]
+        known = pl.DataFrame({"number": list(replies), "images": images})
+        return record(self.project, list(replies.values()), manner, labeller, known)
+
+    def _questions(self, book: AnswerBook) -> list[Question]:
+        """A tile is looked up in the survey only once."""
+        keys = book.waiting.select("number", "step").rows()
+        if len(new := book.waiting.filter([key not in self._known for key in keys])):
+            found = questions_of(self.project, new, book.stored_looks)
+            for key, each in zip(new.select("number", "step").rows(), found, strict=True):
+                is_sound = (
+                    each.image and self.bursts.picture(key[0], [each.image])["kind"] == "audio"
+                )
+                self._known[key] = replace(each, guess=None) if is_sound else each
+        self._known = {key: self._known[key] for key in keys}
+        return list(self._known.values())
+
+    def _pictures(self, screen: Screen) -> list[Facts]:
+        counting = self.project.settings.own.counting
+        return self._to_count(screen) if counting else super()._pictures(screen)
+
+    def _pictures_to_count(self, screen: Screen) -> list[Facts]:
+        shown = [(each.number, screen.guess or "") for each in screen.questions]
+        return self.bursts.pictures(shown, to_count=True)
+
+    def _classes(self, book: AnswerBook) -> list[str]:
+        return [*commonest_classes(self.project), *book.named]
+
+    def _gains(self, book: AnswerBook) -> Facts:
+        """What people have seen, whether or not it still waits for a second look."""
+        species = self.project.survey.taxa.species_among(book.named)
+        rows = book.answers.select(
+            "number", "classes", late=pl.int_range(pl.len(), 0, -1) <= LATEST
+        )
+        rows = rows.join(
+            self.bursts.table.select("number", "site"), "number", maintain_order="left"
+        )
+        rows = rows.explode("classes", empty_as_null=False).filter(pl.col("classes").is_in(species))
+        firsts = rows.unique("classes", keep="first")
+        entries = rows.unique(["site", "classes"], keep="first")
+        return {
+            "species": len(firsts),
+            "entries": len(entries),
+            "in_doubt": self.supply.prospect.entries_in_doubt if book.waiting.height else None,
+            "latest": LATEST,
+            "new_species": firsts["late"].sum(),
+            "new_entries": entries["late"].sum(),
+        }

@@ -1,6 +1,5 @@
 """For the grid of pictures: how likely each class is in each sequence, and where it shows best."""
 
-import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,20 +9,17 @@ import polars as pl
 
 from burstcal.errors import InputError
 from burstcal.project.folder import RESULT, Project, open_project
-from burstcal.reading import boxes
 from burstcal.results.summary import Summary
 from burstcal.stats.arrays import expit
 from burstcal.stored.result_folder import read_result, reading_tables
 from burstcal.survey.block import Block
-from burstcal.tabular.publishing import publish_file
 
 _LEAST = 0.01
-_BOXES, _WHOLE = "boxes", "whole"
 
 
 @dataclass(frozen=True)
 class Ranking:
-    # number, class, probability, and `image`: the place in its sequence of that with the best score
+    # number, site, class, probability, and `image`: the place in its sequence of the best score
     pairs: pl.DataFrame
     answers: int | None  # that the model had; None where these are the classifier's scores
 
@@ -31,8 +27,10 @@ class Ranking:
 def ranking_of(folder: Path) -> Ranking:
     """From the latest result, so nothing is fitted here."""
     project = open_project(folder)
-    _keep_boxes(project)
     classes, numbers = project.survey.classes, project.register.select("sequence", "number")
+    numbers = (
+        project.survey.sequences.select("sequence", "site").collect().join(numbers, "sequence")
+    )
     pairs = pl.concat(_best_images(each.load(), classes) for each in project.survey.blocks)
     pairs, answers = pairs.with_columns(probability="score"), None
     with suppress(InputError), reading_tables(folder):
@@ -49,19 +47,11 @@ def ranking_of(folder: Path) -> Ranking:
     pairs = pairs.with_columns(pl.col("probability").fill_null(0).cast(pl.Float32))
     pairs = pairs.sort("probability", "score", "number", descending=True, nulls_last=True)
     return Ranking(
-        pairs.select("number", pl.col("class").cast(pl.Categorical), "probability", "image"),
+        pairs.select(
+            "number", pl.col("site", "class").cast(pl.Categorical), "probability", "image"
+        ),
         answers,
     )
-
-
-def boxes_of(project: Project, images: pl.Series) -> pl.DataFrame:
-    """The most confident first. There are none until `ranking_of` has read them."""
-    folder = project.cache / _BOXES
-    parts = sorted(folder.glob("*.parquet")) if (folder / _WHOLE).exists() else []
-    if not parts:
-        return boxes.BOXES.to_frame()
-    found = pl.scan_parquet(parts, glob=False).filter(pl.col("image").is_in(images.implode()))
-    return found.sort("confidence", descending=True, maintain_order=True).collect()
 
 
 def _is_of(project: Project, summary: Summary) -> bool:
@@ -86,18 +76,3 @@ def _best_images(block: Block, classes: tuple[str, ...]) -> pl.DataFrame:
             "image": (rows["image_index"].to_numpy() - first[sequence]).astype(np.uint32),
         }
     )
-
-
-def _keep_boxes(project: Project) -> None:
-    """Once for each survey. Where a file cannot be read now, the grid shows whole pictures."""
-    folder = project.cache / _BOXES
-    if (folder / _WHOLE).exists():
-        return
-    shutil.rmtree(folder, ignore_errors=True)
-    files = [Path(f.path) for f in project.survey.inputs if f.path and f.format in boxes.FORMATS]
-    with suppress(InputError):
-        for number, part in enumerate(part for file in files for part in boxes.boxes_in(file)):
-            with publish_file(folder / f"{number}.parquet") as draft:
-                part.write_parquet(draft, compression="lz4")
-        with publish_file(folder / _WHOLE) as draft:
-            draft.touch()

@@ -1,72 +1,70 @@
-"""The sequences that wait for the labeller. The next batch is fitted before they run out."""
+"""A project's next batch is fitted before the questions run out."""
 
 import threading
 import time
-from collections.abc import Iterable
 from concurrent.futures import Future
-from functools import partial
-from typing import Any
+from dataclasses import dataclass
+from pathlib import Path
 
-from burstcal.page.answer_book import AnswerBook
-from burstcal.page.background import Background
-from burstcal.page.jobs import Drawn, Jobs
-from burstcal.project.folder import Project
-from burstcal.project.standing import Standing
+from burstcal.asking.screens import batch_size
+from burstcal.errors import InputError
+from burstcal.page.background import Background, outcome_of
+from burstcal.project.batches import next_for_the_page
+from burstcal.project.folder import open_project
+from burstcal.project.headway import headway_of
+from burstcal.project.standing import standing_of
 
-# Small batches learn sooner from each answer. They grow where a refit takes long.
-_SMALLEST_BATCH, _LARGEST_BATCH, _LEAST_RESERVE = 30, 300, 15
-_MOST_ANSWERS_A_SECOND, _IMAGES_FITTED_A_SECOND = 2, 50_000
+# A batch that is drawn early learns from fewer answers, so the reserve just covers a refit.
+_LEAST_RESERVE, _MOST_ANSWERS_A_SECOND, _IMAGES_FITTED_A_SECOND = 30, 5, 50_000
+
+
+@dataclass(frozen=True)
+class Prospect:
+    entries_in_doubt: int | None = None  # of the sites' species lists; None before any model
+    can_stop: bool = False
+
+
+def draw(folder: Path, n: int, random_only: bool) -> Prospect:
+    project = open_project(folder)
+    next_for_the_page(project, n, None if random_only else project.settings.own.aim)
+    headway = headway_of(standing_of(project))
+    state = headway.now.state if headway.now else None
+    return Prospect(
+        state.entries_unsettled if state else None, getattr(headway, "can_stop", False)
+    )  # SHIM
 
 
 class Supply:
-    def __init__(self, project: Project, jobs: Jobs, background: Background) -> None:
-        self._folder, self._jobs, self._background = project.folder, jobs, background
-        self._seconds = project.survey.profile.n_images / _IMAGES_FITTED_A_SECOND
-        self._asked: dict[int, None] = {}
-        self._lock, self._drawing, self._drawn_early = threading.RLock(), False, False
-        self._ended: str | None = None  # why no more could be drawn
-        self._last: Drawn | None = None
-        self.random_only = False
+    def __init__(self, folder: Path, n_images: int, background: Background) -> None:
+        self._folder, self._background, self._lock = folder, background, threading.Lock()
+        self._seconds = n_images / _IMAGES_FITTED_A_SECOND
+        self._job: Future[Prospect] | None = None
+        self._waiting = 0  # when the last batch was asked for
+        self.ended: InputError | None = None  # why no more could be drawn
+        self.prospect, self.random_only = Prospect(), False
 
-    def __contains__(self, number: int) -> bool:
-        return number in self._asked
-
-    def resume(self, standing: Standing) -> None:
-        """With what an earlier launch left unanswered, and another try at drawing more."""
+    def is_idle(self) -> bool:
+        """Ask this before counting the questions, so that a batch just drawn is among them."""
         with self._lock:
-            self._asked |= dict.fromkeys(standing.asked.filter("waiting", kind="page")["number"])
-            self._ended = None
+            if self._job and self._job.done():
+                job, self._job = self._job, None
+                try:
+                    self.prospect = outcome_of(job)
+                except InputError as error:
+                    self.ended = error
+            return self._job is None
 
-    def drop(self, numbers: Iterable[int]) -> None:
-        """Those that have left the survey would wait for ever, and hold up the next batch."""
+    def top_up(self, waiting: int, answered: int, *, has_none: bool) -> None:
+        """`has_none` says that a labeller is out of screens, as others hold the rest."""
         with self._lock:
-            for number in numbers:
-                self._asked.pop(number, None)
-
-    def state(self, book: AnswerBook) -> dict[str, Any]:
-        """It never says which sequences are the random ones."""
-        with self._lock:
-            waiting = [number for number in self._asked if not book.given(number).blind]
-            reserve = min(_LARGEST_BATCH, round(_MOST_ANSWERS_A_SECOND * self._seconds))
-            if self._ended and self._drawn_early and not waiting:
-                self._ended = None  # its reason was of the time when some were still waiting
-            if len(waiting) <= max(_LEAST_RESERVE, reserve) and not (self._drawing or self._ended):
-                self._drawing, size = True, max(_SMALLEST_BATCH, reserve)
-                self._drawn_early = bool(waiting)
-                job = self._background.submit(self._jobs.draw, self._folder, size, self.random_only)
-                job.add_done_callback(partial(self._take, time.monotonic()))
-            return {
-                "waiting": waiting,
-                "ended": self._ended,
-                "in_doubt": self._last and self._last.entries_in_doubt,
-                "advice": self._last and self._last.advice,
-            }
-
-    def _take(self, begun: float, job: Future[Drawn]) -> None:
-        with self._lock:
-            self._drawing = False
-            if job.cancelled() or job.exception():
-                self._ended = "burstcal is stopping." if job.cancelled() else str(job.exception())
+            if self._waiting and not waiting:
+                self.ended = None  # its reason was of the time when some were still waiting
+            size = batch_size(answered)
+            reserve = max(_LEAST_RESERVE, min(size, _MOST_ANSWERS_A_SECOND * self._seconds))
+            if self._job or self.ended or (waiting > reserve and not has_none):
                 return
-            self._last, self._seconds = job.result(), time.monotonic() - begun
-            self._asked |= dict.fromkeys(self._last.numbers)
+            self._waiting, begun = waiting, time.monotonic()
+            self._job = self._background.submit(draw, self._folder, size, self.random_only)
+            self._job.add_done_callback(
+                lambda _: setattr(self, "_seconds", time.monotonic() - begun)
+            )

@@ -1,6 +1,7 @@
 // Asking for the labeller's name, and for what the labels are aimed at.
 import * as api from "./api.js";
 import { box, button, element, field, quiet, select, text } from "./dom.js";
+import { refresh, state } from "./state.js";
 
 // Resolves to what `save` gave, or to undefined if the dialog was closed.
 function ask(title, children, save, { optional = true } = {}) {
@@ -30,8 +31,10 @@ function ask(title, children, save, { optional = true } = {}) {
 }
 
 export async function askForName(current) {
-  const input = element("input", { name: "labeller", value: current ?? "", required: true, maxLength: 200, autocomplete: "name" });
-  const parts = [quiet("p", "It is kept with each of your answers, so that colleagues can tell whose they are."), field("Your name", input)];
+  const input = element("input", { name: "labeller", value: current, required: true, maxLength: 200, autocomplete: "off" });
+  input.setAttribute("list", "labellers");
+  const known = element("datalist", { id: "labellers" }, state.labellers.map((name) => new Option(name)));
+  const parts = [quiet("p", "It is kept with each of your answers. Someone else can label at the same time in another browser, and gets other bursts."), field("Your name", input), known];
   const saved = await ask("Who is labelling?", parts, () => api.request("/api/labeller", { name: input.value }), { optional: !!current });
   return saved?.labeller ?? current;
 }
@@ -46,11 +49,12 @@ const TABLES = [
 ];
 
 export async function askForAim(suggested) {
-  const { aim, classes } = await api.overview();
+  await refresh();
+  const { aim, classes } = state;
   const table = select("Aim at", TABLES, suggested ?? (aim.random ? "random" : aim.table));
   const boxes = [...classes].sort((a, b) => a.localeCompare(b)).map((name) => element("input", { type: "checkbox", value: name, checked: aim.species.includes(name) }));
   const list = box("checklist", boxes.map((each) => text("label", each, each.value)));
-  const parts = [quiet("p", "This holds from the next batch on, some dozens of bursts from now."), field("Aim at", table), text("h3", "Species that matter (none for all)"), list];
+  const parts = [quiet("p", "This holds from the next batch on, a few screens from now."), field("Aim at", table), text("h3", "Species that matter (none for all)"), list];
   return ask("Aim the labels", parts, () => {
     const random = table.value === "random";
     return api.request("/api/aim", { table: random ? aim.table : table.value, random, species: boxes.filter((each) => each.checked).map((each) => each.value) });

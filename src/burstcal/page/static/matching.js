@@ -3,6 +3,11 @@ const MOST_MATCHES = 6;
 // Animals in their own right, which are not short for cattle, ratel, pigeon and the like.
 const WHOLE_WORDS = new Set("ant ape ass bat bear bee bird boar cat cow crow deer dog duck elk fox goat hare hen hog lion mole owl pig ram rat seal tit wolf".split(" "));
 
+const SYNONYMS = [
+  ["empty", /^(blanks?|nothing( here)?|none|no animals?|false trigger|misfire|ghost)$/],
+  ["cannot tell", /^(unknown|unsure|unclear|unidentifi(ed|able)|(can't|cant|cannot) (tell|say)|(don't|dont|do not) know)$/],
+];
+
 export const nameKey = (name) => name.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[\s_]+/g, " ").trim();
 
 function oneSlipApart(a, b) {
@@ -18,13 +23,16 @@ function meaningsOfOne(words, classes) {
   const keyed = classes.map((name) => [name, nameKey(name)]);
   const where = (test) => keyed.filter(([, key]) => test(key)).map(([name]) => name);
   const exact = where((key) => key === typed);
+  const meant = !exact.length && SYNONYMS.find(([, words]) => words.test(typed));
+  if (meant) return { names: [meant[0]], sure: true };
   const begun = where((key) => key.startsWith(typed));
   const near = [...begun, ...where((key) => ` ${key.replaceAll("-", " ")}`.includes(` ${typed}`) || oneSlipApart(typed, key))];
   const inside = where((key) => key.includes(typed));
   const own = exact.length ? exact : [words.trim()];
   const abbreviates = begun.length === 1 && new Set(near).size === 1 && /\p{L}/u.test(nameKey(begun[0])[typed.length] ?? "");
   const literal = exact.length > 0 || WHOLE_WORDS.has(typed) || (!near.length && typed.length > 2);
-  const names = literal ? [...own, ...near, ...inside] : [...near.slice(0, MOST_MATCHES), ...own, ...inside];
+  const asAWord = where((key) => key.split(/[^\p{L}]+/u).includes(typed));
+  const names = literal ? [...exact, ...asAWord.slice(0, MOST_MATCHES), ...own, ...near, ...inside] : [...near.slice(0, MOST_MATCHES), ...own, ...inside];
   return { names: [...new Set(names)].slice(0, MOST_MATCHES + 1), sure: exact.length > 0 || (literal ? !near.length : abbreviates) };
 }
 

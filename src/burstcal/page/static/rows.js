@@ -5,7 +5,6 @@ import { mediaAddress, request, withQuery } from "./api.js";
 export const AHEAD = 2;
 export const EAGER_SHOTS = 8;
 const rows = new Map();
-let prefetches = 0;
 
 // The frames of a video that have the best boxes join its evenly spaced stills.
 function shotsOf(frame, position, boxes = []) {
@@ -38,7 +37,7 @@ export function picture(row, at) {
   })());
 }
 
-// `how` says from which view of a project the row is opened, if not from the labelling itself.
+// With `how`, the row is not asked blind, and so comes with its boxes.
 const pathOf = (index, how) => withQuery(`/api/rows/${index}`, { how });
 
 export function row(index, how) {
@@ -50,19 +49,12 @@ export function row(index, how) {
   return rows.get(path);
 }
 
-// Only the latest goes on, so that a slow computer spends nothing on bursts that are past.
-export async function prefetch(coming) {
-  const turn = ++prefetches;
-  const wanted = coming.map((index) => pathOf(index));
-  for (const path of rows.keys()) if (!wanted.includes(path)) rows.delete(path);
-  const next = await Promise.all(coming.map((index) => row(index)));
-  for (let at = 0; at < EAGER_SHOTS; at++) for (const each of next) if (turn === prefetches && each.shots[at]) await picture(each, at);
+export async function prefetch(index, shots) {
+  const coming = await row(index);
+  for (let at = 0; at < Math.min(shots, coming.shots.length); at++) await picture(coming, at);
 }
 
-export const forget = () => rows.clear();
-
-export async function save({ index, how }, reply) {
-  const saved = await request(pathOf(index, how), reply);
-  rows.delete(pathOf(index, how));
-  return saved;
+export function keepOnly(coming) {
+  const wanted = coming.map((index) => pathOf(index));
+  for (const path of rows.keys()) if (!wanted.includes(path)) rows.delete(path);
 }

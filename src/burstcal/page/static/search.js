@@ -12,7 +12,7 @@ export function attachSearch(input, list, classes, choose) {
 
   input.oninput = () => {
     const found = meaningsOf(input.value, classes());
-    [options, current] = [found.options, found.sure ? 0 : -1];
+    [options, current] = [found.options, found.sure && found.options[0].every((name) => classes().includes(name)) ? 0 : -1];
     draw();
   };
   input.onkeydown = (event) => {
@@ -30,13 +30,15 @@ export function attachSearch(input, list, classes, choose) {
 
   function enter() {
     if (current >= 0) return choose(options[current]);
+    const unknown = options[0].find((name) => !classes().includes(name));
+    if (unknown) return say(`There is no class “${unknown}”. To add it as a species, choose it with ↓ or a click. For no animal, answer empty.`);
     current = 0;
     say(`Do you mean ${described(options[0])}? Enter says yes, and ↓ chooses another.`);
   }
 
   function clear() {
     [input.value, options] = ["", []];
-    input.blur();
+    if (document.activeElement === input) input.closest("main").focus();
     draw();
   }
   return clear;

@@ -160,7 +160,7 @@ export function pan(right, down) {
 export function brighten(by) {
   const slider = byId("brightness");
   slider.valueAsNumber += by;
-  byId("work").style.setProperty("--filter", slider.valueAsNumber === 1 ? "none" : `brightness(${slider.value})`);
+  byId("label").style.setProperty("--filter", slider.valueAsNumber === 1 ? "none" : `brightness(${slider.value})`);
 }
 
 byId("brightness").oninput = () => brighten(0);
