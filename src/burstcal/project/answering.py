@@ -27,9 +27,6 @@ def record(
     Which blind answers are random follows from the ledger. `known` has the `number` and `images`
     of each reply, and saves a search of the survey.
     """
-    if manner in (Origin.AIMED, Origin.CHOSEN):  # SHIM
-        manner = Manner.BLIND if manner == Origin.AIMED else Manner.PICKED
-        replies = [Reply(r.sequence, r.classes, r.frames, corrects=0) for r in replies]
     rows = rows_of(replies, manner)
     rows = project.with_images(rows) if known is None else rows.hstack(known)
     origin = Origin.AIMED if manner in (Manner.BLIND, Manner.GRID) else Origin.CHOSEN

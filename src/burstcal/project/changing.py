@@ -216,15 +216,3 @@ def _marks(survey: Survey) -> pl.Series:
     timed = pl.col("timestamp").is_not_null()
     name = pl.when(timed).then(name_of(pl.col("image"))).otherwise(pl.col("site") + pl.col("image"))
     return survey.images.select(pl.struct(name, "timestamp").hash()).collect().to_series()
-
-
-def rename_class(project: Project, old: str, new: str) -> Project:  # SHIM
-    from burstcal.project import merging
-
-    return merging.rename_class(project, old, new)
-
-
-def restore_class(project: Project, old: str) -> Project:  # SHIM
-    from burstcal.project import merging
-
-    return merging.restore_class(project, old)

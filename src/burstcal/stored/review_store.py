@@ -1,7 +1,6 @@
 """The review store: the answers given on the labelling page, in SQLite beside their sheet."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
@@ -81,29 +80,3 @@ def record(
 def stored_labels(path: Path) -> pl.DataFrame:
     """The answers as label rows. Marked frames become image labels where there is one class."""
     return as_label_rows(looks_in(path))
-
-
-@dataclass(frozen=True)
-class Answer:  # SHIM
-    classes: list[str]
-    frames: dict[str, bool]
-    revision: int
-
-
-def read_answers(path: Path, sequence: str | None = None) -> dict[tuple[str, str], Answer]:  # SHIM
-    rows = log_of(path).read().answers.to_dicts() if path.exists() else []
-    found: dict[tuple[str, str], Answer] = {}
-    for row in rows:
-        key = row["sequence"], (row["images"] or [""])[0]
-        frames = {each["image"]: each["class"] != "empty" for each in row["details"]}
-        found[key] = Answer(row["classes"], frames, found[key].revision + 1 if key in found else 1)
-    return {key: each for key, each in found.items() if sequence in (None, key[0])}
-
-
-def save_answer(path: Path, facts: dict[str, object], answer: Answer) -> bool:  # SHIM
-    key = str(facts["sequence"]), str(facts["first_image"] or "")
-    if read_answers(path).get(key, Answer([], {}, 0)).revision != answer.revision:
-        return False
-    row = pl.DataFrame([{n: facts[n] for n in ("images", "n_images", *PROVENANCE)}])
-    reply = Reply(key[0], answer.classes, answer.frames, corrects=0)
-    return bool(record(path, row, [reply], Manner.BLIND, ""))
