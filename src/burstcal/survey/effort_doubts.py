@@ -27,7 +27,7 @@ def with_doubts(effort: Effort, sequences: pl.LazyFrame, *, offset_given: bool) 
     if effort.source is not None:
         rows = _beside_images(effort, sequences)
         notices += [
-            *_contradicted(rows, effort.trap_days),
+            *_contradicted(rows, effort.trap_days, lists_all=_lists_all(sequences)),
             *_left_out(effort, sequences),
             *_of_one_day(rows),
             *_of_coordinates(effort),
@@ -74,13 +74,19 @@ def _days_running(effort: Effort, rows: pl.DataFrame, opens: str, closes: str) -
     return rows["deployment"].replace_strict(*found, default=0, return_dtype=pl.Int64)
 
 
-def _contradicted(rows: pl.DataFrame, trap_days: float) -> Iterator[Notice]:
+def _lists_all(sequences: pl.LazyFrame) -> bool:
+    return not sequences.select(pl.col("deployment").has_nulls()).collect().item()
+
+
+def _contradicted(rows: pl.DataFrame, trap_days: float, *, lists_all: bool) -> Iterator[Notice]:
     silence, held = pl.max_horizontal("before", "after"), pl.col("held")
     pace = held / ((pl.col("last_image") - pl.col("first_image")).dt.total_days() + 1)
     odd = (silence >= _ODD_SILENCE) & (silence * pace >= _FEWEST_EXPECTED) & (held > 2)
     grave = (silence >= _WRONG_YEAR) | (silence.filter(odd).sum() >= _SHARE_OF_EFFORT * trap_days)
     goes_on = (pl.col("around") >= _FEWEST_BEYOND) & (pl.col("around") >= _SHARE_OF_ROW * held)
     goes_on &= pl.col("around").filter(goes_on).sum() >= _SHARE_OF_SURVEY * pl.col("all")
+    # A table of one season leaves out the others' pictures on purpose, at many of its sites.
+    goes_on &= (goes_on.sum() <= max(2, len(rows) // 2)) & lists_all
     ends = "ends on {end:%F}, but its last picture is of {last_image:%F}"
     starts = "starts on {start:%F}, but its first picture is of {first_image:%F}"
     span = "runs from {start:%F} to {end:%F}, "

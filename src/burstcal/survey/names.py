@@ -46,7 +46,7 @@ _KINDS = {
     ),
 }
 _LATIN = re.compile(
-    r"[a-z]+(a|us|um|is|es|ys|ix|ex|yx|nx|o|on|or|ps|er|as|os|e|u|i|al|an|ax)"
+    r"[a-z]+(a|us|um|is|es|ys|ix|ex|yx|nx|o|on|or|ps|er|as|os|e|u|i|al|an|ax|ur|en)"
     r"( [a-z]{2,}(a|us|um|is|es|ys|ix|ex|nx|o|on|or|ps|er|as|os|e|u|i|ns|al|ax|yx)){1,2}"
 )
 # Last words of common names that end as Latin ones do.
@@ -55,7 +55,8 @@ _VERNACULAR = re.compile(
     r"|cattle|lion|baboon|raccoon|hyena|hyaena|zebra|buffalo|mongoose|porcupine|antelope|gazelle"
     r"|giraffe|hippo|rhino|kudu|bison|hyrax|oryx|kangaroo|armadillo|anteater|opossum|possum|macaque"
     r"|eagle|pigeon|heron|magpie|partridge|warbler|woodpecker|vole|tortoise|turtle|snake|animal"
-    r"|mammal|species|other|agouti|paca|coati|panda|rhinoceros|ibis|ibex|chamois|male|female)$"
+    r"|mammal|species|order|other|agouti|paca|coati|panda|rhinoceros|ibis|ibex|chamois|male|female"
+    r"|vulture|falcon|gibbon|snipe|teal|cuckoo|dormouse|monitor|grebe|goral|[a-z]+(catcher|pecker))$"
     r"|^(little|white|blue|common|lesser|greater|european|eurasian|african|american|asian|iberian"
     r"|canada|alpine|other|large|medium|mule|roe|pine|stone|water|side|honey|cape|sable|plains"
     r"|house|tree|river|vogel|oiseau|uccello|ave|cane|gato|gatto|perro|cabra|ciervo|cervo) "
@@ -88,6 +89,9 @@ def looks_latin(name: str) -> bool:
     >>> [looks_latin(each) for each in ("Sus scrofa", "Lynx lynx", "Red fox", "Roe deer")]
     [True, True, False, False]
     """
+    words = name.lower().split(" ")
+    if len(words) > 1 and len(set(words)) == 1:
+        return True
     return bool(_LATIN.fullmatch(name.lower()) and not _VERNACULAR.search(name.lower()))
 
 

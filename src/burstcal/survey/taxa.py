@@ -45,6 +45,7 @@ class Taxon:
     kind: Kind  # a group is a higher taxon or a catch-all
     scientific_name: str | None = None
     lineage: tuple[str, ...] = ()  # its taxa, from the highest down
+    vouched: bool = True  # false where only its own Latin form speaks for the scientific name
 
     @property
     def is_animal(self) -> bool:
@@ -78,9 +79,10 @@ class Taxa:
         if lineage:
             kind = "species" if " " in lineage[-1] else "group"
             return Taxon(kind, lineage[-1].capitalize(), lineage)
-        scientific = self.catalogue.scientific_name(name) or _own_latin(name)
+        stated = self.catalogue.scientific_name(name)
+        scientific = stated or _own_latin(name)
         is_group = _GROUP.fullmatch(key) or (scientific and " " not in scientific)
-        return Taxon("group" if is_group else "species", scientific)
+        return Taxon("group" if is_group else "species", scientific, vouched=scientific == stated)
 
     def members(self, names: Iterable[str]) -> dict[str, list[str]]:
         """For each group among the names, the others that may be of it."""
@@ -100,8 +102,12 @@ class Taxa:
 
 def _own_latin(name: str) -> str | None:
     spelled = (each.replace("_", " ").strip() for each in (name, *names_within(name)))
-    found = (each for each in spelled if looks_latin(each) or _is_higher_taxon(each))
+    found = (each for each in spelled if _is_species_name(each) or _is_higher_taxon(each))
     return next((each.capitalize() for each in found), None)
+
+
+def _is_species_name(name: str) -> bool:
+    return looks_latin(name) and name == name.capitalize()
 
 
 def _is_higher_taxon(name: str) -> bool:
@@ -110,6 +116,8 @@ def _is_higher_taxon(name: str) -> bool:
 
 def _may_hold(group: str, other: str, taxa: dict[str, Taxon]) -> bool:
     above, below = taxa[group].lineage, taxa[other].lineage
+    if len(below) == 1 and taxa[other].kind == "species":  # a name alone is no taxonomy
+        below = ()
     if above and below:
         return below[: len(above)] == above or (above[-1] in below and len(below) > len(above))
     if below and (scientific := taxa[group].scientific_name):

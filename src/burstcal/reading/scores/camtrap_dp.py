@@ -1,5 +1,7 @@
 """The machine observations of a Camtrap DP package."""
 
+import re
+
 import polars as pl
 
 from burstcal.errors import Cure, InputError
@@ -60,5 +62,7 @@ def read(source: Source, reading: Reading) -> Scores:
         rows,
         classifier=" + ".join(machine["classifier"].drop_nulls().unique().sort()) or None,
         synonyms=package.synonyms,
+        # Only a taxon above the species has a scientific name of one word.
+        lineages={name: (name,) for name in names if re.fullmatch("[A-Z][a-z]+", name)},
         warnings=tuple(warnings),
     )
