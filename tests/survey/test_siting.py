@@ -137,6 +137,23 @@ def test_a_numbered_visit_below_a_site_is_not_the_deployment_of_that_number():
     assert sizes(loaded(daily(ford__1=range(3)), deployments=table(*rows))) == {"ford": 3}
 
 
+@pytest.mark.parametrize(
+    ("folders", "rows", "sites"),
+    [
+        (["north_A1", "south_A1"], ["grid,site", "north,A1", "south,A1"], ["north/A1", "south/A1"]),
+        (["Grid 1__A1", "Grid 2__A1"], ["grid,site", "1,A1", "2,A1"], ["1/A1", "2/A1"]),
+        (["ford_left", "ford_right"], ["Station,Camera", "ford,left", "ford,right"], ["ford"]),
+        (["007", "012"], ["site", "7", "12"], ["12", "7"]),
+        (["ford 2", "ford"], ["site", "ford"], ["ford", "ford 2"]),
+    ],
+)
+def test_a_folder_may_spell_its_row_in_another_way(folders, rows, sites):
+    dated = table(f"{rows[0]},start,end", *(f"{row},2024-05-01,2024-05-31" for row in rows[1:]))
+    assert (
+        sorted(sizes(loaded(daily(**dict.fromkeys(folders, range(3))), deployments=dated))) == sites
+    )
+
+
 def test_a_site_may_be_called_na():
     scores = table(
         "image,site,timestamp,score",

@@ -165,7 +165,3 @@ def _missing(project: Project, count: int | None) -> Iterator[Notice]:
             f"under {project.reading.images}.",
             cure=Cure("If that is the wrong folder, give the right one", "images", command="add"),
         )
-
-
-def missing_images(project: Project, overview: Overview) -> Iterator[Notice]:
-    return _missing(project, overview.missing_images)

@@ -69,7 +69,7 @@ def load_survey(
     pieces = read_score_files(birdnet.gathered(sources, reading), reading, sides, workers)
     if sides.deployments is None:
         sides = replace(sides, deployments=_own_table(pieces, reading))
-    pieces, root = rooted(pieces, reading.images and Path(reading.images))
+    pieces, root = rooted(pieces, reading.images and Path(reading.images), sides.deployments)
     if root and reading.images and Path(reading.images).resolve().is_relative_to(root):
         reading = replace(reading, images=root)
     placed, replaced = with_newest_scores(place(pieces, reading, sides, workers))

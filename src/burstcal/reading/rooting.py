@@ -1,6 +1,7 @@
 """Files of scores whose paths begin at their own folders, as when each camera had its own run."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -9,7 +10,9 @@ from pathlib import Path, PureWindowsPath
 import polars as pl
 
 from burstcal.reading.score_files import ScoreFile
+from burstcal.survey.effort import Effort
 from burstcal.survey.folders import Times, is_passing, overlap
+from burstcal.survey.names import folded
 from burstcal.survey.paths import NO_SITE, file_of, sites_of
 
 # Their files say which camera each image is from, or have their own way to tell.
@@ -35,19 +38,18 @@ class _Listing:
 
 
 def rooted(
-    sources: Sequence[Sequence[ScoreFile]], images: Path | None
+    sources: Sequence[Sequence[ScoreFile]], images: Path | None, table: Effort | None
 ) -> tuple[list[list[ScoreFile]], Path | None]:
     """The files with their `root` or `site`, and the folder of all the images if that is known."""
     files = [list(pieces) for pieces in sources]
-    listings = [
-        each for at in range(len(files) * (len(files) > 1)) if (each := _listing(at, files[at]))
+    listed = (_listing(at, pieces) for at, pieces in enumerate(files))
+    listings = list(filter(None, listed)) if len(files) > 1 else []
+    for each in _named_after_their_sites(listings, table):
+        files[each.number] = [replace(file, site=each.path.stem) for file in files[each.number]]
+    pairs = combinations(listings, 2)
+    apart = [
+        (a, b) for a, b in pairs if a.path.parent != b.path.parent and _are_apart(a, b, images)
     ]
-    pairs = [pair for pair in combinations(listings, 2) if _are_apart(*pair, images)]
-    apart = [pair for pair in pairs if pair[0].path.parent != pair[1].path.parent]
-    for one, other in pairs:
-        if one.path.parent == other.path.parent and one.is_bare and other.is_bare:
-            for each in (one, other):
-                files[each.number] = [replace(f, site=each.path.stem) for f in files[each.number]]
     if not apart or len({each.path.anchor for each in listings}) > 1:
         return files, None
     moved = {each.number for pair in apart for each in pair}
@@ -63,7 +65,35 @@ def at_root(images: pl.DataFrame, file: ScoreFile) -> pl.DataFrame:
     if not file.root and not file.site:
         return images
     paths = file.root + images["image"].str.replace(r"^\.[/\\]", "")
-    return images.with_columns(image=paths, site=pl.lit(file.site, pl.String))
+    folder = pl.lit(sites_of(paths)).replace(NO_SITE, None)
+    site = pl.concat_str(pl.lit(file.site), folder, separator="/", ignore_nulls=True)
+    return images.with_columns(image=paths, site=site if file.site else pl.lit(None, pl.String))
+
+
+def _named_after_their_sites(listings: Sequence[_Listing], table: Effort | None) -> list[_Listing]:
+    """Files that lie side by side, where only their own names tell their cameras apart."""
+    names = [] if table is None else table.deployments["names"].explode(empty_as_null=False)
+    known = set(map(folded, names))
+    found = {each.number for each in listings if each.is_bare and folded(each.path.stem) in known}
+    for one, other in combinations(listings, 2):
+        if one.path.parent == other.path.parent and _are_two_cameras(one, other):
+            found |= {one.number, other.number}
+    return [each for each in listings if each.number in found]
+
+
+def _are_two_cameras(one: _Listing, other: _Listing) -> bool:
+    """`part1` and `part2` may be one run cut in two, unless they use a name for two pictures."""
+    shared = one.folders.keys() & other.folders.keys()
+    at_once = any(overlap(one.folders[folder], other.folders[folder]) for folder in shared)
+    words = {
+        re.sub(r"\d", "", each.path.stem) for each in (one, other) if not is_passing(each.path.stem)
+    }
+    named = one.is_bare and other.is_bare and len(words) == 2
+    if not (at_once or named) or _is_rerun(one, other, None):
+        return False
+    same = one.images.join(other.images, "image")
+    clash = (same["timestamp"] != same["timestamp_right"]).any()
+    return sum([at_once, named, bool(clash)]) >= 2
 
 
 def _listing(number: int, pieces: Sequence[ScoreFile]) -> _Listing | None:
@@ -88,17 +118,15 @@ def _listing(number: int, pieces: Sequence[ScoreFile]) -> _Listing | None:
 def _are_apart(one: _Listing, other: _Listing, images: Path | None) -> bool:
     """Whether a folder's name, or the lack of one, means different cameras in the two."""
     shared = one.folders.keys() & other.folders.keys()
-    elsewhere = one.path.parent != other.path.parent
     if not shared:
-        return elsewhere and (
-            (one.is_bare and other.is_bare)
-            or any(each.is_bare and each.lie_beside for each in (one, other))
+        return (one.is_bare and other.is_bare) or any(
+            each.is_bare and each.lie_beside for each in (one, other)
         )
-    if elsewhere and one.lie_beside and other.lie_beside:
+    if one.lie_beside and other.lie_beside:
         return True
     if _is_rerun(one, other, images):
         return False
-    if elsewhere and one.is_bare and other.is_bare:
+    if one.is_bare and other.is_bare:
         return True
     return any(overlap(one.folders[folder], other.folders[folder]) for folder in shared)
 

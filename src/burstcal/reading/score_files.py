@@ -95,7 +95,7 @@ def read_score_files(
 
 
 def scores_in(given: TableSource, reading: Reading) -> tuple[Scores, list[Input]]:
-    if isinstance(given, birdnet.Tables):
+    if isinstance(given, birdnet.BirdnetTables):
         sources = [open_source(path, reading, "") for path in given.paths]
         scores = birdnet.read_together(sources, reading)
         return scores, [input_of(each, "scores", "birdnet", each.checksum()) for each in sources]

@@ -34,6 +34,9 @@ def marks_of(block: Block) -> pl.DataFrame:
     images = images.with_columns(
         folder=folder_of(pl.col("image")), mark=moment ^ pl.col("scores").hash()
     ).with_columns(place=pl.col("site").hash(1) ^ pl.col("folder").hash(2))
+    if (block.images["camera"] != block.images["site"]).any():
+        # A picture that was sorted into two species' folders is in one sequence, and counts once.
+        images = images.filter(pl.struct("sequence", "mark").is_first_distinct())
     # What a camera scores all the time, such as a sure blank, is no sign of anything.
     usual = (pl.len().over("place") // 10).clip(2)
     return images.filter(pl.len().over("place", "scores") <= usual).select(

@@ -23,7 +23,7 @@ from burstcal.survey.paths import match_paths
 
 
 @dataclass(frozen=True)
-class Origin:
+class ImageOrigin:
     """Where some images came from, as far as the scores say."""
 
     camera: str  # the name that they give, or else the folder
@@ -41,7 +41,7 @@ class _Hit:
 
 
 def rows_meant(
-    table: Effort, origins: Sequence[Origin], is_class: Callable[[str], bool]
+    table: Effort, origins: Sequence[ImageOrigin], is_class: Callable[[str], bool]
 ) -> list[list[int]]:
     """For each origin, the rows among which its images' times must choose."""
     index = _Index(table)
@@ -78,6 +78,7 @@ class _Index:
         self.spans = rows.select("first", "last").rows()
         self.names = self._by_key(self.spelled)
         self.cameras = self._by_key([name] if name else [] for name in rows["camera"])
+        self.loose = self._by_key(map(_compounds, rows.select("site", "names", "camera").rows()))
         self.cells = [{folded(cell) for cell in row if cell} for row in table.columns.iter_rows()]
         # `left` is at every station, where a serial number is in one place at a time.
         self.devices = {
@@ -94,7 +95,7 @@ class _Index:
                 found.setdefault(key, []).append(row)
         return found
 
-    def best(self, origin: Origin) -> list[_Hit]:
+    def best(self, origin: ImageOrigin) -> list[_Hit]:
         """The rows that explain most of the name. The folders around it decide between sites."""
         texts = list(dict.fromkeys(filter(None, (origin.camera, origin.site, origin.folder))))
         around = {part for text in texts for part in _parts(text)}
@@ -113,7 +114,9 @@ class _Index:
         hits = _strongest(hits, strength)
         if len({self.sites[hit.row] for hit in hits}) < 2:
             return hits
-        words = {part for part in around if not is_passing(part)}
+        words = {
+            word for part in around if not is_passing(part) for word in (part, part.split(" ")[-1])
+        }
         return _strongest(hits, lambda hit: (len(words & self.cells[hit.row]),))
 
     def _first_hits(self, texts: Sequence[str], times: Times) -> list[_Hit]:
@@ -127,7 +130,26 @@ class _Index:
                 alone = "/" not in text
                 if (alone and hits) or any(_meet(times, self.spans[hit.row]) for hit in hits):
                     return hits
-        return []
+        loosely = (_hits(text, self.loose, _loose) for text in texts)
+        return next(filter(None, loosely), [])
+
+
+def _loose(name: str) -> str:
+    """
+    >>> _loose("North_A01"), _loose("north/a 1"), _loose("1-02")
+    ('northa1', 'northa1', '1.2')
+    """
+    apart = re.sub(r"(?<=\d)\W+(?=\d)", "\0", folded(name))
+    return re.sub(
+        r"\W", lambda sign: "." if sign[0] == "\0" else "", re.sub(r"(?<!\d)0+(?=\d)", "", apart)
+    )
+
+
+def _compounds(row: tuple[str, list[str], str | None]) -> list[str]:
+    """Excel drops a name's leading zeros, and people join a station's name to its camera's."""
+    site, names, camera = row
+    joined = [f"{site} {camera}", f"{camera} {site}"] if camera else []
+    return list(map(_loose, [site, *names, *joined]))
 
 
 def _meet(times: Times, span: Times) -> bool:
@@ -161,24 +183,32 @@ def _strongest(hits: list[_Hit], strength: Callable[[_Hit], tuple[int, ...]]) ->
 
 def _refuse_namesakes(
     table: Effort,
-    origins: Sequence[Origin],
+    origins: Sequence[ImageOrigin],
     hits: Sequence[Sequence[_Hit]],
     index: _Index,
     is_class: Callable[[str], bool],
 ) -> None:
     """`north/A1` and `south/A1` ran at the same time, so they are not the table's one `A1`."""
-    roots: dict[tuple[int, ...], dict[tuple[str, ...], list[Origin]]] = {}
+    roots: dict[tuple[int, ...], dict[tuple[str, ...], list[ImageOrigin]]] = {}
+    # Beside the folders of the classes lie those of species that were never scored.
+    sorted_at = {
+        (len(parts), at)
+        for parts in map(_parts, (each.camera for each in origins))
+        for at, part in enumerate(parts)
+        if is_class(part)
+    }
     for origin, own in zip(origins, hits, strict=True):
         if own and own[0].text == origin.camera:
-            kept = set(_parts(origin.site)) if "/" in origin.site else set(_parts(origin.camera))
-            above = (each for each in _parts(origin.camera)[: own[0].start] if each in kept)
-            root = tuple(p for p in above if not (is_passing(p) or is_side(p) or is_class(p)))
-            if origin.site != "/".join(
-                re.split(r"[\\/]", origin.camera)[own[0].start : own[0].end]
-            ):
-                roots.setdefault(tuple(sorted({h.row for h in own})), {}).setdefault(
-                    root, []
-                ).append(origin)
+            parts, kept = _parts(origin.camera), set(_parts(origin.site))
+            above = (
+                part
+                for at, part in enumerate(parts[: own[0].start])
+                if (len(parts), at) not in sorted_at
+            )
+            root = tuple(p for p in above if p in kept and not (is_passing(p) or is_side(p)))
+            rivals = roots.setdefault(tuple(sorted({hit.row for hit in own})), {})
+            if root:
+                rivals.setdefault(root, []).append(origin)
     placed = table.deployments["latitude"].is_not_null()
     for rows, rivals in roots.items():
         one_place = len({index.sites[row] for row in rows}) == 1 and placed[list(rows)].all()

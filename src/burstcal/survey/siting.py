@@ -11,7 +11,7 @@ from burstcal.notices import Notice
 from burstcal.survey.effort import Effort, deployments_from_images
 from burstcal.survey.folders import sites_of_folders
 from burstcal.survey.paths import sites_of
-from burstcal.survey.row_matching import Origin, rows_meant
+from burstcal.survey.row_matching import ImageOrigin, rows_meant
 
 _KEY = ["camera", "folder"]
 _NONE = timedelta(0)
@@ -190,7 +190,7 @@ def settle_sites(
     if table is not None:
         facts = origins.select(*_KEY, "site", "first", "last").rows()
         rows = rows_meant(
-            table, [Origin(row[0], row[1], row[2], row[3:]) for row in facts], is_class
+            table, [ImageOrigin(row[0], row[1], row[2], row[3:]) for row in facts], is_class
         )
     origins = origins.with_columns(rows=pl.Series(rows, dtype=pl.List(pl.UInt32)))
     if table is not None:

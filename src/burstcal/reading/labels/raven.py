@@ -52,7 +52,7 @@ def read(source: Source, reading: Reading) -> LabelFile:
     )
     rows = one_class_a_row(label_rows(rows)).unique(["image", "class"], keep="first").sort("row")
     all_heard = first.n_unique() > 1 and EMPTY not in map(name_key, names.unique())
-    return LabelFile(source.name, "raven", rows, warnings=(_ONLY_HEARD,) * all_heard)
+    return LabelFile(source.name, "raven", rows, warnings=(_ONLY_HEARD,) if all_heard else ())
 
 
 def _file_name(paths: pl.Series) -> pl.Series:

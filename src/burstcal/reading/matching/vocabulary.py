@@ -129,7 +129,7 @@ class Vocabulary:
     def _one_of(self, members: Sequence[str], *others: str) -> str:
         """A name that reads back as the same classes. `others` are those with no score."""
         members = sorted(set(members))
-        name = _OR.join([*members, *["other"] * bool(others or len(members) == 1)])
+        name = _OR.join([*members, "other"] if others or len(members) == 1 else members)
         if len(name) > _LONGEST_NAME:
             name = f"{UNIDENTIFIED} {(*others, members[0])[0]}"
         self.meanings[name] = tuple(members)

@@ -34,7 +34,7 @@ _NO_RESULT = re.compile(
 
 
 @dataclass(frozen=True)
-class Tables:
+class BirdnetTables:
     """Files that are read together."""
 
     paths: tuple[Path, ...]
@@ -57,8 +57,9 @@ def gathered(sources: Sequence[TableSource], reading: Reading) -> list[TableSour
     for each in sources:
         found = _results_in(each, len(sources) > 1, reading) if isinstance(each, Path) else None
         ours += found or []
-        others += [each] * (found is None)
-    return [Tables(tuple(dict.fromkeys(ours))), *others] if ours else list(sources)
+        if found is None:
+            others.append(each)
+    return [BirdnetTables(tuple(dict.fromkeys(ours))), *others] if ours else list(sources)
 
 
 def _results_in(path: Path, several: bool, reading: Reading) -> list[Path] | None:
