@@ -195,7 +195,7 @@ def checks_options(function: Callable[Options, Outcome]) -> Callable[Options, Ou
     def checking(*arguments: Options.args, **keywords: Options.kwargs) -> Outcome:
         for name, value in keywords.items():
             require_choice(name, value, function.__annotations__.get(name))
-        seed = cast(int, keywords.get("seed", SEED))
+        seed = cast(int, keywords.get("seed") or SEED)
         if not 0 <= seed < 2**63:
             raise InputError(f"--seed is {seed}. Give a whole number from 0 up.")
         return function(*arguments, **keywords)

@@ -1,7 +1,5 @@
 """Image paths: the site that a folder stands for, and matching one tool's paths to another's."""
 
-from collections import Counter
-
 import polars as pl
 
 from burstcal.errors import InputError
@@ -69,40 +67,6 @@ def match_paths(wanted: pl.Series, known: pl.Series, *, where: str) -> pl.Series
         )
     return wanted.replace_strict(
         found["wanted"], found["known"], default=None, return_dtype=pl.String
-    )
-
-
-def match_folders(wanted: pl.Series, known: pl.Series, *, where: str) -> pl.Series:
-    """For each wanted folder, the known name that is one of its parts, or null.
-
-    `2024/ford/card 2` is `ford`. So is `2025/ford`, but only if `ford` is known twice.
-    """
-    # A name that was pasted into a table may have no-break spaces.
-    spaced = comparable(pl.col("path")).str.replace_all(r"\s+", " ")
-    sides = (side.to_frame("path").select(spaced) for side in (wanted, known))
-    folders, keys = (side.to_series().str.strip_chars("/").to_list() for side in sides)
-    spelled, times, exact = dict(zip(keys, known, strict=True)), Counter(keys), set(known)
-    found: list[str | None] = []
-    roots: dict[str, dict[str, str]] = {}
-    for name, folder in zip(wanted, folders, strict=True):
-        parts = folder.split("/")
-        runs = ((a, b) for b in range(len(parts), 0, -1) for a in range(b))
-        start, end = next(((a, b) for a, b in runs if "/".join(parts[a:b]) in times), (0, 0))
-        key = "/".join(parts[start:end])
-        found.append(name if name in exact else spelled.get(key))
-        rivals = roots.setdefault(key, {})
-        rivals["/".join(parts[:start])] = name
-        if end and len(rivals) > times[key]:
-            raise InputError(
-                f"{where}: {spelled[key]!r} is ambiguous: it matches "
-                f"{next(iter(rivals.values()))!r} and {name!r}. Give a row to each, with enough of "
-                "its folders to tell them apart."
-            )
-    matched = pl.Series(found, dtype=pl.String)
-    # The table may have the longer paths.
-    rest = wanted.set(matched.is_not_null(), None)
-    return matched.fill_null(
-        match_paths(rest, known.filter(~known.is_in(matched.implode())), where=where)
     )
 
 

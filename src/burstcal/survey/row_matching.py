@@ -207,8 +207,7 @@ def _refuse_namesakes(
             )
             root = tuple(p for p in above if p in kept and not (is_passing(p) or is_side(p)))
             rivals = roots.setdefault(tuple(sorted({hit.row for hit in own})), {})
-            if root:
-                rivals.setdefault(root, []).append(origin)
+            rivals.setdefault(root, []).append(origin)
     placed = table.deployments["latitude"].is_not_null()
     for rows, rivals in roots.items():
         one_place = len({index.sites[row] for row in rows}) == 1 and placed[list(rows)].all()
