@@ -27,9 +27,8 @@ def confused_survey(
     start = second[visit] + 180 * (np.arange(len(visit)) - (lengths.cumsum() - lengths)[visit])
     # The last column is for an empty picture. Each class has a look-alike.
     looks = np.diag(random.normal(signal, signal / 6, species + 1))
-    looks[
-        np.arange(species), (np.arange(species) + random.integers(1, species, species)) % species
-    ] = signal / 3
+    own = np.arange(species)
+    looks[own, (own + random.integers(1, species, species)) % species] = signal / 3
     looks[:, :-1] -= np.linspace(0, 1.5, species)
     shared = looks[true] * random.uniform(0.4, 1.3, (visits, 1))
     shared += random.normal(0, site_sd, (sites, species + 1))[site]

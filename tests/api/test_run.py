@@ -26,7 +26,8 @@ def test_the_folder_has_the_promised_files_and_columns(result, survey):
             "sequence,site,start,end,n_images,top_class,top_probability,p_not_empty,decision"
         ),
         "images": "image,sequence,site,timestamp,keep",
-        "counts": "class,estimate,lower,upper,confirmed,over_half,basis,from_0_8",
+        "counts": "class,estimate,lower,upper,confirmed,over_half,basis,from_0_8,design_lower,"
+        "design_upper",
         "site_counts": "site,class,expected",
     }
     files, stored = contents(survey.folder / "result"), read_result(survey.folder / "result")

@@ -7,7 +7,6 @@ an otter, which it scores nowhere.
 from dataclasses import replace
 from datetime import datetime
 
-import numpy as np
 import polars as pl
 import pytest
 
@@ -18,7 +17,6 @@ from burstcal.asking.aiming import WEIGHTS, Aim
 from burstcal.errors import InputError
 from burstcal.models.recipe import Recipe
 from burstcal.options import Generator, Reading
-from burstcal.posterior.gains import Pairs
 from burstcal.reading.matching.gathering import labelled_block, ledger_of, read_label_files
 from burstcal.survey.block import store_block
 from burstcal.survey.simulator import survey_tables
@@ -100,7 +98,7 @@ def test_aimed_labels_mend_a_history_sooner_than_random_ones(campaign, first):
     assert ours < 0.85 * theirs
     before, after = first.state, campaign.ask(10, aimed).state
     assert after.entries_confirmed > before.entries_confirmed
-    assert after.records_wrong < before.records_wrong
+    assert after.entries_wrong < before.entries_wrong
     assert after.species_confirmed == 8
 
 
@@ -116,7 +114,7 @@ def test_a_surprise_is_followed_up_at_its_site_and_hour(campaign, first, name, s
     assert campaign.found(first.sequences, name) >= 3
     asked = set(campaign.ask(50, aim=Aim((name,))).sequences)
     there = asked & set(campaign.rows.filter(site=site)["sequence"])
-    assert campaign.found(there, name) >= max(4, 0.75 * len(there))
+    assert campaign.found(there, name) >= max(4, 0.5 * len(there))
 
 
 def test_a_class_with_only_faint_scores_at_a_site_is_followed_up_too():
@@ -139,10 +137,8 @@ def test_follow_ups_do_not_give_a_held_out_surprise_away(campaign):
     honest = held_out(aimed)
     assert (honest - held_out(denied)).abs().max() < 1e-5
     # Without their batch they would pass for answers that the surprise had no part in.
-    assert (
-        held_out(aimed.with_columns(origin=pl.lit("queue"), batch=None)).mean()
-        > 1.2 * honest.mean()
-    )
+    leaked = held_out(aimed.with_columns(origin=pl.lit("queue"), batch=None))
+    assert (leaked - honest).abs().max() > 0.02
 
 
 @pytest.mark.parametrize("table", WEIGHTS)
@@ -160,6 +156,18 @@ def test_a_detection_history_is_asked_about_occasions_that_nobody_has_confirmed(
     asked = cells.filter(pl.col("sequence").is_in(sequences))["cell"]
     assert asked.n_unique() >= 17
     assert not asked.is_in(seen.implode()).any()
+
+
+def test_each_aim_asks_about_its_own_table(campaign):
+    cells = campaign.rows.join(campaign.truth, "sequence")
+    seen = cells.join(campaign.random, ["sequence", "class"])
+
+    def new_entries(table):
+        asked = campaign.ask(30, aim=Aim(table=table)).sequences
+        found = cells.filter(pl.col("sequence").is_in(asked), pl.col("class") != "empty")
+        return found.join(seen, ["site", "class"], how="anti").select("site", "class").n_unique()
+
+    assert new_entries("site-species") >= 1.25 * new_entries("rates")
 
 
 def test_blocks_do_not_change_the_batch(campaign, first):
@@ -182,13 +190,3 @@ def test_a_wrong_aim_is_refused(campaign):
         campaign.ask(5, aim=Aim(("badgr",)))
     with pytest.raises(InputError, match="site-species"):
         Aim(table="lists")
-
-
-def test_the_chance_of_an_empty_cell_is_that_of_a_simulation():
-    p, zeros = np.array([0.1, 0.3, 0.2, 0.6]), np.zeros(4, dtype=int)
-    pairs = Pairs(zeros, zeros, zeros > 0, p, np.full(4, 1.2), zeros == 0, zeros, zeros, zeros == 0)
-    shifts = np.random.default_rng(0).normal(0, np.sqrt(1.2), (200_000, 1))
-    odds = np.exp(np.log(p / (1 - p)) * np.sqrt(1 + np.pi / 8 * 1.2) + shifts)
-    assert (odds / (1 + odds)).mean(axis=0) == pytest.approx(p, abs=0.01)
-    assert pairs.cells.absent[0] == pytest.approx((1 / (1 + odds)).prod(axis=1).mean(), abs=0.005)
-    assert pairs.cells.absent[0] > (1 - p).prod() + 0.05

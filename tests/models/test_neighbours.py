@@ -12,6 +12,7 @@ from benchmarks.replay import known_survey, public_survey
 from burstcal.fitting.checks.validation import folds_of
 from burstcal.fitting.training import train
 from burstcal.models.evidence import evidence_of, scored_pairs
+from burstcal.models.neighbours.model import WithNeighbours
 from burstcal.models.neighbours.records import FirstStage
 from burstcal.models.neighbours.shifts_fit import ShiftProblem, shift_variances, solve_shifts
 from burstcal.models.neighbours.sums import HOURS, VISIT, NeighbourSums, PairsInTime
@@ -169,7 +170,8 @@ def test_a_fold_knows_no_answer_of_a_later_batch_and_says_what_that_costs(known)
 
 
 def test_an_answer_reaches_its_neighbours_but_not_itself(known):
-    model = trained(known).calibrator.pairs
+    fitted = trained(known).calibrator.pairs
+    model = WithNeighbours(fitted.first, fitted.second, fitted.answers)
     before, row = model.predict(known.evidence).dense(), NUMBER[SAMPLED][20]
     model.answers.found[:] = set(model.answers.found) ^ {(20, column) for column in range(4)}
     change = np.abs(model.predict(known.evidence).dense() - before)
@@ -270,8 +272,13 @@ def test_no_harm_where_times_or_sites_are_wrong(generator, columns):
 
 
 def test_a_new_site_has_no_shift_of_its_own(known):
-    shifts = trained(known).calibrator.pairs.second.shifts
-    means, variances = shifts.tables(["site01", "new"], 5)
-    assert means[1].tolist() == [*(mean for mean, _ in shifts.by_class), 0]
-    assert (variances[1] == shifts.site_prior_variance).all()
-    assert (variances[0, :4] < shifts.site_prior_variance).all()
+    model = trained(known).calibrator.pairs
+    moved = known.evidence.sequences.with_columns(pl.col("site").replace("site01", "site00"))
+    before, after = (
+        model.predict(replace(known.evidence, sequences=each)).errors.own[0]
+        for each in (known.evidence.sequences, moved)
+    )
+    assert after[0].tolist() == [claims.own for claims, _ in model.effects.by_class]
+    assert (before[0] <= after[0]).all()
+    assert before[0].mean() < 0.9 * after[0].mean()
+    assert (before[1:] == after[1:]).all()

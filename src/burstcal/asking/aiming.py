@@ -1,46 +1,30 @@
-"""What to aim the labels at, and how the purposes that serve it are weighed against each other."""
+"""What to aim the answers at, and what a look at each pair is worth to that aim."""
 
-import math
-from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Literal, get_args
 
 import numpy as np
-import polars as pl
 
-from burstcal.errors import InputError
-from burstcal.stats.arrays import Floats
+from burstcal.errors import Cure, InputError
+from burstcal.posterior.gains import Entries, Gains, in_turn
+from burstcal.stats.arrays import Floats, Integers, run_starts
 
-# A project begins with this many random labels. After them, this share of each batch is random.
+# A project begins with this many random answers. After them, this share of each batch is random.
 FIRST_RANDOM = 100
 RANDOM_SHARE = 0.2
 
 Table = Literal["all", "species", "site-species", "rates", "detection-history"]
 
-
-class Purpose(StrEnum):
-    SPECIES = "species"  # to see a class that nobody has seen
-    LISTS = "lists"  # to see it at a site where nobody has
-    OCCASIONS = "occasions"  # to see it at a site in an occasion
-    RECORDS = "records"  # to settle a doubtful record, which counts most in a rare class
-    COUNTS = "counts"  # to learn how far a site's scores of a class can be trusted
-
-
-# How much each purpose counts, in the order of `Purpose`.
-WEIGHTS: dict[Table, tuple[float, ...]] = {
-    "all": (1, 1, 6, 1, 0.3),
-    "species": (10, 0.3, 0, 0.3, 0),
-    "site-species": (1, 3, 0, 0, 0.1),
-    "rates": (0, 0, 2, 1, 1),
-    "detection-history": (0.3, 0.3, 6, 0, 0.1),
+# How much each table counts: the survey's species, the sites' lists, the occasions, the rates.
+WEIGHTS: dict[Table, tuple[float, float, float, float]] = {
+    "all": (1, 2, 2, 1),
+    "species": (10, 0.3, 0, 0.01),
+    "site-species": (1, 3, 0, 0.01),
+    "rates": (0, 0, 0.5, 1),
+    "detection-history": (0.3, 0.3, 6, 0.01),
 }
-# Of the aimed labels, for as long as a surprise is worth following up.
-_FOLLOW_UP_SHARE = 0.08
-# Added to a class's total, so that the very rarest do not take every label.
-_SMALLEST_TOTAL = 3.0
-# Each further look for one class within a batch counts this much of the last.
-_SPECIES_AGAIN, _FOLLOW_UP_AGAIN = 0.5, 0.8
+# Added to a class's events, so that the very rarest do not take every answer.
+FEW_EVENTS = 20.0
 
 
 @dataclass(frozen=True)
@@ -56,65 +40,43 @@ class Aim:
             )
         if self.occasion_days < 1:
             raise InputError(
-                f"--occasion-days is {self.occasion_days}. Give a number of days, such as 7."
+                f"An occasion of {self.occasion_days} days is too short.",
+                Cure("Give a number of days, such as 7", option="occasion_days"),
             )
 
-    @property
-    def weights(self) -> dict[Purpose, float]:
-        return {
-            each: weight
-            for each, weight in zip(Purpose, WEIGHTS[self.table], strict=True)
-            if weight
-        }
 
+def worth_of(gains: Gains, resolves: Floats, occasion: Floats, aim: Aim) -> Floats:
+    """By pair. `resolves` is the share of a pair's variance that a look at it would remove.
 
-@dataclass(frozen=True)
-class Sizes:
-    """Of the survey's tables as they now stand, for the classes that are aimed at."""
-
-    records: Floats  # by class
-    entries: int  # of the sites' species lists
-    detections: int  # cells of the detection histories
-
-
-def batch_of(
-    prospects: dict[Purpose, pl.DataFrame], follow_ups: pl.DataFrame, sizes: Sizes, aim: Aim, n: int
-) -> pl.Series:
-    """The best `n` sequences. Each table has `sequence`, `column` and `gain`.
-
-    A gain counts as a share of the table that it corrects. So labels go where the tables are
-    still worst, and one look may serve several purposes.
+    A gain counts as a share of the table that it corrects. So answers go where the tables are
+    still worst, and one look may serve several tables.
     """
-    again = {Purpose.SPECIES: _SPECIES_AGAIN}
-    best = _ranked(
-        _worths(prospects[each], weight / _size_for(each, sizes), again.get(each, 1.0))
-        for each, weight in aim.weights.items()
-    )
-    leads = _ranked([_worths(follow_ups, np.ones(len(sizes.records)), _FOLLOW_UP_AGAIN)])
-    in_order = [leads.head(math.ceil(_FOLLOW_UP_SHARE * n)), best, leads]
-    return pl.concat(in_order).unique(maintain_order=True).head(n)
+    *of_lists, of_rates = WEIGHTS[aim.table]
+    tables = lambda: gains.species, lambda: gains.lists, lambda: gains.occasions(occasion)
+    gain, classes = of_events(gains, resolves), gains.events[1]
+    # The fall in the standard deviation of a class's events, as a share of them.
+    scale = 2 * np.sqrt(classes.variance + 1) * (classes.value + FEW_EVENTS)
+    worth = of_rates * gain / scale[gains.column] / max(1, (classes.value >= 1).sum())
+    for weight, table in zip(of_lists, tables, strict=True):
+        if weight:
+            entries = table()
+            worth += weight * of_entries(gains, entries, resolves) / (entries.value.sum() + 1)
+    return np.asarray(worth)
 
 
-def _worths(rows: pl.DataFrame, by_class: Floats, again: float) -> pl.DataFrame:
-    rows = rows.sort(-pl.col("gain"), "sequence")
-    worth = pl.col("gain") * again ** pl.int_range(pl.len()).over("column")
-    return rows.select("sequence", worth=worth * pl.Series(by_class).gather(rows["column"]))
+def of_entries(gains: Gains, entries: Entries, resolves: Floats) -> Floats:
+    return in_turn(entries, _best_of_visit(entries.gain * resolves, gains.pairs.visit))
 
 
-def _ranked(worths: Iterable[pl.DataFrame]) -> pl.Series:
-    # Rounded, so that the order of a sum cannot decide.
-    sums = pl.concat(worths).group_by("sequence").agg(pl.sum("worth").round_sig_figs(9))
-    return sums.sort(-pl.col("worth"), "sequence")["sequence"]
+def of_events(gains: Gains, resolves: Floats) -> Floats:
+    """Looks at one site tell much the same, and so in the end do those at one class."""
+    cells, classes = gains.events
+    kept = of_entries(gains, cells, resolves) / (cells.gain + 1e-12)
+    return in_turn(classes, classes.gain * kept)
 
 
-def _size_for(purpose: Purpose, sizes: Sizes) -> Floats:
-    """By class: the gain that would amount to a whole table. Each class counts alike."""
-    n_classes = max(1, int((sizes.records >= 1).sum()))
-    of_whole = {
-        Purpose.SPECIES: n_classes,
-        Purpose.LISTS: sizes.entries + 1,
-        Purpose.OCCASIONS: sizes.detections + 1,
-    }
-    if purpose in of_whole:
-        return np.full(len(sizes.records), float(of_whole[purpose]))
-    return n_classes * (sizes.records + _SMALLEST_TOTAL)
+def _best_of_visit(gain: Floats, visit: Integers) -> Floats:
+    best = np.lexsort((-gain, visit))[run_starts(visit)]
+    kept = np.zeros(len(gain))
+    kept[best] = gain[best]
+    return kept

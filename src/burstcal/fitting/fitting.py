@@ -3,10 +3,12 @@
 from dataclasses import dataclass, replace
 
 import msgspec
+import numpy as np
 
 from burstcal.answers.sample import Sample
 from burstcal.decisions.policy import Policy, Targets
 from burstcal.decisions.promises import Trial, equal_chances, policy_from, shortfalls
+from burstcal.fitting.beliefs import Beliefs
 from burstcal.fitting.checks.assessment import Assessment, Assessor, assess, image_tables, rivals
 from burstcal.fitting.checks.bursts import burst_figures
 from burstcal.fitting.checks.drift import mix_of
@@ -14,8 +16,17 @@ from burstcal.fitting.checks.metrics import flat
 from burstcal.fitting.checks.records import UpdateGains
 from burstcal.fitting.checks.validation import HeldOut, cross_validate, folds_of
 from burstcal.fitting.fingerprint import fingerprint
+from burstcal.fitting.labellers import weigh
 from burstcal.fitting.model import Model
-from burstcal.fitting.training import Training, fingerprint_of, fixed_for, train
+from burstcal.fitting.training import (
+    LeftOut,
+    Trained,
+    Training,
+    fingerprint_of,
+    fixed_for,
+    scores_of,
+    train,
+)
 from burstcal.models.evidence import Evidence, evidence_of, scored_pairs
 from burstcal.models.updating import updater
 from burstcal.options import Holdout, Update
@@ -35,7 +46,11 @@ class CheckedSample:
     held: HeldOut
     for_totals: HeldOut
     assessment: Assessment
+    # Where answers may err: each class's probability given them, and one truth drawn from that.
+    believed: Floats
+    judged: Sample
     excess: Floats | float = 0.0  # see `Trained`
+    left_out: LeftOut | None = None
 
 
 def fit_model(
@@ -52,8 +67,10 @@ def fit_model(
     by_way = {way: training.folds(way, seed) for way in (holdout, for_totals)}
     trained, folds = train(survey, training, by_way, workers), by_way[holdout]
     evidence, held = trained.evidence, trained.held[holdout]
-    assessor = Assessor(sample, evidence, survey.classes, holdout)
-    found = assess(assessor, held, rivals(sample, survey.profile, recipe, folds), recipe.rule, seed)
+    beliefs, weighed = _held_out_beliefs(survey, training, trained, held), trained.left_out.weighed
+    judged = beliefs.drawn_for(sample, seed) if weighed else sample
+    assessor = Assessor(judged, evidence, survey.classes, holdout)
+    found = assess(assessor, held, rivals(judged, survey.profile, recipe, folds), recipe.rule, seed)
     tables = found.tables | image_tables(sample, folds, seed, holdout)
     found = replace(found, tables=tables, bursts=burst_figures(sample))
     model = Model(
@@ -63,13 +80,27 @@ def fit_model(
         class_map=dict(survey.class_map),
         score_mix=mix_of(survey.profile),
         calibrator=trained.calibrator,
-        policy=held_out_policy(sample, evidence, held, targets, seed),
+        policy=held_out_policy(
+            sample, evidence, held, targets, seed, weighed.unnoticed if weighed else 0.0
+        ),
         fitted_on=[name for part in training.parts for name in _names_in(part)],
         fingerprint=fingerprint_of(training, survey),
     )
+    believed, others = beliefs.probability[: len(sample.truth)], trained.held[for_totals]
     return model, CheckedSample(
-        sample, evidence, held, trained.held[for_totals], found, trained.excess
+        sample, evidence, held, others, found, believed, judged, trained.excess, trained.left_out
     )
+
+
+def _held_out_beliefs(
+    survey: Survey, training: Training, trained: Trained, held: HeldOut
+) -> Beliefs:
+    """The sample's answers are weighed against the logits that they are to check."""
+    beliefs, start = Beliefs.as_given(training.parts), trained.left_out.weighed
+    if start is None:
+        return beliefs
+    prior = expit(np.vstack([held.logits, trained.left_out.logits[len(held.logits) :]]))
+    return beliefs.after(weigh(start.looks, prior, start, scores=scores_of(survey, training)))
 
 
 def move_model(
@@ -111,7 +142,7 @@ def move_model(
             fitted_on=[*model.fitted_on, *_names_in(sample)],
             fingerprint=fingerprint([model.fingerprint, update], mix_of(survey.profile), [sample]),
         )
-    return model, CheckedSample(sample, evidence, held, held, found)
+    return model, CheckedSample(sample, evidence, held, held, found, 1.0 * sample.truth, sample)
 
 
 def _names_in(sample: Sample) -> list[tuple[str, str]]:
@@ -119,10 +150,17 @@ def _names_in(sample: Sample) -> list[tuple[str, str]]:
 
 
 def held_out_policy(
-    sample: Sample, evidence: Evidence, held: HeldOut, targets: Targets, seed: int
+    sample: Sample,
+    evidence: Evidence,
+    held: HeldOut,
+    targets: Targets,
+    seed: int,
+    unnoticed: float = 0.0,
 ) -> Policy:
     trial, rows = _trial(sample, evidence, held, seed)
-    return policy_from(trial, expit(held.not_empty[rows]), sample.not_empty[rows], targets)
+    return policy_from(
+        trial, expit(held.not_empty[rows]), sample.not_empty[rows], targets, unnoticed
+    )
 
 
 def refuted_promises(policy: Policy, checked: CheckedSample, seed: int) -> list[str]:

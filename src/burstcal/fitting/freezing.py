@@ -49,8 +49,10 @@ class Frozen:
         if found is None or not has_both_outcomes(found.sample):
             return None
         digest = digest_for(self.survey, found.uses_neighbours)
-        named = on_survey(fingerprint_of(found, self.survey), digest)
-        return found if is_same(drawn_for.model, named) else None
+        for each in found.as_it_may_have_been():
+            if is_same(drawn_for.model, on_survey(fingerprint_of(each, self.survey), digest)):
+                return each
+        return None
 
     def _with(self, ledger: Ledger, queued: pl.Series, drawn_for: Audit) -> Training | None:
         survey, block, size = self.survey, self.block, self.survey.profile.n_usable

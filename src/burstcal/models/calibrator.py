@@ -1,5 +1,7 @@
 """From a block's scores to calibrated logits: a fitted model, and the fitting of one."""
 
+from dataclasses import replace
+
 import msgspec
 import numpy as np
 
@@ -45,11 +47,20 @@ class Calibrator(msgspec.Struct, frozen=True):
 class CalibratorFitter:
     """Fits a recipe to one set of labelled sequences. A weight of 0 holds a sequence out."""
 
-    def __init__(self, recipe: Recipe, sample: Sample, profile: Profile) -> None:
+    def __init__(
+        self,
+        recipe: Recipe,
+        sample: Sample,
+        profile: Profile,
+        targets: tuple[Floats, Floats] | None = None,
+    ) -> None:
+        """`targets` stand in for the sample's truth and its `not_empty`, where answers may err."""
+        self.truth, self.not_empty = targets or (1.0 * sample.truth, 1.0 * sample.not_empty)
+        sample = replace(sample, truth=self.truth > 0.5)
         self.recipe, self.sample, self.profile = recipe, sample, profile
         self.evidence = evidence_of(sample.block, sample.truth.shape[1], profile.floor)
         self.pairs: Fitter = (
-            PooledFitter(self.evidence, sample.truth, profile)
+            PooledFitter(self.evidence, self.truth, profile)
             if recipe.model == "pooled"
             else RuleFitter(recipe, self.evidence, sample, profile)
         )
@@ -58,19 +69,18 @@ class CalibratorFitter:
         pairs = self.pairs.fit(weights)
         not_empty = None
         if self.recipe.model != "none":
-            not_empty = fit_not_empty(pairs, self.evidence, self.sample, weights)
+            not_empty = fit_not_empty(pairs, self.evidence, self.truth, self.not_empty, weights)
         context = set(CONTEXT_COLUMNS) <= set(self.evidence.rows.columns)
         return Calibrator(self.profile.floor, context, pairs, not_empty)
 
 
 def fit_not_empty(
-    pairs: Predictor, evidence: Evidence, sample: Sample, weights: Floats
+    pairs: Predictor, evidence: Evidence, truth: Floats, outcome: Floats, weights: Floats
 ) -> list[float] | None:
     """None where the one class is all that "not empty" means."""
-    if evidence.n_classes == 1 and all(sample.truth[:, 0] == sample.not_empty):
+    if evidence.n_classes == 1 and np.allclose(truth[:, 0], outcome, atol=0.01):
         return None
     design = _not_empty_design(pairs.predict(evidence), evidence)
-    outcome = sample.not_empty.astype(np.float64)
     fitted = fit_logistic(
         design, outcome, weights, prior_mean=_NOT_EMPTY_MEAN, prior_sd=_NOT_EMPTY_SD
     )

@@ -57,7 +57,7 @@ def predictions_of(models: Sequence[Pooled], evidence: Evidence) -> Iterator[Pre
 class PooledFitter:
     """Fits to one set of labelled sequences, under any weights. A weight of 0 holds one out."""
 
-    def __init__(self, evidence: Evidence, truth: Flags, profile: Profile) -> None:
+    def __init__(self, evidence: Evidence, truth: Flags | Floats, profile: Profile) -> None:
         abundance, sureness = profile.abundance, profile.sureness
         scored = evidence.scored
         sequence, column = evidence.sequence[scored], evidence.column[scored]

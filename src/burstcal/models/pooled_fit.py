@@ -26,7 +26,7 @@ class Problem:
     column: Integers
     design: Floats  # scored pair by shared coefficient
     slope_on: Floats  # what a class's own slope multiplies
-    truth: Flags  # sequence by class
+    truth: Flags | Floats  # sequence by class
     prior_mean: Floats
     prior_sd: Floats
     class_scales: Floats
@@ -73,7 +73,7 @@ def _first_guess(problem: Problem, unscored_weights: Floats) -> Solution:
     """The prior means, with the two intercepts moved to the rates that were seen."""
     shared, n_parts = problem.prior_mean.copy(), problem.by_sequence.shape[1]
     odds = np.exp(shared[n_parts] * problem.by_class)
-    found = unscored_weights[problem.truth].sum()
+    found = (unscored_weights * problem.truth)[problem.truth > 0].sum()
     shared[0] = np.log((found + 0.5) / (unscored_weights.sum(axis=0) @ odds + 0.5))
     if len(problem.design):
         shared[n_parts + 1] = -np.mean(problem.design @ shared)
@@ -116,7 +116,7 @@ def _add_unscored(sums: _Derivatives, problem: Problem, weights: Floats, at: Sol
     expected *= weights
     variance = expected / against
     rows, columns = np.nonzero(problem.truth)
-    found = weights[rows, columns]
+    found = weights[rows, columns] * problem.truth[rows, columns]
     sums.loss += float(
         np.vdot(weights, np.log(against, out=against)) - found @ (row[rows] + column[columns])
     )

@@ -8,6 +8,18 @@ import numpy as np
 from burstcal.models.evidence import Evidence
 from burstcal.stats.arrays import Flags, Floats, Integers, sum_by
 
+LISTED_FROM = 0.001  # an unscored pair gets a row of its own from this probability
+
+
+@dataclass(frozen=True)
+class CellErrors:
+    """What the pairs of a class at a site share. The sites are in order of name."""
+
+    lives: Floats  # site by class: the chance that the class lives there
+    # Claims and misses by site by class: the standard deviations of the shift on the probit scale.
+    shared: Floats  # with the class's other sites
+    own: Floats
+
 
 @dataclass(frozen=True)
 class Predictions:
@@ -18,6 +30,7 @@ class Predictions:
     logits: Floats
     level: Integers  # by sequence
     unlisted: Floats  # level by class
+    errors: CellErrors | None = None  # where the model knows them
 
     def dense(self, rows: Flags | None = None) -> Floats:
         """The whole matrix, or some of its rows. Not for a whole survey."""

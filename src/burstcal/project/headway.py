@@ -5,12 +5,15 @@ from dataclasses import dataclass
 import msgspec
 import polars as pl
 
-from burstcal.asking.aimed import SurveyState
+from burstcal.asking.outlook import NEXT_ANSWERS, SurveyState
 from burstcal.project.labels import label_files, ledger_from
 from burstcal.project.standing import Standing
 from burstcal.survey.classes import is_species
 
-LATEST = 100
+LATEST = NEXT_ANSWERS
+# The next answers are worth their time if they put this many entries of the lists right, or
+# narrow the intervals of the events by this share.
+_WORTH_ENTRIES, _WORTH_NARROWING = 2.0, 0.05
 
 
 class Snapshot(msgspec.Struct, frozen=True):
@@ -30,7 +33,14 @@ class Headway:
     new_species: list[str]
     new_entries: int  # of the sites' species lists
     now: Snapshot | None  # the latest with a model
-    before: Snapshot | None  # and one from about `LATEST` answers earlier
+
+    @property
+    def can_stop(self) -> bool:
+        state = self.now.state if self.now else None
+        if state is None or state.entries_next is None or state.narrower_next is None:
+            return False
+        is_little = state.entries_next < _WORTH_ENTRIES and state.narrower_next < _WORTH_NARROWING
+        return is_little and not self.new_species
 
     @property
     def species(self) -> list[str]:
@@ -52,8 +62,6 @@ def headway_of(standing: Standing) -> Headway:
         pairs.join(sites, "sequence").sort("class"), "sequence", maintain_order="left_right"
     )
     snapshots = _snapshots(standing)
-    now = snapshots[-1] if snapshots else None
-    earlier = [each for each in snapshots if now and each.answers <= now.answers - 0.8 * LATEST]
     return Headway(
         answers=len(standing.answers),
         random=len(standing.sample.rows),
@@ -62,8 +70,7 @@ def headway_of(standing: Standing) -> Headway:
         latest=min(LATEST, len(answers)),
         new_species=found.filter(pl.col("class").is_first_distinct(), "latest")["class"].to_list(),
         new_entries=len(found.filter(pl.struct("site", "class").is_first_distinct(), "latest")),
-        now=now,
-        before=earlier[-1] if earlier else None,
+        now=snapshots[-1] if snapshots else None,
     )
 
 

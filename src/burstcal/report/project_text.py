@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
+from burstcal.asking.outlook import NEXT_ANSWERS
 from burstcal.errors import counted, listed
-from burstcal.project.headway import LATEST, Headway
+from burstcal.project.headway import Headway
 from burstcal.project.overview import Overview
-
-# Entries of the species lists that a hundred answers must settle to be worth their time.
-_WORTH_GOING_ON = 3
 
 
 def of_overview(overview: Overview) -> Iterator[str]:
@@ -31,40 +29,39 @@ def of_headway(headway: Headway) -> Iterator[str]:
     if not headway.answers:
         return
     yield (
-        f"{counted(headway.answers, 'sequence')} answered, {headway.random:,} of them at random. "
+        f"{counted(headway.answers, 'burst')} answered, {headway.random:,} of them at random. "
         f"People have confirmed {counted(len(headway.species), 'species', 'species')}, and "
         f"{counted(headway.entries, 'entry', 'entries')} of the sites' species lists."
     )
     if headway.answers > headway.latest > 0:
-        names = f" ({listed(headway.new_species, 5)})" * bool(headway.new_species)
+        names = f" ({listed(headway.new_species, 5)})" if headway.new_species else ""
         yield (
             f"The last {headway.latest} answers added {len(headway.new_species):,} species{names} "
             f"and {counted(headway.new_entries, 'entry', 'entries')}."
         )
     yield from _of_the_model(headway)
     if headway.out:
-        yield f"{counted(headway.out, 'sequence')} on sheets still wait for an answer."
+        yield f"{counted(headway.out, 'burst')} on sheets still wait for an answer."
 
 
 def _of_the_model(headway: Headway) -> Iterator[str]:
     if headway.now is None or (now := headway.now.state) is None:
         return
     entries = counted(now.entries_unsettled, "entry", "entries")
-    wrong = round(now.entries_wrong)
-    errors = f"about {counted(wrong, 'entry', 'entries')}" if wrong else "less than one entry"
     yield (
         f"In doubt at the last fit: {now.species_unsettled:,} species and {entries}. The model "
-        f"expects {errors} to be wrong or missing, not counting animals that the classifier "
-        "missed outright."
+        f"expects {_about(now.entries_wrong)} to be wrong or missing."
     )
-    if headway.before is None or (before := headway.before.state) is None:
+    if now.entries_next is None or now.narrower_next is None:
         return
-    fewer = before.entries_wrong - now.entries_wrong
-    per_batch = fewer * LATEST / (headway.now.answers - headway.before.answers)
-    is_level = per_batch < _WORTH_GOING_ON and headway.new_entries < _WORTH_GOING_ON
+    narrower = f"about {now.narrower_next:.0%}" if now.narrower_next >= 0.01 else "less than 1%"
+    advice = "You can stop." if headway.can_stop else "More answers are still worth their time."
     yield (
-        "The species lists have nearly stopped changing. You can stop, unless the rates need "
-        "narrower intervals."
-        if is_level and not headway.new_species
-        else "More labels are still improving the species lists."
+        f"The next {NEXT_ANSWERS} answers are expected to put {_about(now.entries_next)} right, "
+        f"and to narrow the intervals of the rates by {narrower}. {advice}"
     )
+
+
+def _about(entries: float) -> str:
+    count = round(entries)
+    return f"about {counted(count, 'entry', 'entries')}" if count else "less than one entry"

@@ -14,10 +14,14 @@ from burstcal.answers.coverage import NEGLIGIBLE, is_census
 from burstcal.answers.ledger import Ledger
 from burstcal.answers.rounds import Origin
 from burstcal.errors import counted
+from burstcal.fitting.beliefs import stated_pairs
 from burstcal.fitting.fitting import CheckedSample
 from burstcal.fitting.model import Model
+from burstcal.fitting.training import weighed_answers
+from burstcal.models.effects.model import WithEffects
 from burstcal.notices import Notice
-from burstcal.posterior.posterior import Posterior
+from burstcal.posterior.building import Known, class_spreads, has_one_site
+from burstcal.posterior.posterior import LoadedPosterior, Posterior
 from burstcal.results import result_tables
 from burstcal.results.block_sums import Unknown
 from burstcal.results.predicting import BlockResult, HeldOutRows, predict_block
@@ -70,16 +74,24 @@ def assemble(
     notices = [*notices, *_unread(survey, ledger, labelled)]
     model, held = without_promises(model, notices), HeldOutRows.of(checked, len(survey.classes))
     unknown = _unknown(survey, ledger, labelled)
+    weighed, left_out = None, checked.left_out if checked else None
+    if labelled is not None:
+        weighed = weighed_answers(survey, ledger, labelled, model.calibrator, left_out, workers)
+    has_effects = job.command == "run" and isinstance(model.calibrator.pairs, WithEffects)
+    spreads = None if has_effects else class_spreads(checked, len(survey.classes))
+    known = Known(ledger, stated_pairs(ledger, weighed), spreads, has_one_site(survey))
     predict = partial(
-        predict_block, model=model, ledger=ledger, held=held, unknown=unknown, folder=workers.folder
+        predict_block, model=model, known=known, held=held, unknown=unknown, folder=workers.folder
     )
     blocks = workers.map(predict, survey.blocks, "Predicting")
     sums, work = _added([b.by_class for b in blocks]), _added([b.counts for b in blocks])
-    confidence = model.policy.targets.confidence
+    posterior = Posterior.joined([Posterior(*(t.scan() for t in b.posterior)) for b in blocks])
+    level, seed = model.policy.targets.confidence, job.settings["seed"]
+    counts = result_tables.counts(
+        survey, ledger, checked, sums, LoadedPosterior(posterior), level, seed
+    )
     small = {
-        "counts": without_totals(
-            result_tables.counts(survey, ledger, checked, sums, confidence), notices
-        ),
+        "counts": without_totals(counts, notices),
         "decisions": result_tables.decisions(ledger, model.policy, checked, sums),
     }
     tables = _joined(blocks)
@@ -103,6 +115,7 @@ def assemble(
         not_empty=found.not_empty if found else None,
         bursts=found.bursts if found else None,
         update=found.update if found else None,
+        labellers=weighed.people() if weighed else None,
         policy=model.policy,
         work=Work(**work, expected_lost=float(sums["expected_lost"].sum())),
         tables=msgspec.convert({name: each.to_dicts() for name, each in small.items()}, Tables),
@@ -110,8 +123,9 @@ def assemble(
     )
     summary.add(notices)
     queue = pl.concat(block.queue.scan() for block in blocks)
-    posterior = Posterior.joined([Posterior(*(t.scan() for t in b.posterior)) for b in blocks])
-    return Assembled(Record(model, summary, tables, posterior), queue, notices, workers.scratch)
+    return Assembled(
+        Record(model, summary, tables, posterior, survey.fieldwork), queue, notices, workers.scratch
+    )
 
 
 def _unread(survey: Survey, ledger: Ledger, labelled: Block | None) -> Iterator[Notice]:

@@ -8,7 +8,7 @@ import polars as pl
 from burstcal.answers.ledger import Ledger
 from burstcal.decisions.policy import ACCEPT, REJECT, REVIEW
 from burstcal.models.predictions import Predictions
-from burstcal.stats.arrays import Floats, Integers, sum_by
+from burstcal.stats.arrays import Floats, sum_by
 
 # Where more of a site's sequences could not be read, nothing can be said of its counts.
 _MOST_FAILED = 0.1
@@ -22,35 +22,17 @@ class Unknown:
     unlabelled: float  # the weight of every other open sequence: 1 in a census, else 0
 
 
-def site_counts(
-    chances: Predictions, rows: pl.DataFrame, pairs: pl.DataFrame, ledger: Ledger
-) -> pl.DataFrame:
-    """A label counts as 0 or 1, and any other pair as its probability."""
-    sites = rows["site"].unique().sort(nulls_last=True)
-    site: Integers = (
-        (rows["site"].rank("dense").fill_null(len(sites)) - 1).cast(pl.Int64).to_numpy()
-    )
-    by_model = (~rows["failed"] & ~rows["complete"]).to_numpy()
-    sums = chances.sum_by_group(site, len(sites), by_model.astype(np.float64))
-    stated = pairs.filter(pl.col("present").is_not_null(), pl.col("column") < len(ledger.classes))
-    row, found = stated["row"].to_numpy(), stated["present"].to_numpy()
-    counted_so_far = stated["probability"].fill_null(0).to_numpy() * by_model[row]
-    np.add.at(sums, (site[row], stated["column"].to_numpy()), found - counted_so_far)
-    unread = sum_by(site, (rows["failed"] & ~rows["complete"]).to_numpy(), len(sites))
-    sums[unread > _MOST_FAILED * np.bincount(site)] = np.nan
-    place, column = np.indices(sums.shape).reshape(2, -1)
-    return pl.DataFrame(
-        {
-            "site": sites[place],
-            "class": pl.Series(ledger.classes)[column],
-            "expected": sums.ravel().clip(0),
-        },
-        nan_to_null=True,
-    )
+def site_counts(cells: pl.DataFrame, rows: pl.DataFrame, ledger: Ledger) -> pl.DataFrame:
+    """The posterior's means."""
+    unread = (pl.col("failed") & ~pl.col("complete")).mean()
+    sites = rows.group_by("site").agg(readable=unread <= _MOST_FAILED)
+    cells = cells.join(sites, "site", nulls_equal=True).sort("site", "column", nulls_last=True)
+    names = pl.Series("class", ledger.classes).gather(cells["column"])
+    return cells.select("site", names, pl.when("readable").then("expected"))
 
 
 def class_sums(chances: Predictions, rows: pl.DataFrame, pairs: pl.DataFrame) -> dict[str, Floats]:
-    """`elsewhere` is expected outside the sample, and `unlabelled` of pairs with no label."""
+    """`elsewhere` is expected outside the sample."""
     n_classes = chances.unlisted.shape[1]
     groups = {
         "elsewhere": rows["held_row"].is_null() & ~rows["failed"],
@@ -69,7 +51,6 @@ def class_sums(chances: Predictions, rows: pl.DataFrame, pairs: pl.DataFrame) ->
     kept = sum_by(column, probability * ((decision != REJECT) | stated), n_classes)
     return {
         "elsewhere": sums["elsewhere"] + on_failed,
-        "unlabelled": sums["unlabelled"] - sum_by(column, probability * stated, n_classes),
         "expected_lost": (sums["unlabelled"] - kept).clip(0),
         "accepted": sum_by(column, decision == ACCEPT, n_classes),
         "to_review": sum_by(column, decision == REVIEW, n_classes),

@@ -9,23 +9,21 @@ import polars as pl
 
 from burstcal.notices import in_doubt
 from burstcal.posterior.plausible import (
-    FAINT,
     SURVEYS,
     Chances,
     Records,
     Sequences,
-    interval,
     plausible_surveys,
+    plausible_totals,
 )
-from burstcal.posterior.presence import chance_anywhere, chance_at_sites
-from burstcal.posterior.shared_errors import class_variances
-from burstcal.progress import track
+from burstcal.posterior.posterior import LoadedPosterior
 from burstcal.results.record import Record
-from burstcal.stats.arrays import Floats, Integers, sum_by
+from burstcal.results.summary import Total
+from burstcal.results.totals import BY_LABELS, MOSTLY_MISSED, with_posterior
+from burstcal.stats.arrays import Floats, Integers
 from burstcal.survey.fieldwork import Fieldwork
 
 NO_SITE = "unknown"
-_ROUNDING = 1e-6
 CONFIRMED, LIKELY, DOUBTFUL = "confirmed", "likely", "doubtful"
 LIKELY_FROM = 0.5
 
@@ -36,7 +34,7 @@ class Basis(StrEnum):
     LABELS = "labels"  # every sequence has one
     MODEL = "model and labels"
     UNCHECKED = "unchecked model"  # no random labels, so no interval
-    SEEN = "seen only"  # the classifier never scores it
+    SEEN = "seen only"  # the classifier never scores it, or mostly misses it
     CONTRADICTED = "contradicted"  # by the random labels
     WITHHELD = "withheld"  # in doubt
 
@@ -75,12 +73,14 @@ class FittedSurvey:
     """A row is one of `table`, which is in order of site and time."""
 
     def __init__(self, record: Record, fieldwork: Fieldwork) -> None:
-        self._record, self.fieldwork, summary = record, fieldwork, record.summary
-        self.totals = {row.name: row for row in summary.tables.counts}
+        self.fieldwork = fieldwork
+        self._record, self._posterior = record, LoadedPosterior(record.posterior)
+        self._columns = {row.name: k for k, row in enumerate(record.summary.tables.counts)}
         # The fieldwork's sequences, with `failed` and `name`, the result's for their site.
         rows = _sequences(record, fieldwork)
         self.table = rows.drop("stored_row", "open")
-        self._row = np.argsort(rows["stored_row"].to_numpy()).astype(np.uint32)
+        stored = rows["stored_row"].to_numpy()
+        self._row = np.argsort(stored)
         self.sites = pl.concat([rows["site"], fieldwork.effort.deployments["site"]]).unique().sort()
         self.sequences = Sequences(
             site=self._numbered(self.table["site"]),
@@ -88,41 +88,14 @@ class FittedSurvey:
             timed=self.table["start"].is_not_null().to_numpy(),
             open=rows["open"].to_numpy(),
             n_sites=len(self.sites),
+            place=self._posterior.place[stored],
         )
-        names = self.table.select("name", number=pl.Series(self.sequences.site)).unique()
-        self._site_of: dict[str, int] = dict(names.sort("name").iter_rows())
-        model, fitted_here = record.model, summary.command == "run"
-        variances = class_variances(
-            model.calibrator, summary.metrics, len(model.classes), fitted_here=fitted_here
-        )
-        self._variances = dict(zip(model.classes, variances, strict=True))
-        self._columns = {name: column for column, name in enumerate(self.totals)}
-        readers = track([self._read_pairs, self._read_site_counts], "Reading the result", 2)
-        self._pairs, self._site_counts = (read() for read in readers)
-        self._usual_misses = self._faint_total() / len(model.classes)
+        self._site_of_place = np.zeros(len(self._posterior.size), dtype=np.int64)
+        self._site_of_place[self.sequences.place] = self.sequences.site
+        self.totals = {row.name: self._total(row) for row in record.summary.tables.counts}
 
     def of(self, name: str) -> Chances:
-        column, n_sites = self._columns[name], self.sequences.n_sites
-        pairs = self._pairs.slice(*self._extent(self._pairs, column))
-        row, chance = pairs["row"].to_numpy().astype(np.int64), pairs["probability"].to_numpy()
-        counts = self._site_counts.slice(*self._extent(self._site_counts, column))
-        unlisted = sum_by(counts["site"].to_numpy(), counts["expected"].to_numpy(), n_sites)
-        unlisted -= sum_by(self.sequences.site[row], chance, n_sites)
-        variance = self._variances.get(name, max(self._variances.values()))
-        unlisted[unlisted < _ROUNDING] = 0
-        return Chances(
-            name,
-            row,
-            chance,
-            pairs["confirmed"].to_numpy(),
-            unlisted,
-            variance,
-            self._usual_misses,
-            waiting=(pairs["named"] & ~pairs["confirmed"]).to_numpy(),
-            score=pairs["score"].cast(pl.Float64).round(6).to_numpy(),
-            boxes=pairs["boxes"].fill_null(-1).cast(pl.Int64).to_numpy(),
-            count=pairs["count"].fill_null(-1).cast(pl.Int64).to_numpy(),
-        )
+        return self._posterior.chances(name, self._columns[name], self._row)
 
     def presence(self, chances: Chances) -> Presence:
         site, n_sites = self.sequences.site[chances.row], self.sequences.n_sites
@@ -133,65 +106,38 @@ class FittedSurvey:
         if not self.basis(chances.name).is_drawn:
             seen = np.where(confirmed > 0, 1, np.nan)
             return Presence(seen, 1 if confirmed.any() else np.nan, confirmed, waiting)
-        at_sites = chance_at_sites(site, chances.probability, chances.unlisted)
-        return Presence(at_sites, chance_anywhere(at_sites), confirmed, waiting)
+        none = np.ones(n_sites)
+        np.multiply.at(none, self._site_of_place, 1 - chances.dependence.chance_in_cells())
+        anywhere = 1 - none.min()
+        if not confirmed.any():
+            anywhere = max(anywhere, np.mean(plausible_totals(chances, SURVEYS, 0) > 0))
+        return Presence(1 - none, float(anywhere), confirmed, waiting)
 
     def surveys(self, chances: Chances, count: int, seed: int) -> Iterator[Records]:
         return plausible_surveys(self.sequences, chances, count, seed)
 
-    def basis(self, name: str, drawn: Integers | None = None) -> Basis:
-        """`drawn` counts its sequences in each plausible survey. Without it, none contradicts."""
+    def basis(self, name: str) -> Basis:
         summary, total = self._record.summary, self.totals[name]
         if any(in_doubt(summary.doubts, each, name) for each in ("probabilities", "totals")):
             return Basis.WITHHELD
         if summary.work.labelled == summary.survey.sequences:
             return Basis.LABELS
-        if name in summary.labels.never_scored:
+        if name in summary.labels.never_scored or total.basis == MOSTLY_MISSED:
             return Basis.SEEN
         if total.lower is None or total.upper is None:
             return Basis.UNCHECKED
-        if drawn is not None:
-            _, lower, upper = interval(drawn)
-            if lower > total.upper + 0.5 or upper < total.lower - 0.5:
-                return Basis.CONTRADICTED
-        return Basis.MODEL
+        return Basis.CONTRADICTED if total.basis == BY_LABELS else Basis.MODEL
 
-    def checked_basis(self, name: str, seed: int) -> Basis:
-        if (basis := self.basis(name)) != Basis.MODEL:
-            return basis
-        blocks = self.surveys(self.of(name), SURVEYS, seed)
-        return self.basis(name, np.concatenate([each.counts for each in blocks]))
-
-    def _read_pairs(self) -> pl.DataFrame:
-        pairs = self._record.posterior.pairs.collect()
-        pairs = pairs.with_columns(row=self._row[pairs["row"].to_numpy()])
-        return pairs.sort("column", "row").rechunk()
-
-    def _read_site_counts(self) -> pl.DataFrame:
-        site = pl.col("site").fill_null(NO_SITE).replace_strict(self._site_of)
-        counts = self._record.posterior.cells.drop_nulls("expected")
-        counts = counts.with_columns(site=site.cast(pl.Int64))
-        return counts.collect().sort("column", "site", "expected").rechunk()
-
-    def _faint_total(self) -> float:
-        """Over the classes that are not in doubt, since the others have no site counts."""
-        counted = pl.col("column").is_in(self._site_counts["column"].unique().implode())
-        clear = (
-            self._pairs.filter(counted, pl.col("probability") >= FAINT)["probability"]
-            .to_numpy()
-            .sum()
-        )
-        return max(0.0, float(self._site_counts["expected"].to_numpy().sum() - clear))
+    def _total(self, row: Total) -> Total:
+        """The result of an earlier release has only the check."""
+        if row.lower is None or row.design_lower is not None:
+            return row
+        summary = self._record.summary
+        level, seed = summary.policy.targets.confidence, summary.asked.seed
+        return with_posterior(row, self.of(row.name), level, seed)
 
     def _numbered(self, sites: pl.Series) -> Integers:
         return sites.cast(pl.Enum(self.sites)).to_physical().cast(pl.Int64).to_numpy()
-
-    @staticmethod
-    def _extent(table: pl.DataFrame, column: int) -> tuple[int, int]:
-        # With keys of another type, numpy would convert the whole column for each class.
-        keys = np.array([column, column + 1], dtype=np.int32)
-        first, after = table["column"].to_numpy().searchsorted(keys).tolist()
-        return first, after - first
 
 
 def _sequences(record: Record, fieldwork: Fieldwork) -> pl.DataFrame:

@@ -13,14 +13,13 @@ from burstcal.fitting.fitting import CheckedSample
 from burstcal.fitting.model import Model
 from burstcal.models.context import with_context
 from burstcal.models.evidence import Evidence, evidence_of
-from burstcal.models.predictions import Predictions
-from burstcal.posterior.posterior import UNKNOWN_FACTS
+from burstcal.models.predictions import LISTED_FROM, Predictions
+from burstcal.posterior.building import Known, posterior_of
 from burstcal.results.block_sums import Unknown, class_sums, site_counts, slack
 from burstcal.stats.arrays import Flags, Floats, expit, logit
 from burstcal.survey.block import Block, StoredBlock
 from burstcal.workers.storage import Stored, store
 
-LISTED_FROM = 0.001
 _DECISION = pl.Series(DECISIONS)
 
 
@@ -49,7 +48,7 @@ class BlockResult:
     images: Stored
     queue: Stored
     site_counts: Stored
-    posterior: tuple[Stored, Stored, Stored]
+    posterior: list[Stored]
     by_class: dict[str, Floats]
     counts: dict[str, int]
 
@@ -58,20 +57,23 @@ def predict_block(
     stored: StoredBlock,
     *,
     model: Model,
-    ledger: Ledger,
+    known: Known,
     held: HeldOutRows,
     unknown: Unknown,
     folder: Path | None,
 ) -> BlockResult:
+    ledger = known.ledger
     block = with_context(stored.load()) if model.calibrator.context else stored.load()
     evidence = evidence_of(block, len(ledger.classes), model.calibrator.floor)
     rows = _with_labels(block.sequences, ledger, held)
     logits, not_empty = model.calibrator.predict(evidence)
+    posterior = posterior_of(block, evidence, logits, known)
     sample = rows.drop_nulls("held_row")
     own, at = sample["row"].to_numpy(), sample["held_row"].to_numpy()
     logits = logits.with_rows(own, held.values.logits[at])
     not_empty[own] = held.values.not_empty[at]
     pairs = _decided(_listed(logits, evidence, rows, ledger, held), rows, model, ledger)
+    pairs = _with_doubts(pairs, rows, known)
     rows = _with_decisions(rows, pairs, logits, expit(not_empty), model, ledger)
     names, ids = pl.Series(ledger.names), rows["sequence"]
     probabilities = pairs.select(
@@ -80,7 +82,7 @@ def predict_block(
         "probability",
         label=pl.col("present").cast(pl.Int8),
         decision=_DECISION.gather(pairs["decision"]),
-    )
+    ).hstack(pairs.select(pl.col("^given_answers$")))
     columns = ["sequence", "site", "start", "end", "n_images"]
     sequences = rows.select(
         *columns,
@@ -93,43 +95,30 @@ def predict_block(
     keep = rows["keep"].gather(block.sequence_of_images())
     images = block.images.select("image", "sequence", "site", "timestamp", keep=keep)
     chances = logits.mapped(expit)
-    counts = site_counts(chances, rows, pairs, ledger)
+    counts = site_counts(posterior.cells.collect(), rows, ledger)
     return BlockResult(
         probabilities=store(probabilities, folder),
         sequences=store(sequences, folder),
         images=store(images, folder),
         queue=store(_queue(rows, pairs, block, names), folder),
         site_counts=store(counts, folder),
-        posterior=_posterior(rows, pairs, counts, ledger, folder),
+        posterior=[store(each.collect(), folder) for each in posterior.tables.values()],
         by_class=class_sums(chances, rows, pairs) | slack(pairs, ledger, unknown),
         counts=_counts(rows),
     )
 
 
-def _posterior(
-    rows: pl.DataFrame,
-    pairs: pl.DataFrame,
-    counts: pl.DataFrame,
-    ledger: Ledger,
-    folder: Path | None,
-) -> tuple[Stored, Stored, Stored]:
-    answered = pl.col("sequence").is_in(ledger.answers["sequence"].implode())
-    unread = pl.col("p_not_empty").is_null()
-    sequences = rows.select(
-        "sequence", "site", "start", "end", "time_lapse", failed=unread, open=~unread & ~answered
+def _with_doubts(pairs: pl.DataFrame, rows: pl.DataFrame, known: Known) -> pl.DataFrame:
+    """Add the probabilities given the answers. An answer that is likely wrong goes to review."""
+    if not known.stated["probability"].is_between(0, 1, "none").any():
+        return pairs
+    stated = known.stated.join(rows.select("sequence", pl.col("row").cast(pl.Int64)), "sequence")
+    stated = stated.select("row", "column", given_answers="probability")
+    given, present = pl.col("given_answers"), pl.col("present")
+    return pairs.join(stated, ["row", "column"], how="left", maintain_order="left").with_columns(
+        given.fill_null(present.cast(float)),
+        decision=pl.when((given >= 0.5) != present).then(REVIEW).otherwise("decision"),
     )
-    chance, seen = pl.coalesce(pl.col("present").cast(float), "probability"), pl.col("present")
-    pairs = pairs.filter((chance > 0) | (pl.col("score") >= 0.5)).select(
-        pl.col("row").cast(pl.UInt32),
-        pl.col("column").cast(pl.Int32),
-        probability=chance,
-        named=seen.fill_null(False),
-        confirmed=seen.fill_null(False),
-        **UNKNOWN_FACTS | {"score": pl.col("score")},
-    )
-    column = pl.col("class").cast(pl.Enum(ledger.classes)).to_physical().cast(pl.Int32)
-    cells = counts.select("site", column=column, expected="expected")
-    return store(sequences, folder), store(pairs, folder), store(cells, folder)
 
 
 def _with_labels(sequences: pl.DataFrame, ledger: Ledger, held: HeldOutRows) -> pl.DataFrame:
@@ -160,8 +149,7 @@ def _listed(
     values[at] = logits.logits
     if len(own) > len(evidence.column):  # the neighbours single out some pairs with no score
         at = np.searchsorted(keys, evidence.sequence * size + evidence.column)
-    score = np.zeros(len(keys), dtype=np.float32)
-    scored[at], score[at] = evidence.scored, evidence.largest_score
+    scored[at] = evidence.scored
     present = pl.repeat(None, len(keys), dtype=pl.Boolean, eager=True)
     probability, at = expit(values), np.searchsorted(keys, labelled)
     probability[at] = np.where(labels["column"] < n_classes, probability[at], labels["base_rate"])
@@ -172,7 +160,6 @@ def _listed(
             "column": column,
             "probability": probability,
             "scored": scored,
-            "score": score,
             "present": present,
         }
     )

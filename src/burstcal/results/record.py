@@ -7,6 +7,7 @@ import polars as pl
 from burstcal.fitting.model import Model
 from burstcal.posterior.posterior import Posterior
 from burstcal.results.summary import Summary
+from burstcal.survey.fieldwork import Fieldwork
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Record:
     summary: Summary
     tables: dict[str, pl.LazyFrame]  # for people
     posterior: Posterior
+    fieldwork: Fieldwork | None = None  # None in the result of an earlier release
 
     @property
     def commonest_classes(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import msgspec
 import numpy as np
 import polars as pl
 
@@ -9,8 +10,19 @@ from burstcal.answers.ledger import Ledger
 from burstcal.decisions.policy import ACCEPT, NEW_CLASS, REJECT, Policy
 from burstcal.fitting.fitting import CheckedSample
 from burstcal.models.evidence import scored_pairs
-from burstcal.results.predicting import LISTED_FROM, HeldOutRows
-from burstcal.results.totals import totals
+from burstcal.models.predictions import LISTED_FROM
+from burstcal.posterior.posterior import LoadedPosterior
+from burstcal.results.predicting import HeldOutRows
+from burstcal.results.summary import Total
+from burstcal.results.totals import (
+    BY_LABELS,
+    CHECKED,
+    CONFIRMED_ONLY,
+    UNCHECKED,
+    Totals,
+    totals,
+    with_posterior,
+)
 from burstcal.stats.arrays import Floats, Integers, expit, sum_by
 from burstcal.survey.survey import Survey
 
@@ -20,45 +32,50 @@ def counts(
     ledger: Ledger,
     checked: CheckedSample | None,
     sums: dict[str, Floats],
+    posterior: LoadedPosterior,
     confidence: float,
+    seed: int,
 ) -> pl.DataFrame:
     size, extra = len(ledger.names), (0, len(ledger.unscored))
-    found = ledger.numbered_pairs.filter("present").join(ledger.answers, "sequence")
-    confirmed = sum_by(found["column"].to_numpy(), np.ones(len(found)), size)
-    partly = sum_by(found["column"].to_numpy(), ~found["complete"].to_numpy(), size)
-    possible = (
-        confirmed - partly + survey.profile.n_sequences - int(ledger.answers["complete"].sum())
-    )
-    unlabelled = np.pad(sums["unlabelled"], extra)
-    blank = np.full(size, np.nan)
-    estimate, lower, upper = (confirmed + unlabelled).clip(confirmed, possible), blank, blank
-    bases = "the model's expectation", "confirmed only"
+    confirmed = np.bincount(posterior.pairs.filter("confirmed")["column"], minlength=size)
+    figures, bases = [confirmed * 1.0, *np.full((2, size), np.nan)], (UNCHECKED, CONFIRMED_ONLY)
     if checked is not None:
-        held = HeldOutRows.of(checked, size).rows
-        sampled, weights = found.join(held, "sequence"), checked.sample.weights
-        truth = np.zeros((len(weights), size), dtype=bool)
-        truth[sampled["held_row"].to_numpy(), sampled["column"].to_numpy()] = True
-        probability = np.pad(expit(checked.for_totals.logits), ((0, 0), extra))
-        expected = np.where(np.arange(size) < len(ledger.classes), estimate, np.nan)
-        elsewhere = np.pad(sums["elsewhere"] + checked.excess, extra)
-        total = totals(elsewhere, probability, truth, weights, confidence, expected)
-        fall, rise = (sums[name] + ledger.unsampled for name in ("fall", "rise"))
-        total = total.widened(fall, rise).within(confirmed, possible)
-        estimate, lower, upper = total.estimate, total.lower, total.upper
-        bases = "model and labels", "labels alone"
-    return pl.DataFrame(
+        answered = posterior.pairs.filter(~pl.Series(posterior.open).gather(posterior.pairs["row"]))
+        possible = np.bincount(answered.filter(pl.col("probability") > 0)["column"], minlength=size)
+        possible += survey.profile.n_sequences - int(ledger.answers["complete"].sum())
+        check = _check(ledger, checked, sums, confidence).within(confirmed, possible)
+        figures, bases = [check.estimate, check.lower, check.upper], (CHECKED, BY_LABELS)
+    table = pl.DataFrame(
         {
             "class": ledger.names,
-            "estimate": estimate,
-            "lower": lower,
-            "upper": upper,
-            "confirmed": confirmed.astype(np.int64),
+            **dict(zip(("estimate", "lower", "upper"), figures, strict=True)),
+            "confirmed": confirmed,
             "over_half": np.pad(survey.profile.over_half, extra),
             "basis": [bases[0]] * len(ledger.classes) + [bases[1]] * len(ledger.unscored),
             "from_0_8": np.pad(survey.profile.from_cut, extra),
         },
         nan_to_null=True,
     )
+    rows = [
+        with_posterior(row, posterior.chances(row.name, column), confidence, seed)
+        for column, row in enumerate(msgspec.convert(table.to_dicts(), list[Total]))
+    ]
+    ends = {"design_lower": pl.Float64(), "design_upper": pl.Float64()}
+    return pl.DataFrame(msgspec.to_builtins(rows), dict(table.schema) | ends)
+
+
+def _check(
+    ledger: Ledger, checked: CheckedSample, sums: dict[str, Floats], confidence: float
+) -> Totals:
+    size, extra = len(ledger.names), (0, len(ledger.unscored))
+    truth = np.pad(checked.believed, ((0, 0), extra))
+    unscored = ledger.numbered_pairs.filter("present", pl.col("column") >= len(ledger.classes))
+    sampled = unscored.join(HeldOutRows.of(checked, size).rows, "sequence")
+    truth[sampled["held_row"].to_numpy(), sampled["column"].to_numpy()] = 1
+    probability = np.pad(expit(checked.for_totals.logits), ((0, 0), extra))
+    elsewhere = np.pad(sums["elsewhere"] + checked.excess, extra)
+    total = totals(elsewhere, probability, truth, checked.sample.weights, confidence)
+    return total.widened(*(sums[name] + ledger.unsampled for name in ("fall", "rise")))
 
 
 def decisions(
@@ -115,7 +132,7 @@ def held_out(checked: CheckedSample, classes: Sequence[str]) -> pl.DataFrame:
             "sequence": checked.sample.block.sequences["sequence"].gather(sequence),
             "class": pl.Series(classes).gather(column),
             "probability": expit(checked.held.logits[sequence, column]),
-            "label": checked.sample.truth[sequence, column].astype(np.int8),
+            "label": checked.judged.truth[sequence, column].astype(np.int8),
             "weight": checked.sample.weights[sequence],
         }
     )

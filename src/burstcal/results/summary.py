@@ -76,14 +76,9 @@ class Total(Struct, rename={"name": "class"}):
     over_half: int
     basis: str
     from_0_8: int | None = None  # None in the first release's results
-
-    @property
-    def design_lower(self) -> float | None:
-        return self.lower
-
-    @property
-    def design_upper(self) -> float | None:
-        return self.upper
+    # The check from the random answers alone. Earlier releases gave it as `lower` and `upper`.
+    design_lower: float | None = None
+    design_upper: float | None = None
 
     @property
     def size(self) -> float:
@@ -142,7 +137,7 @@ class Summary(Struct, kw_only=True, omit_defaults=True):
     not_empty: Metrics | None = None
     bursts: BurstFigures | None = None
     update: UpdateGains | None = None
-    labellers: Labellers | None = None  # None where every label is final
+    labellers: Labellers | None = None  # None where every answer is final
     policy: Policy
     work: Work
     tables: Tables

@@ -1,13 +1,22 @@
-"""Totals with intervals that stay valid when the model is wrong (prediction-powered)."""
+"""The totals of the classes: the posterior's, and their check by the random answers.
+
+The check is prediction-powered, so it stays valid when the model is wrong.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
+from burstcal.posterior.plausible import SURVEYS, Chances, interval, plausible_totals
+from burstcal.results.summary import Total
 from burstcal.stats.arrays import Flags, Floats, normal_quantile
 
-# The model and the sample count equally where they are this many standard errors apart.
-_EVEN_AT = 2.0
+CHECKED, UNCHECKED = "model and labels", "the model's expectation"
+BY_LABELS, CONFIRMED_ONLY = "labels alone", "confirmed only"
+MOSTLY_MISSED = "labels alone: the classifier mostly misses it"
+# From this share of a class's finds without a score, the model has little to go by.
+_MISSED_SHARE, _FEWEST_MISSED, _NO_SCORE = 2 / 3, 2, 0.05
 
 
 @dataclass(frozen=True)
@@ -28,19 +37,14 @@ class Totals:
 def totals(
     elsewhere: Floats,
     probability: Floats,
-    truth: Flags,
+    truth: Flags | Floats,
     weights: Floats,
     confidence: float,
-    expected: Floats | None = None,
 ) -> Totals:
     """By class. `elsewhere` sums the probabilities outside the sample; the rest is held out.
 
     `unseen` is what one more error in the sample would add. Without it, a rare class with no
     error seen would get a narrow interval.
-
-    The corrected sum is unbiased but noisy. So the estimate is `expected`, the labels plus the
-    model's expectation of the rest, and moves to the corrected sum as the sample contradicts that.
-    NaN in `expected` stands for a class with no model.
     """
     residual, confirmed = truth - probability, truth.sum(axis=0)
     corrected = confirmed + elsewhere + (weights - 1) @ residual
@@ -48,6 +52,22 @@ def totals(
     error = np.sqrt((weights * (weights - 1)) @ residual**2 + unseen**2)
     half, centre = normal_quantile(confidence) * error, np.maximum(corrected, confirmed)
     lower, upper = np.maximum(corrected - half, confirmed), centre + unseen + half
-    gap = np.nan_to_num((corrected if expected is None else expected) - corrected)
-    trust = 1 / (1 + (gap / (_EVEN_AT * error + 1e-9)) ** 4)
-    return Totals((corrected + trust * gap).clip(lower, upper), lower, upper)
+    return Totals(centre, lower, upper)
+
+
+def with_posterior(check: Total, chances: Chances, confidence: float, seed: int) -> Total:
+    """`check` has the figures of the random answers. They stand if they contradict the model."""
+    check = replace(check, design_lower=check.lower, design_upper=check.upper)
+    if check.basis == UNCHECKED:
+        return replace(check, estimate=chances.expected)
+    if check.basis != CHECKED or check.lower is None or check.upper is None:
+        return check
+    _, lower, upper = interval(plausible_totals(chances, SURVEYS, seed), confidence).tolist()
+    missed = (chances.score[chances.confirmed] < _NO_SCORE).sum()
+    is_missed = missed >= _FEWEST_MISSED and missed > _MISSED_SHARE * chances.confirmed.sum()
+    if is_missed and check.upper > 2 * upper:
+        return replace(check, basis=MOSTLY_MISSED)
+    if lower > check.upper + 0.5 or upper < check.lower - 0.5:
+        return replace(check, basis=BY_LABELS)
+    mean = chances.expected
+    return replace(check, estimate=mean, lower=min(lower, mean), upper=max(upper, mean))

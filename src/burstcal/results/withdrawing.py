@@ -20,7 +20,7 @@ def without_totals(counts: pl.DataFrame, notices: Sequence[Notice]) -> pl.DataFr
     void = _rows_in_doubt(notices, "totals")
     void |= _rows_in_doubt(notices, "probabilities") & pl.col("lower").is_null()
     return counts.with_columns(
-        pl.when(~void).then(pl.col("estimate", "lower", "upper")),
+        pl.when(~void).then(pl.col("estimate", "lower", "upper", "design_lower", "design_upper")),
         basis=pl.when(void).then(pl.lit(WITHDRAWN)).otherwise("basis"),
     )
 

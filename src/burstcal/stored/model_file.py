@@ -7,12 +7,13 @@ import msgspec
 from burstcal.fitting.model import Model
 from burstcal.stored.legacy.model_v1 import ModelV1
 from burstcal.stored.model_v2 import ModelV2
+from burstcal.stored.model_v3 import ModelV3
 from burstcal.stored.versions import version_of
 from burstcal.tabular.documents import decode, write_json
 from burstcal.tabular.publishing import settle
 from burstcal.tabular.source import Source
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MODEL = "model.json"
 
 
@@ -21,7 +22,7 @@ def read_model(path: Path) -> Model:
     path = path / MODEL if path.is_dir() else path
     settle(path.parent)
     source = Source(path)
-    layout = ModelV2 if version_of(source, FORMAT_VERSION) == 2 else ModelV1
+    layout = {2: ModelV2, 3: ModelV3}.get(version_of(source, FORMAT_VERSION), ModelV1)
     return decode(source, layout).migrated()
 
 

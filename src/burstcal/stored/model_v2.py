@@ -70,16 +70,16 @@ class _SecondStage(Struct):
     unscored: _UnscoredStage
 
 
-class _Answers(Struct):
+class AnswersV2(Struct):
     sequences: list[str]
     first_images: list[str]
     found: list[tuple[int, int]]
 
 
-class _WithNeighbours(Struct, tag="neighbours", tag_field="kind"):
+class WithNeighboursV2(Struct, tag="neighbours", tag_field="kind"):
     first: PooledV1
     second: _SecondStage
-    answers: _Answers
+    answers: AnswersV2
 
     def __post_init__(self) -> None:
         sums, scored, unscored = msgspec.structs.astuple(self.second)
@@ -105,8 +105,8 @@ class _WithNeighbours(Struct, tag="neighbours", tag_field="kind"):
         return WithNeighbours(self.first, second, Answers(**msgspec.structs.asdict(self.answers)))
 
 
-class _Calibrator(CalibratorV1):
-    pairs: PooledV1 | RuleV1 | _WithNeighbours  # type: ignore[assignment]
+class CalibratorV2(CalibratorV1):
+    pairs: PooledV1 | RuleV1 | WithNeighboursV2  # type: ignore[assignment]
 
 
 class _Precision(PrecisionV1):
@@ -118,11 +118,11 @@ class _Policy(PolicyV1):
 
 
 class ModelV2(ModelV1):
-    calibrator: _Calibrator
+    calibrator: CalibratorV2
     policy: _Policy
 
     def __post_init__(self) -> None:
         super().__post_init__()
         pairs = self.calibrator.pairs
-        if isinstance(pairs, _WithNeighbours) and len(pairs.first.abundance) > len(self.classes):
+        if isinstance(pairs, WithNeighboursV2) and len(pairs.first.abundance) > len(self.classes):
             raise ValueError("its parts do not fit together")

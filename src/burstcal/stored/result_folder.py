@@ -15,6 +15,7 @@ from burstcal.progress import track
 from burstcal.results.record import Record
 from burstcal.results.summary import SUMMARY_VERSION, Summary
 from burstcal.stored import integrity
+from burstcal.stored.fieldwork import read_fieldwork, write_fieldwork
 from burstcal.stored.legacy.result_v2 import posterior_from
 from burstcal.stored.manifest import SUMMARY, publish_result
 from burstcal.stored.model_file import MODEL, read_model, write_model
@@ -38,6 +39,7 @@ TABLES = (
     "held_out",
 )
 _NUMBERS = "probability top_probability p_not_empty estimate lower upper expected weight"
+_NUMBERS += " design_lower design_upper given_answers"
 _COUNTS = "label n_images confirmed over_half from_0_8 round order batch"
 # Any other column is text, so that the ids 001 and 1 stay apart.
 _TYPES: dict[str, Any] = {
@@ -68,7 +70,8 @@ def write_result(
             write_sheet(queue, about, staged / QUEUE)
             write_model(record.model, staged / MODEL)
             write_posterior(record.posterior, staged)
-            for name in (MODEL, *FILES.values()):
+            of_survey = write_fieldwork(record.fieldwork, staged) if record.fieldwork else []
+            for name in (MODEL, *FILES.values(), *of_survey):
                 checksums[name] = pool.submit(integrity.checksum, staged / name)
         summary["checksums"] = {name: each.result() for name, each in checksums.items()}
         keep_typed_answers(folder / QUEUE)
@@ -89,7 +92,7 @@ def read_result(folder: Path) -> Record:
     with reading_tables(folder):
         integrity.require_unchanged(folder, summary, tables)
         if FILES["pairs"] in summary.files:
-            return Record(model, summary, tables, read_posterior(folder))
+            return Record(model, summary, tables, read_posterior(folder), read_fieldwork(folder))
         posterior = posterior_from(tables, [row.name for row in summary.tables.counts])
     return Record(model, summary, tables, posterior)
 

@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from burstcal.stats.arrays import Flags, Integers
+from burstcal.stats.arrays import Floats, Integers
 
 
 class Answers(msgspec.Struct, frozen=True):
@@ -12,17 +12,19 @@ class Answers(msgspec.Struct, frozen=True):
 
     sequences: list[str]
     first_images: list[str]  # another survey may use the same ids
-    found: list[tuple[int, int]]  # answer and column of each pair that is present
+    found: list[tuple[int, int]]  # answer and column of each pair that may be present
+    beliefs: list[float] = []  # the probability of each of those; none if all are certain
 
     @classmethod
-    def of(cls, sequences: pl.DataFrame, truth: Flags) -> "Answers":
+    def of(cls, sequences: pl.DataFrame, truth: Floats) -> "Answers":
         rows, columns = (each.tolist() for each in np.nonzero(truth))
         ids, images = (sequences[n].to_list() for n in ("sequence", "first_image"))
-        return cls(ids, images, list(zip(rows, columns, strict=True)))
+        beliefs = truth[rows, columns].round(4).tolist() if (truth % 1).any() else []
+        return cls(ids, images, list(zip(rows, columns, strict=True)), beliefs)
 
-    def truth(self, n_classes: int) -> Flags:
-        truth = np.zeros((len(self.sequences), n_classes), dtype=bool)
-        truth[*np.array(self.found, dtype=np.int64).reshape(-1, 2).T] = True
+    def truth(self, n_classes: int) -> Floats:
+        truth = np.zeros((len(self.sequences), n_classes))
+        truth[*np.array(self.found, dtype=np.int64).reshape(-1, 2).T] = self.beliefs or 1
         return truth
 
     def numbers_in(self, sequences: pl.DataFrame) -> Integers:

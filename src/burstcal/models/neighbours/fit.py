@@ -13,7 +13,7 @@ from burstcal.models.features import Features
 from burstcal.models.neighbours import features
 from burstcal.models.neighbours.features import SCORED_PRIORS, Rates
 from burstcal.models.neighbours.model import ScoredStage, SecondStage, Shifts
-from burstcal.models.neighbours.priors import PINNED, Training, scaled_priors
+from burstcal.models.neighbours.priors import PINNED, Taught, scaled_priors
 from burstcal.models.neighbours.records import Pairs
 from burstcal.models.neighbours.shifts_fit import (
     ShiftProblem,
@@ -36,11 +36,11 @@ _MOST_SLOPES = 10
 
 
 def fit_second_stage(
-    inputs: FitInputs, truth: Flags, weights: Floats, random: Flags
+    inputs: FitInputs, truth: Floats, weights: Floats, random: Flags
 ) -> SecondStage:
     """The arrays are by answer. A weight of 0 holds one out."""
     rows, rates = inputs.answer, Rates(inputs.sums, truth.shape[1])
-    training = Training(inputs.neighbours, truth[rows], weights[rows], random[rows], rates)
+    training = Taught(inputs.neighbours, truth[rows], weights[rows], random[rows], rates)
     centres, strength = _patterns(inputs.probes, rates)
     first_guess = {name: SCORED_PRIORS[name][0] * strength[name] for name in centres}
     values = features.scored_design(inputs.neighbours.scored, rates, centres, first_guess)
@@ -50,7 +50,7 @@ def fit_second_stage(
     return SecondStage(inputs.sums, of_scored, unscored)
 
 
-def _left_out(stage: ScoredStage, training: Training) -> Floats:
+def _left_out(stage: ScoredStage, training: Taught) -> Floats:
     """The scored pairs' logits, less about what each one's own label did to its site's shift."""
     neighbours = training.neighbours
     pairs, logits = neighbours.scored, stage.logits(neighbours, training.rates)
@@ -84,7 +84,7 @@ def _sure_correlation(evidence: Floats, excess: Floats) -> float:
 
 
 def _fit_scored(
-    training: Training, values: Features, strength: dict[str, float]
+    training: Taught, values: Features, strength: dict[str, float]
 ) -> tuple[dict[str, float], list[float], Shifts]:
     """The shared coefficients, each class's own slope, and the shifts."""
     neighbours, n_classes = training.neighbours, training.truth.shape[1]

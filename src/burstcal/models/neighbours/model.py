@@ -73,9 +73,15 @@ class SecondStage(msgspec.Struct, frozen=True):
     scored: ScoredStage
     unscored: UnscoredStage
 
-    @property
-    def shifts(self) -> Shifts:
-        return self.scored.shifts
+    def without_shifts(self) -> "SecondStage":
+        """Less all that one class or site has of its own, whose place the effects take."""
+        scored, unscored, replace = self.scored, self.unscored, msgspec.structs.replace
+        none = [(0.0, 0.0)] * len(unscored.by_class)
+        shifts = replace(scored.shifts, by_class=none, by_site={})
+        unscored = replace(
+            unscored, by_class=none, coefficients=unscored.coefficients | {"missed": 0.0}
+        )
+        return SecondStage(self.survey, replace(scored, shifts=shifts), unscored)
 
     def weigh(self, neighbours: Neighbours) -> Predictions:
         n_classes, scored, listed = len(neighbours.by_class), neighbours.scored, neighbours.unscored
@@ -102,9 +108,11 @@ class WithNeighbours(msgspec.Struct, frozen=True, tag="neighbours", tag_field="k
 
     def predict(self, evidence: Evidence) -> Predictions:
         """For whole sites only. Every pair of `evidence` is listed, and some unscored ones too."""
-        first = FirstStage.of(self.first.predict(evidence), evidence)
-        pairs = PairsInTime(evidence, self.answers)
-        visible = np.ones(len(self.answers.sequences), dtype=bool)
-        sums = NeighbourSums(pairs, np.ones(evidence.n_sequences, dtype=bool))
-        presence = pairs.presence(expit(first.scored), visible)
-        return self.second.weigh(sums.of(first, presence, visible))
+        return self.second.weigh(neighbours_in(evidence, self.first, self.answers))
+
+
+def neighbours_in(evidence: Evidence, pooled: Predictor, answers: Answers) -> Neighbours:
+    first, pairs = FirstStage.of(pooled.predict(evidence), evidence), PairsInTime(evidence, answers)
+    visible = np.ones(len(answers.sequences), dtype=bool)
+    sums = NeighbourSums(pairs, np.ones(evidence.n_sequences, dtype=bool))
+    return sums.of(first, pairs.presence(expit(first.scored), visible), visible)

@@ -15,11 +15,11 @@ PINNED = 1e-4  # of a prior's standard deviation: its coefficient then stays at 
 
 
 @dataclass(frozen=True)
-class Training:
+class Taught:
     """Arrays follow the sequences of `neighbours`."""
 
     neighbours: Neighbours
-    truth: Flags
+    truth: Floats
     weights: Floats
     random: Flags
     rates: Rates

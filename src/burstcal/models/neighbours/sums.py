@@ -39,9 +39,9 @@ class PairsInTime:
         scored = Pairs(evidence.sequence[evidence.scored], evidence.column[evidence.scored], {})
         truth, labelled = answers.truth(evidence.n_classes), np.flatnonzero(self.answer >= 0)
         missed, asked = truth[self.answer[labelled]], scored.take(self.answer[scored.sequence] >= 0)
-        missed[labelled.searchsorted(asked.sequence), asked.column] = False
+        missed[labelled.searchsorted(asked.sequence), asked.column] = 0
         at, column = np.nonzero(missed)
-        self.scored, self.missed = scored, Pairs(labelled[at], column, {})
+        self.scored, self.missed = scored, Pairs(labelled[at], column, {"own": missed[at, column]})
         sequence = np.append(scored.sequence, self.missed.sequence)
         column = np.append(scored.column, column)
         # Two stable sorts take linear time: one is nearly in order, the other of small numbers.
@@ -185,7 +185,7 @@ class NeighbourSums:
         keys = keys[run_starts(keys)]
         values = {
             "beside": sum_by(keys.searchsorted(near[is_new]), lent.data[is_new], len(keys)),
-            "own": _among(keys, own).astype(np.float64),
+            "own": sum_by(keys.searchsorted(own), missed.values["own"], len(keys)),
         }
         return Pairs(keys // n_classes, keys % n_classes, values)
 

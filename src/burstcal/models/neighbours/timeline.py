@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 HOUR, WEEK = 3600, 7 * 86_400
 # More sequences than this in one second at one site show a stuck clock, or dates without times.
-_MOST_AT_ONCE = 3
+MOST_AT_ONCE = 3
 _ADJACENT = np.array([-3, -2, -1, 1, 2, 3])
 
 Ranges = tuple[Integers, Integers]  # the first position, and the one after the last
@@ -63,7 +63,7 @@ def timeline_of(sequences: pl.DataFrame) -> Timeline:
     second = sequences["start"].dt.epoch("s").fill_null(0).to_numpy()
     order = np.lexsort((second, site))
     at_once = np.diff(run_starts(site[order], second[order]), append=len(order))
-    timed[order] &= np.repeat(at_once <= _MOST_AT_ONCE, at_once)
+    timed[order] &= np.repeat(at_once <= MOST_AT_ONCE, at_once)
     order = order[np.argsort((2 * site + timed)[order], kind="stable")]
     follows = (np.diff(site[order]) == 0) & timed[order][:-1]
     pauses = np.where(follows, np.diff(second[order]).clip(0, WEEK + 1), WEEK + 1)

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from burstcal.models.neighbours.model import UnscoredStage
-from burstcal.models.neighbours.priors import PINNED, Training, scaled_priors
+from burstcal.models.neighbours.priors import PINNED, Taught, scaled_priors
 from burstcal.models.neighbours.unscored import UNSCORED_PRIORS, UnscoredEvidence
 from burstcal.stats.arrays import Floats, Integers, expit, sum_by
 from burstcal.stats.logistic import fit_logistic
@@ -26,7 +26,7 @@ _MOST_NEGATIVES = 10_000
 
 
 def fit_unscored(
-    training: Training, scored_logits: Floats, strength: dict[str, float]
+    training: Taught, scored_logits: Floats, strength: dict[str, float]
 ) -> UnscoredStage:
     """`strength` is of the patterns that the scored pairs show."""
     neighbours, n_classes, names = training.neighbours, training.truth.shape[1], [*UNSCORED_PRIORS]
@@ -73,9 +73,9 @@ def fit_unscored(
     )
 
 
-def _strengths(training: Training, strength: dict[str, float]) -> dict[str, float]:
+def _strengths(training: Taught, strength: dict[str, float]) -> dict[str, float]:
     """One animal is taken for another only where classes exclude each other, unlike songs."""
-    truth = training.truth[training.weights > 0]
+    truth = training.truth[training.weights > 0] > 0.5
     counts, rates = truth.sum(axis=1), truth.mean(axis=0)
     by_chance = len(truth) * (rates.sum() ** 2 - rates @ rates)
     exclusion = max(0.0, 1 - (counts @ (counts - 1) + 1) / (by_chance + 2))
@@ -85,7 +85,7 @@ def _strengths(training: Training, strength: dict[str, float]) -> dict[str, floa
 
 
 def _some_unlisted(
-    training: Training, row: Integers, table: Floats
+    training: Taught, row: Integers, table: Floats
 ) -> tuple[Integers, Integers, Floats]:
     """A sample of the unlisted pairs, the likelier ones first, and how many each stands for.
 

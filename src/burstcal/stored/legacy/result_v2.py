@@ -4,7 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from burstcal.posterior.posterior import UNKNOWN_FACTS, Posterior
+from burstcal.models.effects import constants as given
+from burstcal.models.effects.model import CLAIM, chance_of_living
+from burstcal.posterior.cells import ANSWERED, SPREADS
+from burstcal.posterior.posterior import Posterior
 
 
 def posterior_from(tables: Mapping[str, pl.LazyFrame], names: Sequence[str]) -> Posterior:
@@ -23,13 +26,28 @@ def posterior_from(tables: Mapping[str, pl.LazyFrame], names: Sequence[str]) -> 
     )
     chance, seen = pl.coalesce(pl.col("label").cast(float), "probability"), pl.col("label") == 1
     pairs = tables["probabilities"].filter(chance > 0)
-    pairs = pairs.join(stored.select("sequence").with_row_index("row"), "sequence").select(
+    pairs = pairs.join(stored.select("sequence", "site").with_row_index("row"), "sequence").select(
         "row",
+        "site",
         column=column,
+        kind=pl.when(pl.col("label").is_null()).then(CLAIM).otherwise(ANSWERED).cast(pl.Int8),
         probability=chance,
         named=seen.fill_null(False),
         confirmed=seen.fill_null(False),
-        **UNKNOWN_FACTS,
+        score=pl.lit(None, pl.Float32),
+        count=pl.lit(None, pl.Int32),
+        boxes=pl.lit(None, pl.UInt16),
     )
+    cubes = pairs.group_by("site", "column").agg(cubes=(pl.col("probability") ** 3).sum())
     cells = tables["site_counts"].select("site", column=column, expected="expected")
-    return Posterior(sequences, pairs, cells)
+    cells = cells.join(
+        cubes, ["site", "column"], how="left", nulls_equal=True, maintain_order="left"
+    )
+    lives = pl.map_batches(
+        [pl.col("expected").fill_null(0), pl.col("cubes").fill_null(0)],
+        lambda sums: pl.Series(chance_of_living(*(each.to_numpy() for each in sums))),
+        return_dtype=pl.Float64,
+    )
+    spreads = dict(zip(SPREADS, (*given.CLASS_SD, *given.SITE_SD), strict=True))
+    cells = cells.select("site", "column", pl.col("expected").fill_null(0), lives=lives, **spreads)
+    return Posterior(sequences, pairs.drop("site").sort("row", "column"), cells)
