@@ -191,6 +191,15 @@ def test_times_in_utc_move_to_the_cameras_clock_early_or_late_and_keep_their_ids
         )
 
 
+def test_a_zone_in_a_files_name_is_a_stated_zone():
+    scores = pl.DataFrame(
+        {"image": ["A/20240501T130000Z.jpg", "B/20240501_130000.jpg"], "score": 1}
+    )
+    assert "in UTC at A." in kinds(loaded(scores))["times-in-utc"].text
+    starts = loaded(scores, utc_offset="+10:00").sequences.collect()["start"]
+    assert starts.dt.hour().to_list() == [23, 13]
+
+
 def test_each_file_keeps_its_offset_and_the_last_day_counts(tmp_path):
     write_fieldwork(case("camtrap-dp-offsets", "package").fieldwork, tmp_path)
     found = read_fieldwork(tmp_path)
@@ -250,8 +259,8 @@ def test_trap_days(rows, days):
     ],
 )
 def test_dates_that_the_images_contradict_name_their_row(dates, kind, words):
-    rows = "site,start,end,Problem1_from,Problem1_to", "B,2024-05-01,2026-05-01,,", f"A,{dates}"
-    found = kinds(loaded(daily(A=range(30), B=range(0, 730, 2)), deployments=table(*rows)))
+    rows = "site,start,end,Problem1_from,Problem1_to", "B,2022-05-01,2024-05-01,,", f"A,{dates}"
+    found = kinds(loaded(daily(A=range(30), B=range(-730, 0, 2)), deployments=table(*rows)))
     assert set(found) - {"outside-deployment"} == ({kind} if kind else set())
     if kind:
         assert "row 2 (A)" in found[kind].text

@@ -8,7 +8,7 @@ from burstcal.errors import Cure, InputError, counted
 from burstcal.notices import Notice
 from burstcal.options import DateOrder
 from burstcal.reading.image_folder import ImageFolder
-from burstcal.reading.name_times import times_in_names
+from burstcal.reading.name_times import offsets_in_names, times_in_names
 from burstcal.survey.paths import file_of
 from burstcal.survey.recordings import SOUND
 from burstcal.survey.video_clocks import checked_times
@@ -40,7 +40,9 @@ def with_capture_times(
         warnings += _file_warnings(rows, name, folder)
     if ambiguous and 2 * rows["time"].count() < lacking.count():
         raise ambiguous
-    if (rows["time"].is_null() & named.is_not_null()).any():
+    if (by_name := rows["time"].is_null() & named.is_not_null()).any():
+        offsets = offsets_in_names(images["image"].set(~by_name, None))
+        images = images.with_columns(pl.col("offset").fill_null(offsets))
         text = f"{name}: capture times that it lacks were read from the files' names."
         warnings.append(Notice("times-from-names", text, harmless=True))
     return images.with_columns(

@@ -6,9 +6,9 @@ import polars as pl
 
 from burstcal.errors import Cure, InputError
 from burstcal.options import DateOrder
-from burstcal.survey.paths import file_of, folder_of
+from burstcal.survey.paths import file_of, folder_of, name_of
 from burstcal.survey.recordings import SOUND
-from burstcal.tabular.dates import AmbiguousDateError, parse_times
+from burstcal.tabular.dates import AmbiguousDateError, parse_offsets, parse_times
 
 # Four digits after a date are as often a counter as a time, so the seconds must be there.
 # The clock's own separators are alike, so that the start of a second date is never taken for it.
@@ -28,10 +28,12 @@ _SPELLINGS = (
 )
 # Early AudioMoths: seconds since 1970 in hexadecimal, here from 2012 to 2038.
 _HEXADECIMAL = r"^([5-7][0-9a-f]{7})(?:\.wav|\.flac)?$"
+# After a dash, four digits are as often a counter, unless the name follows ISO 8601.
+_ZONE = r"\d{8}t\d{6}(-[01]\d[034][05])(?:\D|$)|\d{6}(z|\+[01]\d[034][05])(?:[\W_]|$)"
 
 
 def times_in_names(paths: pl.Series, order: DateOrder | None = None) -> pl.Series:
-    """The wall-clock time in each file's own name, or null. A zone or an offset is left aside.
+    """The wall-clock time in each file's own name, or null.
 
     A date that begins with the day or the month needs `order`, or a name that settles it.
 
@@ -50,6 +52,18 @@ def times_in_names(paths: pl.Series, order: DateOrder | None = None) -> pl.Serie
     for pattern, its_order in zip(_SPELLINGS, orders, strict=True):
         times = times.fill_null(_spelled(names, pattern, its_order))
     return files.replace_strict(names["path"], times, default=None, return_dtype=pl.Datetime("us"))
+
+
+def offsets_in_names(paths: pl.Series) -> pl.Series:
+    """The offset from UTC that a name states with its time, or null.
+
+    >>> names = pl.Series(["20240501T053000+1000_Rec.flac", "5B07DEA0.WAV", "20240501_053000-0100.JPG"])
+    >>> offsets_in_names(names).dt.total_hours().to_list()
+    [10, 0, None]
+    """
+    names = paths.to_frame("path").select(name_of(file_of(pl.col("path")))).to_series()
+    zones = names.str.extract(_ZONE, 1).fill_null(names.str.extract(_ZONE, 2))
+    return parse_offsets("0:00" + zones.set(names.str.contains(_HEXADECIMAL).fill_null(False), "z"))
 
 
 def _spelled(names: pl.DataFrame, pattern: str, order: DateOrder | None) -> pl.Series:

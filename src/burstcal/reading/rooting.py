@@ -72,8 +72,7 @@ def at_root(images: pl.DataFrame, file: ScoreFile) -> pl.DataFrame:
 
 def _named_after_their_sites(listings: Sequence[_Listing], table: Effort | None) -> list[_Listing]:
     """Files that lie side by side, where only their own names tell their cameras apart."""
-    names = [] if table is None else table.deployments["names"].explode(empty_as_null=False)
-    known = set(map(folded, names))
+    known = {folded(name) for own in (table.deployments["names"] if table else ()) for name in own}
     found = {each.number for each in listings if each.is_bare and folded(each.path.stem) in known}
     for one, other in combinations(listings, 2):
         if one.path.parent == other.path.parent and _are_two_cameras(one, other):

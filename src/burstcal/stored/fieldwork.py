@@ -73,7 +73,8 @@ def fieldwork_of(
         table = read_effort([_opened(deployments, inputs, encoding, date_order)])
         _refuse_late_correction(table, inputs)
     elif table is None:
-        table = _table_among(inputs, encoding, date_order)
+        left = [each for each in inputs if not kept or each.role == "labels"]
+        table = _table_among(left, encoding, date_order)
     if kept and offset is None and (table is None or _is_same(table, kept.effort)):
         return kept
     return fieldwork.resited(table, offset)

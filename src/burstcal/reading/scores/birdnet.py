@@ -17,7 +17,7 @@ from burstcal.errors import Cure, InputError, counted
 from burstcal.notices import Notice
 from burstcal.options import Reading, TableSource
 from burstcal.progress import track
-from burstcal.reading.name_times import times_in_names
+from burstcal.reading.name_times import offsets_in_names, times_in_names
 from burstcal.reading.scores.birdnet_layouts import detections, is_birdnet, table_of
 from burstcal.reading.scores.birdnet_names import PER_RECORDING, named
 from burstcal.reading.scores.birdnet_silence import listed_beside, omission_warning
@@ -174,6 +174,11 @@ def _scores(
         image=pl.col("path") + "#t=" + start,
         timestamp=times_in_names(rows["path"], reading.date_order),
     )
+    paths = rows.drop_nulls("timestamp")["path"].unique()
+    offset = pl.col("path").replace_strict(
+        paths, offsets_in_names(paths), default=None, return_dtype=pl.Duration("us")
+    )
+    rows = rows.with_columns(offset=offset)
     untimed = rows.filter(pl.col("timestamp").is_null())["path"].unique().sort()
     if len(untimed) and reading.times is None:
         text = (

@@ -9,7 +9,7 @@ import polars as pl
 from burstcal.errors import Cure, counted, listed
 from burstcal.notices import Notice
 from burstcal.options import Reading
-from burstcal.reading.name_times import times_in_names
+from burstcal.reading.name_times import offsets_in_names, times_in_names
 from burstcal.reading.scores.rows import completed
 from burstcal.survey.paths import file_of, folder_of, match_paths, sites_of
 from burstcal.survey.recordings import SOUND
@@ -66,6 +66,7 @@ def with_silent(scores: Scores, timed: pl.Series | None, reading: Reading) -> Sc
             "sequence": ids,
             "site": sites_of(ids),
             "timestamp": times_in_names(paths, reading.date_order),
+            "offset": offsets_in_names(paths),
         }
     )
     added = completed(added, scores.images.schema).with_columns(
