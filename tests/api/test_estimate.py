@@ -106,6 +106,13 @@ def test_the_intervals_hold_what_a_full_review_finds(survey, tables):
     assert spans[0].mean() == pytest.approx(spans[1].mean(), rel=0.2)
 
 
+def test_a_quantity_has_one_estimate(result):
+    found = burstcal.estimate(result, independence_minutes=0).rates.filter(by="survey")
+    events = found.sort("class").select("^events.*$").to_numpy()
+    counts = result.counts.sort("class").select("estimate", "lower", "upper").to_numpy()
+    assert events == pytest.approx(counts, abs=0.5)
+
+
 def test_a_site_with_effort_and_no_record_is_a_zero(tables):
     assert rates(tables, "site", columns=["trap_days", "events_upper", "rate"])["site07"] == (
         100,
@@ -235,7 +242,7 @@ def test_a_table_as_people_type_it(visits):
     )
     found = burstcal.estimate(visits, deployments=table.write_csv().encode(), by="habitat")
     assert rates(found, "Habitat") == {"Forêt sèche": (184, 7)}
-    assert found.summary["notes"][0].startswith("The maps and sun time leave out B.")
+    assert "leave out the sites with no coordinates: B." in " ".join(found.summary["notes"])
 
 
 def test_field_dates_can_be_filled_in_before_any_label(survey, tmp_path):
@@ -316,7 +323,6 @@ def test_a_class_that_only_people_named_is_at_least_what_they_saw(survey, tmp_pa
     assert f"{total['lower'][0]:.0f} to {total['upper'][0]:.0f}" in page
 
 
-@pytest.mark.xfail(reason="the fit does not decide this yet")
 def test_a_model_that_the_random_labels_contradict_gives_no_number(survey, tmp_path):
     score = pl.col("score")
     inflated = survey.scores.with_columns(

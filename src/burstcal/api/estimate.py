@@ -14,7 +14,6 @@ from burstcal.errors import InputError
 from burstcal.notices import announce
 from burstcal.options import (
     ENCODING,
-    SEED,
     DateOrder,
     PathLike,
     TableSource,
@@ -112,7 +111,7 @@ def estimate(
     utc_offset: str | None = None,
     encoding: str = ENCODING,
     date_order: DateOrder | None = None,
-    seed: int = SEED,
+    seed: int | None = None,
 ) -> EstimateResult:
     """Estimate the lists, rates, richness, occupancy and activity that a full review would give.
 
@@ -131,7 +130,7 @@ def estimate(
         utc_offset: Of the cameras' clocks, such as +02:00, for sun time or deployments in UTC.
         encoding: Text encoding of the deployments table, such as cp1252.
         date_order: Order of day, month and year in the deployments table.
-        seed: For the plausible surveys.
+        seed: For the plausible surveys. The default is the result's own.
 
     Returns:
         The tables, each figure with a 95% interval that allows for wrong scores and answers.
@@ -170,7 +169,7 @@ def estimate_of(
     until: str | date | None = None,
     independence_minutes: float | None = None,
     occasion_days: int = OCCASION_DAYS,
-    seed: int = SEED,
+    seed: int | None = None,
     keep: bool = False,
     utc_offset: str | None = None,
     encoding: str = ENCODING,
@@ -183,6 +182,7 @@ def estimate_of(
     kept = {name: value for name, value in reading.items() if value} if keep else None
     given, groups = opened(result, deployments, keep=kept), names_from(by or ())
     minutes = given.independence_minutes if independence_minutes is None else independence_minutes
+    seed = given.record.summary.asked.seed if seed is None else seed
     asked = Question(groups or given.by, minutes, period, occasion_days, seed)
     with reading_tables(given.name):
         fieldwork = fieldwork_of(given.record, given.deployments, encoding, date_order, utc_offset)

@@ -7,7 +7,6 @@ from burstcal.errors import counted, listed
 from burstcal.fitting.checks.assessment import FITTED
 from burstcal.fitting.checks.metrics import HOLDS, OFF, TOO_FEW, UNCLEAR
 from burstcal.fitting.checks.records import Metrics, UpdateGains
-from burstcal.posterior.plausible import LEVEL
 from burstcal.report.numbers import aligned, estimate, percent, whole
 from burstcal.report.promise_text import of_promises, random_labels_wanted
 from burstcal.report.trust import ANSWERS as ANSWERS
@@ -54,7 +53,7 @@ def for_terminal(summary: Summary) -> str:
     if summary.simulated:
         heading = f"Simulated survey: {heading}"
     counts = sorted(summary.tables.counts, key=lambda row: -row.size)[:_TOTALS_SHOWN]
-    level = percent(LEVEL)
+    level = percent(summary.policy.targets.confidence)
     rows = [["Bursts with", "estimate", f"{level} interval", "scores from 0.8"]]
     for row in counts:
         interval = (

@@ -100,7 +100,6 @@ def events(bursts):
     return events.with_columns(year=pl.col("timestamp").dt.year())
 
 
-@pytest.mark.xfail(reason="a result keeps no counts yet")
 def test_individuals_are_the_sum_of_each_event_s_largest_count(full, events):
     plain = events.group_by("class", group="site").agg(n=pl.len(), animals=pl.sum("count"))
     both = full.rates.filter(by="site").join(plain, ["class", "group"], how="left").fill_null(0)
@@ -111,7 +110,6 @@ def test_individuals_are_the_sum_of_each_event_s_largest_count(full, events):
     assert full.group_sizes.filter(CLASS == "deer").row(0)[2:] == pytest.approx([size] * 3)
 
 
-@pytest.mark.xfail(reason="a result keeps no counts yet")
 def test_a_count_that_was_not_given_is_unknown(scores, labels):
     only_deer = labels.with_columns(count=pl.when(CLASS == "deer").then("count"))
     found = burstcal.estimate(burstcal.run(scores, only_deer, model="none"))
@@ -220,7 +218,6 @@ def test_sun_time_needs_the_clocks_offset(full, reviewed):
     assert "--utc-offset" in " ".join(unknown.summary["notes"])
 
 
-@pytest.mark.xfail(reason="a result keeps no counts yet")
 def test_the_intervals_hold_what_the_full_review_gives(scores, labels, full):
     found = tables_of(burstcal.run(scores, some(labels, 250)))
     assert found.summary["expected_list_errors"] > 0

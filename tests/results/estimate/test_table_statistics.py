@@ -12,10 +12,11 @@ from statsmodels.tools.numdiff import approx_hess
 from surveys import within_chance
 
 from burstcal import InputError
+from burstcal.posterior.plausible import interval
 from burstcal.results.estimate.curves import BINS, Curves, time_of_day
 from burstcal.results.estimate.events import independent
 from burstcal.results.estimate.group_model import fit_groups
-from burstcal.results.estimate.intervals import interval, mixture_interval, resampled_interval
+from burstcal.results.estimate.intervals import mixture_interval, resampled_interval
 from burstcal.results.estimate.period import Period
 from burstcal.results.estimate.ratios import rate_ratio
 from burstcal.results.estimate.single_season import Histories, pooled_fit

@@ -10,10 +10,9 @@ import numpy as np
 import polars as pl
 
 from burstcal.notices import Notice, notes_in, texts
-from burstcal.posterior.plausible import SURVEYS, Chances, Records, stream_of
+from burstcal.posterior.plausible import LEVEL, SURVEYS, Chances, Records, stream_of
 from burstcal.results.estimate.events import require_independence
 from burstcal.results.estimate.groupings import SITE
-from burstcal.results.estimate.intervals import LEVEL
 from burstcal.results.estimate.layout import Layout, Question, layout_of, notices_of
 from burstcal.results.estimate.summary import (
     EffortFacts,

@@ -1,23 +1,10 @@
 """From a figure in each plausible survey to its estimate and interval."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
+from burstcal.posterior.plausible import LEVEL, interval
 from burstcal.stats.arrays import Floats
-
-LEVEL = 0.95
-SURVEYS = 400
-
-
-def interval(values: NDArray[Any]) -> Floats:
-    """The mean, the lower and the upper end, over the first axis."""
-    ordered, last = np.sort(values, axis=0), len(values) - 1
-    tail = int(last * (1 - LEVEL) / 2)
-    lower, upper = ordered[tail], ordered[last - tail]
-    return np.array([values.mean(axis=0).clip(lower, upper), lower, upper], dtype=np.float64)
 
 
 def share_interval(part: Floats, whole: Floats) -> Floats:

@@ -211,11 +211,8 @@ def _of_times(layout: Layout) -> Iterator[Notice]:
     placed = layout.sites["latitude"].is_not_null()
     if placed.any() and not placed.all():
         names = listed(layout.sites["site"].filter(~placed).to_list(), 5)
-        text = (
-            f"The maps and sun time leave out {names}. Write latitude and longitude in decimal "
-            "degrees, such as -12.91."
-        )
-        yield Notice("no-coordinates", text, harmless=True)
+        text = f"The maps and sun time leave out the sites with no coordinates: {names}."
+        yield Notice("unplaced", text, harmless=True)
     if placed.any() and layout.rows.filter(~pl.col("untimed"))["offset"].has_nulls():
         yield Notice(
             "no-offset",

@@ -8,7 +8,7 @@ Graubard (1998). Arrays of events are survey by side by site, and `days` is side
 import numpy as np
 from scipy import special
 
-from burstcal.results.estimate.intervals import LEVEL, interval
+from burstcal.posterior.plausible import LEVEL, interval
 from burstcal.stats.arrays import Floats
 
 FEWEST_SITES = 3

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from burstcal.results.estimate.intervals import LEVEL, interval, mixture_interval
+from burstcal.posterior.plausible import LEVEL, interval
+from burstcal.results.estimate.intervals import mixture_interval
 from burstcal.stats.arrays import Floats, Integers
 
 # With fewer sites that have the class, or fewer repeats there, detection cannot be told.

@@ -10,10 +10,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from burstcal.posterior.plausible import Chances, Records
+from burstcal.posterior.plausible import Chances, Records, interval
 from burstcal.results.estimate.events import independent
 from burstcal.results.estimate.groupings import Grouping
-from burstcal.results.estimate.intervals import interval
 from burstcal.results.estimate.layout import Layout
 from burstcal.results.fitted import Basis, FittedSurvey
 from burstcal.stats.arrays import Flags, Floats, Integers, run_starts, sum_by
@@ -48,7 +47,7 @@ class Subject:
     def total(self, counts: Floats) -> Floats:
         """The whole number expected of something that adds up, and its interval."""
         mean, lower, upper = interval(counts)
-        return np.array([np.round(mean * self.scale).clip(lower, upper), lower, upper])
+        return np.round([np.clip(mean * self.scale, lower, upper), lower, upper])
 
 
 @dataclass(frozen=True)

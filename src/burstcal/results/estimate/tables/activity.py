@@ -10,10 +10,10 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from burstcal.posterior.plausible import stream_of
+from burstcal.posterior.plausible import SURVEYS, stream_of
 from burstcal.results.estimate.curves import BINS, FEWEST_EVENTS, Curves, time_of_day
 from burstcal.results.estimate.groupings import MONTH
-from burstcal.results.estimate.intervals import SURVEYS, resampled_interval
+from burstcal.results.estimate.intervals import resampled_interval
 from burstcal.results.estimate.layout import Layout
 from burstcal.results.estimate.sun import sun_hours
 from burstcal.results.estimate.tally import Counts, Found, Subject, Table, frame_of

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from burstcal.posterior.plausible import SURVEYS
 from burstcal.results.estimate.groupings import Grouping
-from burstcal.results.estimate.intervals import SURVEYS
 from burstcal.results.estimate.layout import Layout
 from burstcal.results.estimate.ratios import FEWEST_SITES, WIDEST, rate_ratio
 from burstcal.results.estimate.tally import Counts, Found, Subject, Table, frame_of

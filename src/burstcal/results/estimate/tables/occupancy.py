@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from burstcal.posterior.plausible import interval
 from burstcal.results.estimate.groupings import MONTH, Grouping
-from burstcal.results.estimate.intervals import interval
 from burstcal.results.estimate.layout import Layout
 from burstcal.results.estimate.single_season import Histories, pooled_fit
 from burstcal.results.estimate.tally import Counts, Found, Subject, Table, frame_of, with_ends

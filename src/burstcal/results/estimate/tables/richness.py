@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from burstcal.posterior.plausible import Records
-from burstcal.results.estimate.intervals import interval
+from burstcal.posterior.plausible import Records, interval
 from burstcal.results.estimate.layout import Layout
 from burstcal.results.estimate.tally import Counts, Found, Subject, Sums, Table, within
 from burstcal.results.fitted import Basis, FittedSurvey
