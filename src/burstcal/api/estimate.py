@@ -28,7 +28,7 @@ from burstcal.report.estimate_files import WORKBOOK, content_of, handed_on
 from burstcal.report.estimate_methods import methods
 from burstcal.report.labeller_text import labellers_table
 from burstcal.results.estimate.estimating import Estimated, estimate_survey
-from burstcal.results.estimate.layout import Question
+from burstcal.results.estimate.layout import EstimateOptions
 from burstcal.results.estimate.period import Period
 from burstcal.results.fitted import FittedSurvey
 from burstcal.stored.fieldwork import fieldwork_of
@@ -183,7 +183,7 @@ def estimate_of(
     given, groups = opened(result, deployments, keep=kept), names_from(by or ())
     minutes = given.independence_minutes if independence_minutes is None else independence_minutes
     seed = given.record.summary.asked.seed if seed is None else seed
-    asked = Question(groups or given.by, minutes, period, occasion_days, seed)
+    asked = EstimateOptions(groups or given.by, minutes, period, occasion_days, seed)
     with reading_tables(given.name):
         fieldwork = fieldwork_of(given.record, given.deployments, encoding, date_order, utc_offset)
         survey = FittedSurvey(given.record, fieldwork)

@@ -13,15 +13,15 @@ from burstcal.notices import Notice, notes_in, texts
 from burstcal.posterior.plausible import LEVEL, SURVEYS, Chances, Records, stream_of
 from burstcal.results.estimate.events import require_independence
 from burstcal.results.estimate.groupings import SITE
-from burstcal.results.estimate.layout import Layout, Question, layout_of, notices_of
+from burstcal.results.estimate.layout import EstimateOptions, Layout, layout_of, notices_of
 from burstcal.results.estimate.summary import (
     EffortFacts,
     EstimateSettings,
     EstimateSummary,
-    Labelling,
+    LabelledFacts,
 )
 from burstcal.results.estimate.tables import TABLES
-from burstcal.results.estimate.tally import Found, Subject, Table, within
+from burstcal.results.estimate.tally import Found, Subject, TableTally, within
 from burstcal.results.fitted import FittedSurvey
 from burstcal.results.record import Record
 from burstcal.results.summary import SUMMARY_VERSION, Summary
@@ -43,7 +43,7 @@ class Estimated:
     notices: list[Notice]
 
 
-def estimate_survey(survey: FittedSurvey, record: Record, asked: Question) -> Estimated:
+def estimate_survey(survey: FittedSurvey, record: Record, asked: EstimateOptions) -> Estimated:
     result = record.summary
     require_independence(asked.minutes)
     layout = layout_of(survey, asked)
@@ -59,7 +59,7 @@ def estimate_survey(survey: FittedSurvey, record: Record, asked: Question) -> Es
         inputs=list(dict.fromkeys([*result.inputs, *layout.effort.inputs])),
         simulated=result.simulated,
         survey=result.survey,
-        labels=Labelling(
+        labels=LabelledFacts(
             result.work.labelled,
             min(result.labels.sample, result.work.labelled),
             result.metrics.calibration if result.metrics else None,
@@ -91,7 +91,7 @@ def _tables(survey: FittedSurvey, layout: Layout) -> dict[str, pl.DataFrame]:
 
 
 def _count_class(
-    name: str, survey: FittedSurvey, layout: Layout, tables: Sequence[Table[Any]]
+    name: str, survey: FittedSurvey, layout: Layout, tables: Sequence[TableTally[Any]]
 ) -> tuple[Subject, list[Any]]:
     chances, basis = survey.of(name), survey.basis(name)
     random, blocks, sizes = stream_of(name, "tables", layout.asked.seed), [], []

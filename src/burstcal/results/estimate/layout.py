@@ -25,7 +25,7 @@ _UNIT = ["site", "deployment", MONTH]
 
 
 @dataclass(frozen=True)
-class Question:
+class EstimateOptions:
     """What the tables are asked for."""
 
     by: Sequence[str]
@@ -37,7 +37,7 @@ class Question:
 
 @dataclass(frozen=True)
 class Layout:
-    asked: Question
+    asked: EstimateOptions
     effort: Effort
     sequences: Sequences
     rows: pl.DataFrame  # the survey's table, with each sequence's `unit`
@@ -88,7 +88,7 @@ class Layout:
         return sites.fill_nan(None).join(places, "site", how="left", maintain_order="left")
 
 
-def layout_of(survey: FittedSurvey, asked: Question) -> Layout:
+def layout_of(survey: FittedSurvey, asked: EstimateOptions) -> Layout:
     effort, times = survey.fieldwork.effort, survey.table["start"].drop_nulls()
     # Dates with no time of day would make one event of each day, and every animal nocturnal.
     has_times = 2 * (times == times.dt.truncate("1d")).sum() < len(times)

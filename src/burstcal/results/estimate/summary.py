@@ -35,7 +35,7 @@ class EffortFacts(Struct):
     sequences: int
 
 
-class Labelling(Struct):
+class LabelledFacts(Struct):
     labelled: int
     random: int
     calibration: Calibration | None  # None where no random labels checked the model
@@ -49,7 +49,7 @@ class EstimateSummary(Struct, kw_only=True):
     inputs: list[Input]
     simulated: bool
     survey: SurveyFacts
-    labels: Labelling
+    labels: LabelledFacts
     effort: EffortFacts
     # The false and missed entries of the sites' lists, among the classes that are estimated.
     expected_list_errors: float | None

@@ -120,7 +120,7 @@ class Sums:
         return sum_by(cell, sums, self.n_surveys * width).reshape(-1, width)[:, 1:]
 
 
-class Table(ABC, Generic[Part]):
+class TableTally(ABC, Generic[Part]):
     """Classes are counted side by side on threads, so only `__init__` may set anything."""
 
     def __init__(self, survey: FittedSurvey, layout: Layout) -> None:

@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 
 from burstcal.results.estimate.intervals import share_interval
-from burstcal.results.estimate.tally import Counts, Found, Subject, Table, frame_of, with_ends
+from burstcal.results.estimate.tally import Counts, Found, Subject, TableTally, frame_of, with_ends
 
 THRESHOLDS = (0.5, 0.8)
 _ROUNDING = 1e-6  # of a stored score
 Rows = list[tuple[Any, ...]]
 
 
-class Accuracy(Table[Rows]):
+class AccuracyTally(TableTally[Rows]):
     def count(self, found: Found) -> Counts:
         """For each threshold and for none: the true sequences, and all, that reach it."""
         records, chances, width = found.records, found.chances, len(THRESHOLDS) + 1

@@ -16,7 +16,7 @@ from burstcal.results.estimate.groupings import MONTH
 from burstcal.results.estimate.intervals import resampled_interval
 from burstcal.results.estimate.layout import Layout
 from burstcal.results.estimate.sun import sun_hours
-from burstcal.results.estimate.tally import Counts, Found, Subject, Table, frame_of
+from burstcal.results.estimate.tally import Counts, Found, Subject, TableTally, frame_of
 from burstcal.results.fitted import FittedSurvey
 from burstcal.stats.arrays import Flags, Floats, Integers
 
@@ -33,7 +33,7 @@ class ClassActivity:
     curves: tuple[Curves, Curves] | None  # by the clock: as drawn, and resampled
 
 
-class Activity(Table[ClassActivity]):
+class ActivityTally(TableTally[ClassActivity]):
     def __init__(self, survey: FittedSurvey, layout: Layout) -> None:
         """Each of `_cells` sorts the sequences into the bins of some curves. 0 is none."""
         super().__init__(survey, layout)

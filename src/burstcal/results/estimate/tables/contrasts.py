@@ -13,7 +13,7 @@ from burstcal.posterior.plausible import SURVEYS
 from burstcal.results.estimate.groupings import Grouping
 from burstcal.results.estimate.layout import Layout
 from burstcal.results.estimate.ratios import FEWEST_SITES, WIDEST, rate_ratio
-from burstcal.results.estimate.tally import Counts, Found, Subject, Table, frame_of
+from burstcal.results.estimate.tally import Counts, Found, Subject, TableTally, frame_of
 from burstcal.results.fitted import FittedSurvey
 from burstcal.stats.arrays import Floats, Integers, sum_by
 
@@ -46,7 +46,7 @@ class Comparison:
         return sums.reshape(-1, *self.days.shape)
 
 
-class Contrasts(Table[Rows]):
+class ContrastsTally(TableTally[Rows]):
     def __init__(self, survey: FittedSurvey, layout: Layout) -> None:
         super().__init__(survey, layout)
         asked = [each for each in layout.groupings if each.contrasted]

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from burstcal.results.estimate.layout import Layout
-from burstcal.results.estimate.tally import Counts, Found, Subject, Table
+from burstcal.results.estimate.tally import Counts, Found, Subject, TableTally
 from burstcal.results.fitted import CONFIRMED, LIKELY, LIKELY_FROM, FittedSurvey, status
 from burstcal.stats.arrays import Floats, Integers, sum_by
 
@@ -22,7 +22,7 @@ class ClassAtSites:
     anywhere: float
 
 
-class Lists(Table[ClassAtSites]):
+class ListsTally(TableTally[ClassAtSites]):
     def __init__(self, survey: FittedSurvey, layout: Layout) -> None:
         super().__init__(survey, layout)
         self._sites = layout.sites["site"].cast(pl.Enum(survey.sites)).to_physical().to_numpy()

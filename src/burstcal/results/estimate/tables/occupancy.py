@@ -12,7 +12,7 @@ from burstcal.posterior.plausible import interval
 from burstcal.results.estimate.groupings import MONTH, Grouping
 from burstcal.results.estimate.layout import Layout
 from burstcal.results.estimate.single_season import Histories, pooled_fit
-from burstcal.results.estimate.tally import Counts, Found, Subject, Table, frame_of, with_ends
+from burstcal.results.estimate.tally import Counts, Found, Subject, TableTally, frame_of, with_ends
 from burstcal.results.fitted import FittedSurvey
 from burstcal.stats.arrays import Integers, run_starts
 from burstcal.survey.occasions import Occasions
@@ -31,7 +31,7 @@ class Season:
     occasions: Integers  # by site
 
 
-class Occupancy(Table[Rows]):
+class OccupancyTally(TableTally[Rows]):
     def __init__(self, survey: FittedSurvey, layout: Layout) -> None:
         super().__init__(survey, layout)
         asked = [each for each in layout.groupings if each.contrasted and each.by != MONTH]

@@ -9,7 +9,7 @@ import polars as pl
 from burstcal.results.estimate.animals import group_models, individuals_in
 from burstcal.results.estimate.intervals import share_interval
 from burstcal.results.estimate.layout import Layout
-from burstcal.results.estimate.tally import Counts, Found, Subject, Table, frame_of, with_ends
+from burstcal.results.estimate.tally import Counts, Found, Subject, TableTally, frame_of, with_ends
 from burstcal.results.fitted import FittedSurvey
 from burstcal.stats.arrays import Floats, Integers
 
@@ -21,7 +21,7 @@ class ClassRates:
     counted: int
 
 
-class Rates(Table[ClassRates]):
+class RatesTally(TableTally[ClassRates]):
     def __init__(self, survey: FittedSurvey, layout: Layout) -> None:
         super().__init__(survey, layout)
         self._models = group_models(survey)

@@ -8,7 +8,7 @@ import polars as pl
 
 from burstcal.posterior.plausible import Records, interval
 from burstcal.results.estimate.layout import Layout
-from burstcal.results.estimate.tally import Counts, Found, Subject, Sums, Table, within
+from burstcal.results.estimate.tally import Counts, Found, Subject, Sums, TableTally, within
 from burstcal.results.fitted import Basis, FittedSurvey
 from burstcal.stats.arrays import Flags, Floats, Integers, run_starts
 
@@ -23,7 +23,7 @@ class Whereabouts:
     drawn: Flags  # for each survey
 
 
-class Richness(Table[Whereabouts | None]):
+class RichnessTally(TableTally[Whereabouts | None]):
     def __init__(self, survey: FittedSurvey, layout: Layout) -> None:
         super().__init__(survey, layout)
         spent = _effort_before(layout)
