@@ -204,7 +204,7 @@ def replay(name, options, campaigns):
         ]
         draws = [comparisons(each, truth, scored) for each in found]
         errors = np.mean([list_errors(each, truth, scored) for each in found])
-        expected = np.mean([each.summary["expected_list_errors"] for each in found])
+        expected = np.mean([each.summary["expected_list_errors"] or np.nan for each in found])
         title = (
             f"{name}, {size} {way}. List errors: {errors:.0f}, where {expected:.0f} were expected; "
             f"the cut has {list_errors(cut, truth, scored)}."

@@ -44,6 +44,7 @@ class GroupModel:
         """The largest count in each of some events, which have so many uncounted `bursts`."""
         size = (int(survey.max(initial=0)) + 1, int(site.max(initial=0)) + 1)
         level, slope = random.multivariate_normal(self.mean, self.covariance, size[0]).T
+        level -= self.covariance[0, 0] / 2  # the mode of a log rate is the log of its mean
         growth = random.normal(_GROWTH, _GROWTH_SD, size[0])
         at_sites = random.normal(level[:, None] - _SITE_SD**2 / 2, _SITE_SD, size)
         rate = (np.exp(at_sites) / self.clump)[survey, site]

@@ -1,4 +1,4 @@
-"""One module for each of the ecologist's tables. To add one, write a `TableTally` and list it here."""
+"""One module for each of the ecologist's tables. Each has a `TableTally`, listed here."""
 
 from typing import Any
 

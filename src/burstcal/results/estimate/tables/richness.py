@@ -1,18 +1,22 @@
 """richness.csv and accumulation.csv: how many species, where, and after how much effort."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from burstcal.posterior.plausible import Records, interval
+from burstcal.posterior.plausible import SURVEYS, Records, interval, stream_of
 from burstcal.results.estimate.layout import Layout
 from burstcal.results.estimate.tally import Counts, Found, Subject, Sums, TableTally, within
 from burstcal.results.fitted import Basis, FittedSurvey
 from burstcal.stats.arrays import Flags, Floats, Integers, run_starts
 
 _STEPS = 50  # of the accumulation curve
+# A classifier's list lacks about this share of a community's species. One that no answer has
+# turned up is rare, with about this many sequences.
+_UNLISTED, _RARE = 0.04, 8
+_MOST_SCATTERED = 1000  # sequences of one species, which is then in every large group
 
 
 @dataclass(frozen=True)
@@ -50,10 +54,11 @@ class RichnessTally(TableTally[Whereabouts | None]):
         groups = self.layout.groups.select("by", "group")
         nothing = np.zeros((1, len(groups) + len(self._days)), dtype=np.int32)
         confirmed = sum((part.confirmed for _, part in species), nothing)[0]
-        figures = interval(sum((part.drawn for _, part in species), nothing)).round()
-        # A species for which nothing is drawn may be wherever nobody has seen it.
-        unsure = (name for name in animals if not self.survey.basis(name).is_drawn)
-        figures[2] += sum(~animals[name].confirmed for name in unsure if name not in apart)
+        drawn = sum((part.drawn for _, part in species), nothing)
+        figures = interval(drawn).round()
+        counted = [subject for subject, part in parts if part and subject.name not in apart]
+        beyond = sum(self._beyond_the_model(counted, animals, figures[0, 0]), nothing)
+        figures[2] = np.maximum(figures[2], interval(drawn + beyond)[2].round())
         figures[:] = figures.clip(confirmed)
         bases = {basis for basis, _ in species}
         if Basis.UNCHECKED in bases:
@@ -68,6 +73,35 @@ class RichnessTally(TableTally[Whereabouts | None]):
             "richness": groups.with_columns(seen, *table.head(len(groups))),
             "accumulation": curve,
         }
+
+    def _beyond_the_model(
+        self, species: Sequence[Subject], animals: dict[str, Whereabouts], expected: float
+    ) -> Iterator[Flags]:
+        """Where else each species may be that the model cannot draw. They raise the upper end."""
+        rows, sequences = np.flatnonzero(self.layout.sequences.open), self.layout.sequences
+        if not len(rows):
+            return
+        random = stream_of("", "richness", self.layout.asked.seed)
+
+        def scattered(sizes: Integers) -> Flags:
+            survey = np.repeat(np.arange(SURVEYS), sizes.clip(0, _MOST_SCATTERED))
+            records = Records(survey, random.choice(rows, len(survey)), SURVEYS)
+            records = within(records, self.layout.inside)
+            return self._places(records, Sums.of(records, self.layout))
+
+        unanswered = len(rows) / max(1, len(sequences) - len(rows))  # for each that is answered
+        seen = {s.name: s.chances.confirmed.sum() for s in species if not s.basis.is_drawn}
+        for name, count in seen.items():
+            sizes = random.poisson(random.gamma(count + 0.5, unanswered, SURVEYS))
+            yield scattered(sizes) & ~animals[name].confirmed
+        # Those that were seen once stand for about as many that were never seen.
+        once = sum(count == 1 for count in seen.values())
+        unknown = random.poisson(
+            random.gamma(1 + once, 1, SURVEYS) * (once + _UNLISTED * expected) / (1 + once)
+        )
+        unknown = random.binomial(unknown, len(rows) / len(sequences))
+        for number in range(unknown.max()):
+            yield scattered((unknown > number) * random.geometric(1 / _RARE, SURVEYS))
 
     def _places(self, records: Records, sums: Sums) -> Flags:
         first: Integers = np.full(records.n_surveys, _STEPS)
