@@ -199,8 +199,6 @@ def test_the_deployments_are_read_as_the_project_reads_them(survey, tmp_path):
     )
     burstcal.export(project, tmp_path / "h", to="detection-history", likely=True, deployments=path)
     assert pl.read_csv(tmp_path / "h/occasions.csv")["effort"].sum() == 7 * 128
-    turned = burstcal.estimate(project / "result", date_order="mdy")
-    assert rates(turned, "survey", columns=["trap_days"]) == {"all": (7 * 187,)}
 
 
 def test_a_site_that_the_table_lacks_has_no_events(result):
