@@ -11,7 +11,7 @@ from burstcal.errors import InputError
 from burstcal.exports import idle_options, write_export
 from burstcal.exports.deployments_template import write_template
 from burstcal.exports.options import ExportFormat, Exporting
-from burstcal.exports.request import Request
+from burstcal.exports.request import ExportRequest
 from burstcal.notices import Notice, announce
 from burstcal.options import PathLike, checks_options
 from burstcal.project.answer_table import write_answers
@@ -71,6 +71,6 @@ def export(
         notices += summary.doubts
         with reading_tables(given.name):
             advice = write_export(
-                Request(given.record, to, path, exporting, given.own_files, notices)
+                ExportRequest(given.record, to, path, exporting, given.own_files, notices)
             )
     return ExportResult(path, advice, announce(notices), tuple(dict.fromkeys(notices)), then)

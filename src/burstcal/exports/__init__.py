@@ -15,13 +15,13 @@ from burstcal.exports import (
     timelapse,
 )
 from burstcal.exports.options import ExportFormat, Exporting
-from burstcal.exports.request import Request
+from burstcal.exports.request import ExportRequest
 from burstcal.notices import Notice
 
 
 @dataclass(frozen=True)
 class Format:
-    write: Callable[[Request], str] | None  # returns what to do with it; None needs no result
+    write: Callable[[ExportRequest], str] | None  # returns what to do with it; None needs no result
     suffix: str  # of its one file; empty for a folder
     options: frozenset[str] = frozenset()  # those that take effect
 
@@ -68,7 +68,7 @@ def idle_options(to: ExportFormat, options: Exporting) -> Iterator[Notice]:
         yield Notice("idle-option", text, cure=cure)
 
 
-def write_export(request: Request) -> str:
+def write_export(request: ExportRequest) -> str:
     """By year, a format that is a folder gets one for each year."""
     form = FORMATS[request.format]
     assert form.write is not None

@@ -5,7 +5,7 @@ import polars as pl
 from burstcal.errors import Cure, InputError, counted, listed
 from burstcal.exports import records
 from burstcal.exports.privacy import Privacy, privacy_of
-from burstcal.exports.request import Request
+from burstcal.exports.request import ExportRequest
 from burstcal.notices import Notice
 from burstcal.options import INDEPENDENCE_MINUTES
 from burstcal.results.estimate.animals import counts_of
@@ -19,7 +19,7 @@ _SURVEYS_FOR_A_FIGURE = 20
 _NOTICEABLE = 0.02
 
 
-def write(request: Request) -> str:
+def write(request: ExportRequest) -> str:
     asked, minutes = request.options, request.options.independence_minutes
     require_independence(minutes)
     sequences, privacy = request.triggered(), privacy_of(request)
@@ -51,7 +51,7 @@ def _events(pairs: pl.DataFrame, sequences: pl.DataFrame, minutes: float) -> pl.
     return rows.filter("kept")
 
 
-def _record_table(request: Request, rows: pl.DataFrame, privacy: Privacy) -> pl.DataFrame:
+def _record_table(request: ExportRequest, rows: pl.DataFrame, privacy: Privacy) -> pl.DataFrame:
     """An animal beside a person keeps its record, so that rates hold, but names no picture."""
     first = request.files(rows.filter(~privacy.covers())).unique("sequence", keep="first")
     start = pl.col("start")
@@ -78,7 +78,7 @@ def _record_table(request: Request, rows: pl.DataFrame, privacy: Privacy) -> pl.
     )
 
 
-def _advice(request: Request, rows: pl.DataFrame, privacy: Privacy) -> list[str]:
+def _advice(request: ExportRequest, rows: pl.DataFrame, privacy: Privacy) -> list[str]:
     asked = request.options
     size = counted(len(rows), "accepted record" if asked.accepted else "likely record")
     if asked.surveys:
@@ -111,7 +111,7 @@ def _require_room(each: float, surveys: int) -> None:
 
 
 def _undercount(
-    request: Request, shown: list[str], sequences: pl.DataFrame, rows: pl.DataFrame
+    request: ExportRequest, shown: list[str], sequences: pl.DataFrame, rows: pl.DataFrame
 ) -> list[Notice]:
     """The figure is of the classes for which the model may be believed."""
     names = [name for name in shown if request.fitted.basis(name).is_drawn]

@@ -5,13 +5,13 @@ from pathlib import Path
 import polars as pl
 
 from burstcal.errors import InputError
-from burstcal.exports.request import Request
+from burstcal.exports.request import ExportRequest
 from burstcal.stored.guard import require_replaceable
 from burstcal.tabular.csv_output import write_csv
 from burstcal.tabular.publishing import publish_file
 
 
-def write(request: Request) -> str:
+def write(request: ExportRequest) -> str:
     return write_template(request.record.tables["sequences"], request.output)
 
 

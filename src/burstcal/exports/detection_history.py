@@ -8,7 +8,7 @@ import polars as pl
 from burstcal.errors import Cure, InputError, counted, listed
 from burstcal.exports import records
 from burstcal.exports.privacy import privacy_of
-from burstcal.exports.request import Request, file_stems
+from burstcal.exports.request import ExportRequest, file_stems
 from burstcal.notices import Notice
 from burstcal.stored.sheet import About, publish_sheet, queue_rows, refuse_existing_sheet
 from burstcal.survey.names import CANNOT_TELL
@@ -64,7 +64,7 @@ class _Grid:
         return wide.rename({str(number): f"o{number}" for number in numbers})
 
 
-def write(request: Request) -> str:
+def write(request: ExportRequest) -> str:
     grid, privacy = _grid(request), privacy_of(request)
     histories = _accepted if request.options.accepted else _completed
     tables, advice = histories(request, grid, privacy.shown)
@@ -89,7 +89,9 @@ def write(request: Request) -> str:
     return " ".join([size, *hidden, advice])
 
 
-def _completed(request: Request, grid: _Grid, names: list[str]) -> tuple[dict[str, _Files], str]:
+def _completed(
+    request: ExportRequest, grid: _Grid, names: list[str]
+) -> tuple[dict[str, _Files], str]:
     """Every surveyed cell is 0 or 1, unless a sequence failed there and no other has the class."""
     count, names = request.options.surveys, records.usable(request, names)
     cells = grid.effort.join(grid.unread, _CELL, how="left")
@@ -121,7 +123,9 @@ def _completed(request: Request, grid: _Grid, names: list[str]) -> tuple[dict[st
     )
 
 
-def _accepted(request: Request, grid: _Grid, names: list[str]) -> tuple[dict[str, _Files], str]:
+def _accepted(
+    request: ExportRequest, grid: _Grid, names: list[str]
+) -> tuple[dict[str, _Files], str]:
     pairs = _decided(request, grid, names)
     histories = {name: grid.cells(pairs.filter(pl.col("class") == name)) for name in names}
     refusals = {
@@ -165,7 +169,7 @@ def _accepted(request: Request, grid: _Grid, names: list[str]) -> tuple[dict[str
     )
 
 
-def write_queue(request: Request) -> str:
+def write_queue(request: ExportRequest) -> str:
     refuse_existing_sheet(request.output)
     grid, species = _grid(request), request.named(request.options.species)
     settled = _FOUND.any().over("class", *_CELL)
@@ -198,7 +202,7 @@ def write_queue(request: Request) -> str:
     )
 
 
-def _grid(request: Request) -> _Grid:
+def _grid(request: ExportRequest) -> _Grid:
     sequences, options, effort = request.triggered(), request.options, request.fieldwork.effort
     if effort.source is None:
         text = (
@@ -225,14 +229,14 @@ def _grid(request: Request) -> _Grid:
     return _Grid(occasions, occasions.effort(), placed, cells, unread["sequence"])
 
 
-def _decided(request: Request, grid: _Grid, names: list[str]) -> pl.DataFrame:
+def _decided(request: ExportRequest, grid: _Grid, names: list[str]) -> pl.DataFrame:
     """The pairs with their decision and cell, and whether a person could still settle them."""
     pairs = request.record.tables["probabilities"].filter(pl.col("class").is_in(names)).collect()
     readable = ~pl.col("sequence").is_in(grid.unreadable.implode())
     return pairs.join(grid.placed, "sequence").with_columns(readable=readable)
 
 
-def _refusal(request: Request, name: str, cells: pl.DataFrame) -> str | None:
+def _refusal(request: ExportRequest, name: str, cells: pl.DataFrame) -> str | None:
     summary = request.record.summary
     row = next((row for row in summary.tables.decisions if row.name == name), None)
     if row is None:

@@ -10,7 +10,7 @@ import polars as pl
 from burstcal.errors import Cure, InputError, counted
 from burstcal.exports import records
 from burstcal.exports.privacy import handed_on, privacy_of
-from burstcal.exports.request import Request, file_stems
+from burstcal.exports.request import ExportRequest, file_stems
 from burstcal.notices import Notice
 from burstcal.progress import track
 from burstcal.reading.image_folder import find_files
@@ -20,7 +20,7 @@ INDEX = "pictures.csv"
 _NAME_THE_FOLDER = Cure("Name the folder of the pictures", option="images")
 
 
-def write(request: Request) -> str:
+def write(request: ExportRequest) -> str:
     images = _images_folder(request)
     privacy, sequences = privacy_of(request), request.sequences()
     pairs = records.taken(request, privacy.shown).join(sequences, "sequence", how="semi")
@@ -45,7 +45,7 @@ def write(request: Request) -> str:
     return "\n".join([*lines, *handed_on(request, privacy, sequences)])
 
 
-def _images_folder(request: Request) -> Path:
+def _images_folder(request: ExportRequest) -> Path:
     output, images = request.output.resolve(), request.options.images
     if images is None:
         raise InputError("It is not known where the pictures are.", _NAME_THE_FOLDER)
@@ -62,7 +62,7 @@ def _images_folder(request: Request) -> Path:
     return Path(images)
 
 
-def _found(request: Request, files: pl.DataFrame, images: Path) -> pl.DataFrame:
+def _found(request: ExportRequest, files: pl.DataFrame, images: Path) -> pl.DataFrame:
     if not len(files):
         raise InputError("There is no record to export yet.", Cure("Label more", command="sample"))
     files = files.with_columns(original=find_files(files["file"], images))

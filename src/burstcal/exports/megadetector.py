@@ -11,7 +11,7 @@ import polars as pl
 from burstcal.errors import Cure, InputError, counted
 from burstcal.exports.privacy import privacy_of
 from burstcal.exports.records import pairs_of
-from burstcal.exports.request import Request
+from burstcal.exports.request import ExportRequest
 from burstcal.notices import Notice
 from burstcal.reading.outline import outline
 from burstcal.reading.pieces import in_pieces
@@ -63,7 +63,7 @@ class _Classes:
         return box | {"classifications": self.on_box(sequence, category)}
 
 
-def write(request: Request) -> str:
+def write(request: ExportRequest) -> str:
     privacy, sequences = privacy_of(request, people=False), request.sequences()
     files = request.distinct_files(sequences.filter(~privacy.covers()))
     classes, complete, rateless = _classes(request, privacy.shown), True, 0
@@ -107,7 +107,7 @@ def _category(name: str, taxa: Taxa) -> str:
     return _CATEGORIES.get(taxa.of(name).kind, _CATEGORIES[ANIMAL])
 
 
-def _classes(request: Request, names: list[str]) -> _Classes:
+def _classes(request: ExportRequest, names: list[str]) -> _Classes:
     pairs = pl.concat(pairs_of(request, name) for name in names).filter(pl.col("probability") > 0)
     top = (
         pairs.sort("probability", "class", descending=True)
@@ -124,7 +124,7 @@ def _classes(request: Request, names: list[str]) -> _Classes:
     )
 
 
-def _entries(request: Request, files: pl.DataFrame, classes: _Classes) -> Iterator[Entry]:
+def _entries(request: ExportRequest, files: pl.DataFrame, classes: _Classes) -> Iterator[Entry]:
     left = files.select("file", "path", "sequence").rows_by_key("file", unique=True)
     p_not_empty = dict(request.table("sequences").select("sequence", "p_not_empty").iter_rows())
     # The files of a sequence with a record wait here until one of them has a box that shows it.
@@ -158,7 +158,7 @@ def _entries(request: Request, files: pl.DataFrame, classes: _Classes) -> Iterat
 
 
 def _with_boxes(
-    request: Request, left: dict[str, Any], classes: _Classes
+    request: ExportRequest, left: dict[str, Any], classes: _Classes
 ) -> Iterator[tuple[str, Entry]]:
     """Each sequence and entry that the scores' own files have. They are taken out of `left`."""
     class_map = request.record.model.class_map

@@ -1,9 +1,9 @@
 """The result's tables as Parquet files."""
 
-from burstcal.exports.request import Request
+from burstcal.exports.request import ExportRequest
 
 
-def write(request: Request) -> str:
+def write(request: ExportRequest) -> str:
     with request.to_folder() as staged:
         for name, table in request.record.tables.items():
             with (staged / f"{name}.parquet").open("wb") as file:

@@ -6,7 +6,7 @@ import polars as pl
 
 from burstcal.errors import Cure, InputError, counted, listed
 from burstcal.exports.records import pairs_of
-from burstcal.exports.request import Request
+from burstcal.exports.request import ExportRequest
 from burstcal.notices import Notice
 from burstcal.results.fitted import Basis
 from burstcal.survey.names import CANNOT_TELL
@@ -34,7 +34,7 @@ class Privacy:
         return [text] if self.hidden else []
 
 
-def privacy_of(request: Request, *, people: bool = True) -> Privacy:
+def privacy_of(request: ExportRequest, *, people: bool = True) -> Privacy:
     """Without `people`, as for the user's own working files, only what the user hides."""
     asked = request.options
     wanted, hidden = request.named(asked.species), request.named(asked.hide)
@@ -49,7 +49,7 @@ def privacy_of(request: Request, *, people: bool = True) -> Privacy:
     return Privacy(shown, hidden, _may_hold(request, hidden))
 
 
-def handed_on(request: Request, privacy: Privacy, among: pl.DataFrame) -> list[str]:
+def handed_on(request: ExportRequest, privacy: Privacy, among: pl.DataFrame) -> list[str]:
     """What to say of people and hidden species in an export that others will get."""
     lines = privacy.left_out(among)
     if not request.options.keep_people and not _people(request):
@@ -59,11 +59,11 @@ def handed_on(request: Request, privacy: Privacy, among: pl.DataFrame) -> list[s
     return [" ".join(lines)] if lines else []
 
 
-def _people(request: Request) -> list[str]:
+def _people(request: ExportRequest) -> list[str]:
     return [name for name in request.classes if request.fieldwork.taxa.of(name).kind == "person"]
 
 
-def _may_hold(request: Request, names: list[str]) -> pl.Series:
+def _may_hold(request: ExportRequest, names: list[str]) -> pl.Series:
     if not names:
         return pl.Series("sequence", [], pl.String)
     labels = request.table("labels_used")

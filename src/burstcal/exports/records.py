@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from burstcal.errors import Cure, InputError, listed
-from burstcal.exports.request import Request
+from burstcal.exports.request import ExportRequest
 from burstcal.notices import Notice
 from burstcal.results.fitted import LIKELY_FROM, Basis
 
@@ -16,7 +16,7 @@ _WHY_NOT = {
 }
 
 
-def pairs_of(request: Request, name: str) -> pl.DataFrame:
+def pairs_of(request: ExportRequest, name: str) -> pl.DataFrame:
     """`sequence`, `class`, `probability`, `score`, `confirmed`, and `named` by a person."""
     chances = request.fitted.of(name)
     return pl.DataFrame(
@@ -31,7 +31,7 @@ def pairs_of(request: Request, name: str) -> pl.DataFrame:
     ).with_columns(pl.lit(name).alias("class"))
 
 
-def taken(request: Request, names: Sequence[str]) -> pl.DataFrame:
+def taken(request: ExportRequest, names: Sequence[str]) -> pl.DataFrame:
     """The rows of `pairs_of` that are records. Where the model cannot be believed, the sure."""
     believed = []
     if not request.options.accepted:
@@ -46,14 +46,14 @@ def taken(request: Request, names: Sequence[str]) -> pl.DataFrame:
     )
 
 
-def usable(request: Request, names: Sequence[str]) -> list[str]:
+def usable(request: ExportRequest, names: Sequence[str]) -> list[str]:
     """Those of which a missing record means something. The others are named in a warning."""
     if not (believed := _believed(request, names, "Left out {}.")):
         raise InputError(request.warnings[-1].text)
     return believed
 
 
-def drawn(request: Request, names: Sequence[str], count: int) -> pl.DataFrame:
+def drawn(request: ExportRequest, names: Sequence[str], count: int) -> pl.DataFrame:
     """`survey` (from 1), `sequence` and `class`."""
     fitted, parts = request.fitted, []
     for name in names:
@@ -66,7 +66,7 @@ def drawn(request: Request, names: Sequence[str], count: int) -> pl.DataFrame:
     return pl.concat(parts)
 
 
-def _believed(request: Request, names: Sequence[str], consequence: str) -> list[str]:
+def _believed(request: ExportRequest, names: Sequence[str], consequence: str) -> list[str]:
     bases = {name: request.fitted.basis(name) for name in names}
     if Basis.UNCHECKED in bases.values():
         text = "No random answers for these images checked the model, so its errors may be larger."

@@ -31,7 +31,7 @@ _WINDOWS_DEVICE = re.compile(r"(?i)con|prn|aux|nul|(com|lpt)\d")
 
 
 @dataclass(frozen=True)
-class Request:
+class ExportRequest:
     record: Record
     format: ExportFormat
     output: Path

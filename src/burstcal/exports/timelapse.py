@@ -6,7 +6,7 @@ import polars as pl
 
 from burstcal.errors import Cure, InputError
 from burstcal.exports.privacy import privacy_of
-from burstcal.exports.request import Request
+from burstcal.exports.request import ExportRequest
 from burstcal.notices import Notice
 from burstcal.survey.names import SEPARATOR
 from burstcal.tabular.csv_output import write_csv
@@ -14,7 +14,7 @@ from burstcal.tabular.source import Source
 from burstcal.tabular.tables import has_columns
 
 
-def write(request: Request) -> str:
+def write(request: ExportRequest) -> str:
     _refuse_users_file(request.output)
     privacy, sequences = privacy_of(request, people=False), request.sequences()
     files = request.distinct_files(sequences.filter(~privacy.covers()))

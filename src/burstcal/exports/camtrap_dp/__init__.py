@@ -10,13 +10,13 @@ from burstcal.exports.camtrap_dp.descriptor import descriptor_of
 from burstcal.exports.camtrap_dp.observations import observations_of
 from burstcal.exports.camtrap_dp.standard import COLUMNS, stamp
 from burstcal.exports.privacy import handed_on, privacy_of
-from burstcal.exports.request import GIVE_TIMES, Request
+from burstcal.exports.request import GIVE_TIMES, ExportRequest
 from burstcal.reading.data_package import DESCRIPTOR
 from burstcal.tabular.csv_output import write_csv
 from burstcal.tabular.documents import write_json
 
 
-def write(request: Request) -> str:
+def write(request: ExportRequest) -> str:
     spans, sequences, privacy = spans_of(request), request.surveyed(), privacy_of(request)
     seen = observations_of(request, sequences.filter(~privacy.covers()), privacy)
     events = sequences.join(seen, "sequence", how="semi", maintain_order="left")
@@ -53,7 +53,7 @@ def write(request: Request) -> str:
     return "\n".join([size, *handed_on(request, privacy, sequences), *of_effort])
 
 
-def _files(request: Request, events: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
+def _files(request: ExportRequest, events: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
     """Each file with its event's times, and the `id` of its own camera's span."""
     files = request.files(events)
     if len(untimed := files.filter(pl.col("timestamp").is_null())):

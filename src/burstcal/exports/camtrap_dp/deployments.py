@@ -7,7 +7,7 @@ import polars as pl
 
 from burstcal.errors import Cure, InputError, listed
 from burstcal.exports.camtrap_dp.standard import COLUMNS, FEATURE_TYPES, NUMBERS, stamp
-from burstcal.exports.request import Request
+from burstcal.exports.request import ExportRequest
 from burstcal.notices import Notice
 from burstcal.tabular.cells import header_key
 
@@ -16,7 +16,7 @@ _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0"
 _START, _END = pl.col("start"), pl.col("end")
 
 
-def spans_of(request: Request) -> pl.DataFrame:
+def spans_of(request: ExportRequest) -> pl.DataFrame:
     """The effort's running periods, each with an `id`, its offsets, place and `position`."""
     effort = request.fieldwork.effort
     if effort.source is None:
@@ -65,7 +65,7 @@ def in_spans(files: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
 
 
 def deployments_of(
-    request: Request, spans: pl.DataFrame, files: pl.DataFrame
+    request: ExportRequest, spans: pl.DataFrame, files: pl.DataFrame
 ) -> tuple[pl.DataFrame, list[str]]:
     """The table, and what to say where its effort is not the survey's."""
     # A bare date counts from noon, but other tools drop an event outside its deployment.
@@ -109,7 +109,7 @@ def _days(periods: pl.DataFrame) -> float:
     return float(periods.select((_END - _START).dt.total_seconds().sum()).item() or 0) / 86_400
 
 
-def _their_columns(request: Request) -> pl.DataFrame:
+def _their_columns(request: ExportRequest) -> pl.DataFrame:
     """The standard's columns from the user's table, less the values that it does not allow."""
     effort, columns, spoilt = request.fieldwork.effort, [], []
     for name in COLUMNS["deployments"].split():

@@ -9,7 +9,7 @@ import polars as pl
 from burstcal.errors import Cure, InputError
 from burstcal.exports.camtrap_dp.standard import ADDRESS, COLUMNS
 from burstcal.exports.options import Exporting, SamplingDesign
-from burstcal.exports.request import Request
+from burstcal.exports.request import ExportRequest
 from burstcal.notices import Notice
 from burstcal.tabular.csv_output import TIME_LAYOUT
 
@@ -17,7 +17,7 @@ from burstcal.tabular.csv_output import TIME_LAYOUT
 _ANIMALS = {"scientificName": "Animalia", "taxonRank": "kingdom"}
 
 
-def descriptor_of(request: Request, tables: dict[str, pl.DataFrame]) -> dict[str, Any]:
+def descriptor_of(request: ExportRequest, tables: dict[str, pl.DataFrame]) -> dict[str, Any]:
     theirs, options = request.fieldwork.effort.package, request.options
     people = [{"title": name, "role": "contributor"} for name in options.contributor]
     people = people or theirs.get("contributors") or [{"title": "burstcal", "role": "contributor"}]
@@ -50,7 +50,7 @@ def descriptor_of(request: Request, tables: dict[str, pl.DataFrame]) -> dict[str
     }
 
 
-def their_taxa(request: Request) -> list[dict[str, Any]]:
+def their_taxa(request: ExportRequest) -> list[dict[str, Any]]:
     taxa = request.fieldwork.effort.package.get("taxonomic")
     return [
         taxon
@@ -61,7 +61,7 @@ def their_taxa(request: Request) -> list[dict[str, Any]]:
     ]
 
 
-def _licenses(request: Request, theirs: object) -> dict[str, Any]:
+def _licenses(request: ExportRequest, theirs: object) -> dict[str, Any]:
     """The standard wants one for the data and one for the media, or none at all."""
     given = {"data": request.options.license, "media": request.options.media_license}
     chosen = {

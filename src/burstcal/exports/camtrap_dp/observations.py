@@ -6,7 +6,7 @@ from burstcal.errors import Cure, listed
 from burstcal.exports import records
 from burstcal.exports.camtrap_dp.descriptor import their_taxa
 from burstcal.exports.privacy import Privacy
-from burstcal.exports.request import Request
+from burstcal.exports.request import ExportRequest
 from burstcal.notices import Notice
 from burstcal.reading.side_tables import read_scientific_names
 from burstcal.results.estimate.animals import counts_of
@@ -17,7 +17,9 @@ _TYPES = {"person": "human", "vehicle": "vehicle"}
 _NAME = pl.col("class")
 
 
-def observations_of(request: Request, sequences: pl.DataFrame, privacy: Privacy) -> pl.DataFrame:
+def observations_of(
+    request: ExportRequest, sequences: pl.DataFrame, privacy: Privacy
+) -> pl.DataFrame:
     """By `sequence`, the standard's columns that say what was seen."""
     rows = _records(request, sequences, privacy.shown)
     if not request.options.species:
@@ -33,7 +35,7 @@ def observations_of(request: Request, sequences: pl.DataFrame, privacy: Privacy)
     )
 
 
-def _records(request: Request, sequences: pl.DataFrame, shown: list[str]) -> pl.DataFrame:
+def _records(request: ExportRequest, sequences: pl.DataFrame, shown: list[str]) -> pl.DataFrame:
     found = records.taken(request, shown).join(sequences, "sequence", how="semi")
     found = found.join(counts_of(request.fitted), ["sequence", "class"], how="left")
     names, taxa = found["class"].unique().sort().to_list(), request.fieldwork.taxa
@@ -58,7 +60,9 @@ def _records(request: Request, sequences: pl.DataFrame, shown: list[str]) -> pl.
     )
 
 
-def _without_a_class(request: Request, sequences: pl.DataFrame, privacy: Privacy) -> pl.DataFrame:
+def _without_a_class(
+    request: ExportRequest, sequences: pl.DataFrame, privacy: Privacy
+) -> pl.DataFrame:
     """A person's `empty`, `cannot tell` or vague answer; else blank where that is likely."""
     answers = request.table("labels_used").filter("present")
     answers = answers.sort(_NAME == CANNOT_TELL, _NAME).unique("sequence", keep="first")
@@ -90,7 +94,7 @@ def _without_a_class(request: Request, sequences: pl.DataFrame, privacy: Privacy
     )
 
 
-def _scientific_names(request: Request, animals: list[str]) -> dict[str, str]:
+def _scientific_names(request: ExportRequest, animals: list[str]) -> dict[str, str]:
     """Where nothing vouches for one, the class stands."""
     known = {
         name_key(str(name)): taxon["scientificName"]
@@ -98,14 +102,19 @@ def _scientific_names(request: Request, animals: list[str]) -> dict[str, str]:
         for name in (*dict(taxon.get("vernacularNames") or {}).values(), taxon["scientificName"])
     }
     taxa = request.fieldwork.taxa
-    known |= {name_key(n): latin for n in animals if (latin := taxa.of(n).scientific_name)}
+    latin = {name: taxa.of(name).scientific_name or name for name in animals}
+    known |= {
+        name_key(name): latin[name]
+        for name in animals
+        if taxa.of(name).scientific_name and taxa.of(name).vouched
+    }
     if (given := request.options.scientific_names) is not None:
         source = Source(given, name="the scientific names", encoding=request.options.encoding)
         known |= read_scientific_names(source)
     if unsure := [name for name in animals if name_key(name) not in known]:
-        text = f"These classes stand as their own scientificName: {listed(unsure)}."
+        text = f"No taxonomy vouches for these, which stand as their own scientificName: {listed(unsure)}."
         cure = Cure(
             "To publish, give a table of `class` and `scientificName`", option="scientific_names"
         )
         request.warnings.append(Notice("common-names", text, cure=cure))
-    return {name: known.get(name_key(name), name) for name in animals}
+    return {name: known.get(name_key(name), latin[name]) for name in animals}

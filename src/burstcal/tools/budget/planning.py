@@ -80,7 +80,7 @@ def plan_labels(
 
 def _from_model(
     bursts: Row, precision: float, confidence: float, seed: int
-) -> tuple[planning.Basis, list[Row], Row]:
+) -> tuple[planning.PlanningRows, list[Row], Row]:
     length = bursts.get("length", Generator.length)
     if not 1 <= length <= 100:
         raise InputError(
@@ -99,7 +99,7 @@ def _from_model(
 
 def _from_pilot(
     record: Record, species: Sequence[str], precision: float, confidence: float
-) -> tuple[planning.Basis, list[Row], Pilot]:
+) -> tuple[planning.PlanningRows, list[Row], Pilot]:
     if "held_out" not in record.tables:
         raise InputError(
             "That result has no random sample of labels to plan from. Use one of `burstcal run`."
@@ -109,7 +109,7 @@ def _from_pilot(
         rows[name].cast(pl.Float64).to_numpy() for name in ("label", "probability", "weight")
     )
     sequence = rows["sequence"].rank("dense").cast(pl.Int64).to_numpy() - 1
-    basis = planning.Basis(ProbabilityRows(y, p, logit(p), w, sequence), count)
+    basis = planning.PlanningRows(ProbabilityRows(y, p, logit(p), w, sequence), count)
     keys = uniform_keys(rows["sequence"], f"thin {record.summary.asked.seed}")
     fair = equal_chances(w, keys) if len(w) else np.zeros(0, dtype=bool)
     names = [spelled_as(name, record.model.classes) for name in species]

@@ -23,7 +23,7 @@ _SIZES = (50, 100, 200, 300, 500, 1000, 2000, 3000, 5000, 10_000)
 
 
 @dataclass(frozen=True)
-class Basis:
+class PlanningRows:
     """Rows from which to plan, and the number of labelled sequences that gave them."""
 
     rows: ProbabilityRows
@@ -56,15 +56,15 @@ class Basis:
             resample = ProbabilityRows(
                 drawn.outcome, drawn.probability, drawn.logits, drawn.weights, clusters
             )
-            found.append(Basis(resample, self.n_sequences).slope_and_spread())
+            found.append(PlanningRows(resample, self.n_sequences).slope_and_spread())
         return found
 
 
-def simulated_basis(generator: Generator, seed: int) -> Basis:
+def simulated_basis(generator: Generator, seed: int) -> PlanningRows:
     """The mean logit of bursts, as it is before recalibration."""
     bursts = draw_bursts(generator, np.random.default_rng(seed))
     logits = bursts.logits.reshape(generator.sequences, -1).mean(axis=1)
-    return Basis(
+    return PlanningRows(
         ProbabilityRows.of_logits(bursts.truth[:, 0], logits, np.ones(len(logits))), len(logits)
     )
 
@@ -109,7 +109,7 @@ def recalibration(
 
 
 def riley(
-    basis: Basis, auc: float | None, prevalence: float | None, widths: Sequence[float]
+    basis: PlanningRows, auc: float | None, prevalence: float | None, widths: Sequence[float]
 ) -> pl.DataFrame:
     """Sequences to validate with. Several pairs of a sequence count as independent rows."""
     rows = basis.rows
