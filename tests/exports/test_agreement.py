@@ -53,7 +53,6 @@ def events_of_package(folder):
 
 
 @pytest.mark.parametrize("seed", range(6))
-@pytest.mark.xfail(reason="results do not keep this yet", strict=False)
 def test_exports_agree_with_estimate(seed, tmp_path):
     images, table = field_season(seed)
     period = [{}, {"from_": "2024"}, {"from_": "2023-12-10", "until": "2024-01-20"}][seed % 3]
@@ -110,7 +109,6 @@ def test_by_year_is_each_year_by_itself(tmp_path):
     assert set(pl.read_csv(tmp_path / "r.csv")["Year"]) == {2023, 2024}
 
 
-@pytest.mark.xfail(reason="results do not keep this yet", strict=False)
 def test_an_event_has_its_largest_count_and_an_unknown_count_stays_blank(tmp_path):
     times = ["02 10:00:01", "02 10:10:00", "02 10:20:00", "03 10:00:00", "04 10:00:00"]
     images = pl.DataFrame({"image": [f"a/{n}.jpg" for n in range(5)], "class": "deer"})

@@ -36,7 +36,6 @@ def test_a_package_is_split_around_problems_and_leaves_out_a_wrong_clock(case):
     assert pl.read_csv("out/deployments.csv")["featureType"].to_list() == ["waterSource", None]
 
 
-@pytest.mark.xfail(reason="results do not keep this yet", strict=False)
 def test_a_package_keeps_its_instants_and_its_metadata(case):
     burstcal.export(case("camtrap-dp-offsets", "package"), "out", **PACKAGE)
 
@@ -82,7 +81,6 @@ def test_stations_are_the_sites_of_the_table(case, name, table, foxes):
     assert set(history.filter(value="1")["site"]) == set(foxes)
 
 
-@pytest.mark.xfail(reason="results do not keep this yet", strict=False)
 def test_records_are_on_the_cameras_clock(case):
     found = case("times-in-utc", "package", "package")
     burstcal.export(found, "r.csv", to="camtrapr", species="Vulpes vulpes", utc_offset="+10:00")

@@ -191,7 +191,6 @@ def visits(result, *rows):
 SURE, DOUBTFUL = 0.9999, 0.5
 
 
-@pytest.mark.xfail(reason="results do not keep this yet", strict=False)
 def test_camtrap_dp_of_paired_cameras_and_repeat_deployments_reads_back(result, tmp_path):
     table = pl.DataFrame(
         {

@@ -12,7 +12,7 @@ from burstcal.results.fitted import Basis
 from burstcal.survey.names import CANNOT_TELL
 
 # To show a person is far worse than to lose a burst of animals, so a small chance is enough.
-MAY_HOLD_FROM = 0.02
+MAY_HOLD_FROM = 0.1
 # Where few answers bear on a class the model can be too sure, so until a person has looked, a
 # score that the classifier's own viewers would show counts too.
 SCORE_FROM = 0.2

@@ -112,7 +112,7 @@ def _scientific_names(request: ExportRequest, animals: list[str]) -> dict[str, s
         source = Source(given, name="the scientific names", encoding=request.options.encoding)
         known |= read_scientific_names(source)
     if unsure := [name for name in animals if name_key(name) not in known]:
-        text = f"No taxonomy vouches for these, which stand as their own scientificName: {listed(unsure)}."
+        text = f"These classes stand, unchecked, as their own scientificName: {listed(unsure)}."
         cure = Cure(
             "To publish, give a table of `class` and `scientificName`", option="scientific_names"
         )
