@@ -157,6 +157,7 @@ class Afternoon:
             n, aim = min(batch_size(done), size - done), self.project.settings.own.aim
             asked = next_for_the_page(self.project, n, aim)
             looks = standing_of(self.project).looks
+            self.work["in grids"] += asked["guess"].count() * self.case.grids
             self.work["second looks"] += asked["again"].sum()
             self._answer(questions_of(self.project, asked, looks), asked, looks)
 
@@ -240,7 +241,10 @@ def measured(survey, afternoon):
         "wrong": wrong[-1],
         "estimated": people[-1]["error_rate"],
         "rate held": np.mean(held),
-        **{name: work[name] / work["answers"] for name in ("second looks", "actions", "screens")},
+        **{
+            name: work[name] / work["answers"]
+            for name in ("second looks", "in grids", "actions", "screens")
+        },
     }
 
 

@@ -133,7 +133,7 @@ def columns_for_a_few_species(books, seed):
 
 
 def word_for_nothing(books, seed):
-    word = ("none", "lege", "vacío", "wind", "0")[seed % 5]
+    word = ("none", "lege", "nada", "wind", "0")[seed % 5]
     return {"labels": renamed(books.random(seed), {"empty": word})}
 
 

@@ -55,8 +55,17 @@ def test_each_person_has_their_own_rate_and_their_mix_ups_are_found():
 @pytest.mark.parametrize("passes", [0.0, 0.3])
 def test_a_grid_has_its_own_rate(passes):
     person = Person(errs=0.02, passes=passes)
-    campaign = Campaign(2000, 3).ask(person, range(2000), grid=True).ask(person, range(300))
-    assert campaign.weighed().people().people[0].pass_rate == pytest.approx(passes, abs=0.08)
+    campaign = Campaign(2000, 3).ask(person, range(2000), grid=True).ask(person, range(1000))
+    assert campaign.weighed().rates.passes[0] == pytest.approx(passes, abs=0.08)
+
+
+def test_a_model_that_has_learnt_the_passes_does_not_hide_them():
+    person = Person(passes=0.3)
+    campaign = Campaign(3000, 3).ask(person, range(3000), grid=True).ask(person, range(300))
+    guessed = np.array(campaign.guess)[:, None] == np.array(NAMES)
+    campaign.prior = 0.7 * campaign.prior + 0.3 * guessed
+    (found,) = campaign.weighed().people().people
+    assert found.lower < campaign.share_wrong("simulated") < found.upper
 
 
 def test_a_lone_surprise_confirms_nothing_until_it_is_seen_again():

@@ -62,5 +62,5 @@ def _unfinished(looks: Looks) -> Flags:
 def _share_by_lot(weighed: Weighed) -> float:
     looks = weighed.looks
     in_grids = sum_by(looks.person, (looks.guess != NO_GUESS) & ~looks.final, len(looks.people))
-    passing = float(in_grids @ weighed.rates.passes[:, 0]) / len(looks.row)
+    passing = float(in_grids @ weighed.rates.passes) / len(looks.row)
     return min(_MOST_BY_LOT, _LOTS_PER_ERROR * (1 - math.sqrt(weighed.first_look) + passing))

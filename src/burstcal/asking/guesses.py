@@ -8,17 +8,20 @@ from burstcal.survey.names import EMPTY
 from burstcal.survey.survey import Survey
 
 # Where the two likeliest classes sum to more than this, the burst may well hold both.
-_TWO_CLAIMS_FROM = 1.1
+_TWO_CLAIMS_FROM = 1.5
 
 
-def guesses(survey: Survey, claims: pl.DataFrame) -> pl.DataFrame:
+def guesses(survey: Survey, claims: pl.DataFrame, emptiness: float = 1.0) -> pl.DataFrame:
     """`sequence`, `guess` and `chance`, for those that one tile can stand for.
 
-    `claims` has their `sequence`, `class` and `probability`.
+    `claims` has their `sequence`, `class` and `probability`. `emptiness` multiplies the odds of
+    nothing that these leave.
     """
     p = pl.col("probability")
     rows = claims.sort("sequence", "probability", "class").group_by("sequence")
-    rows = rows.agg(pl.last("class"), p.last(), two=p.top_k(2).sum(), empty=1 - p.sum())
+    rows = rows.agg(pl.last("class"), p.last(), two=p.top_k(2).sum(), any=p.sum().clip(0, 1))
+    whole = pl.col("any") + emptiness * (1 - pl.col("any"))
+    rows = rows.with_columns(p / whole, empty=1 - pl.col("any") / whole)
     wanted = pl.col("sequence").is_in(rows["sequence"].implode())
     # The count is null where the scores have no boxes at all. A tile is then a whole frame.
     boxless = pl.col("most_boxes").is_not_null() & pl.col("box_frame").is_null()

@@ -10,7 +10,7 @@ ABANDONED_AFTER = 600.0
 # Boxes whose centres share a cell of this share of the frame are at one spot.
 _SPOT = 0.1
 # The model learns most from the first answers, and large batches fill their grids best.
-_SMALLEST_BATCH, _LARGEST_BATCH, _BATCH_SHARE = 100, 400, 0.2
+_SMALLEST_BATCH, _LARGEST_BATCH, _BATCH_SHARE = 100, 500, 0.3
 
 Box = tuple[float, float, float, float]  # x, y, width and height, as shares of the frame
 

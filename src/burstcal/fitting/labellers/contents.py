@@ -7,13 +7,15 @@ the rest. A set of classes is an integer with a bit for each slot, so 0 is an em
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import optimize
 
 from burstcal.fitting.labellers.looks import GUESS_EMPTY, Looks
-from burstcal.stats.arrays import Flags, Floats, Integers, sum_by
+from burstcal.stats.arrays import Flags, Floats, Integers, expit, logit, sum_by
 
 _UNNAMED_SLOTS = 3
 _SUREST = 1 - 1e-6
-LEAST_PRIOR = 1e-9
+_LEAST_PRIOR = 1e-9
+_SURELY_OR_NOT = 1e-3
 # As if every class had been seen so often, so that none is out of the question.
 _SEEN_ANYWAY = 0.5
 _NO_SET = -1
@@ -28,6 +30,7 @@ class Contents:
     anywhere: Floats  # and mostly by how common its classes are, where the model is at a loss
     answer: Integers  # for each look, its set
     guess: Integers  # and the set that its grid showed
+    emptiness: float  # the odds of an empty sequence, against those that the classes leave
 
     @property
     def holds(self) -> Flags:
@@ -44,7 +47,7 @@ def with_unscored(looks: Looks, prior: Floats) -> Floats:
     """A class that has no model is as likely as the other sequences' answers make it."""
     named = looks.named[:, prior.shape[1] :]
     others = (named.sum(axis=0) - named + _SEEN_ANYWAY) / (len(named) + 1)
-    return np.hstack([prior, others]).clip(LEAST_PRIOR, _SUREST)
+    return np.hstack([prior, others]).clip(_LEAST_PRIOR, _SUREST)
 
 
 def contents_of(looks: Looks, prior: Floats) -> Contents:
@@ -61,7 +64,24 @@ def contents_of(looks: Looks, prior: Floats) -> Contents:
         _chances(_by_slot(each, classes), row, holds, together)
         for each in (prior, (common + np.sqrt(common * prior)) / 2)
     )
-    return Contents(classes, row, held, expected, anywhere, answer, guess)
+    empty = sum_by(row, expected * (held == 0), len(prior))
+    emptiness = _emptiness(looks, empty, answer)
+    expected *= np.where(held == 0, emptiness, 1) / (1 + (emptiness - 1) * empty)[row]
+    return Contents(classes, row, held, expected, anywhere, answer, guess, emptiness)
+
+
+def _emptiness(looks: Looks, empty: Floats, answer: Integers) -> float:
+    """A doubtful score is more often of another animal than of none, which no class's chance says.
+
+    So the odds of nothing get a factor from the latest answers. Its log has a standard normal prior.
+    """
+    latest = ~np.append(looks.is_repeat[1:], False) & ~looks.rushed & ~looks.picked
+    latest &= looks.open_to_doubt[looks.row]
+    logits, found = logit(empty[looks.row[latest]], _SURELY_OR_NOT), (answer[latest] == 0).sum()
+    shift = optimize.brentq(
+        lambda shift: expit(logits + shift).sum() - found + shift, -len(logits) - 1, len(logits) + 1
+    )
+    return float(np.exp(shift))
 
 
 def _worth_weighing(looks: Looks, answer: Integers, bit: Integers) -> tuple[Integers, Integers]:
@@ -88,7 +108,7 @@ def _togetherness(looks: Looks, prior: Floats) -> float:
 def _by_slot(prior: Floats, classes: Integers) -> Floats:
     own = np.take_along_axis(prior, classes, axis=1)
     rest = -np.expm1(np.log1p(-prior).sum(axis=1) - np.log1p(-own).sum(axis=1))
-    return np.column_stack([own, rest]).clip(LEAST_PRIOR, _SUREST)
+    return np.column_stack([own, rest]).clip(_LEAST_PRIOR, _SUREST)
 
 
 def _chances(by_slot: Floats, row: Integers, holds: Flags, together: float) -> Floats:

@@ -18,7 +18,7 @@ RIGHT, MISS, LOOK_ALIKE, SLIP = range(4)
 # 20%; this has a mean of 7%, and a few dozen repeats outweigh it.
 _WAYS_PRIOR = np.array([14.0, 0.35, 0.35, 0.35])
 # Each of these is (no, yes).
-_PASS_PRIOR = np.array([[4.5, 0.5], [0.01, 100.0]])  # in a grid, and in a rushed run of them
+_PASS_PRIOR = np.array([9.0, 1.0])
 _REPEAT_PRIOR = np.array([6.0, 2.0])
 _AT_A_LOSS_PRIOR = np.array([19.0, 1.0])
 # Looks that agree against the model may be one mistake repeated, or the model's. Nothing tells
@@ -26,6 +26,7 @@ _AT_A_LOSS_PRIOR = np.array([19.0, 1.0])
 _MOST_REPEATED, _LEAST_AT_A_LOSS = 0.4, 0.01
 # The look-alikes of a class start from those that the classifier confuses with it.
 _LOOK_ALIKES_PRIOR, _ANY_LOOK_ALIKE = 3.0, 0.2
+_PASS_WHEN_RUSHED = 0.9999
 # Of slips: those that add a class to the right ones.
 _ADDING = 0.2
 
@@ -33,7 +34,7 @@ _ADDING = 0.2
 @dataclass(frozen=True)
 class Rates:
     ways: Floats  # person by way
-    passes: Floats  # person by whether rushed
+    passes: Floats  # by person
     repeats: Floats  # by another person, and by the same
     at_a_loss: float  # the share of sequences of which the model knows nothing
 
@@ -47,7 +48,7 @@ class Rates:
 
         return cls(
             shares(tally.ways + _WAYS_PRIOR),
-            shares(tally.passes + _PASS_PRIOR)[..., 1],
+            shares(tally.passes + _PASS_PRIOR)[:, 1],
             shares(tally.repeats + _REPEAT_PRIOR)[:, 1].clip(0, _MOST_REPEATED),
             max(_LEAST_AT_A_LOSS, float(shares(tally.at_a_loss + _AT_A_LOSS_PRIOR)[1])),
         )
@@ -65,7 +66,7 @@ class Tally:
 
     @classmethod
     def blank(cls, n_people: int) -> "Tally":
-        shapes = ((n_people, 4), (n_people, 2, 2), (2, 2), 2)
+        shapes = ((n_people, 4), (n_people, 2), (2, 2), 2)
         ways, passes, repeats, at_a_loss = map(np.zeros, shapes)
         return cls(ways, passes, repeats, at_a_loss, 0.0)
 
@@ -93,7 +94,7 @@ class Cases:
         row = looks.row[self.look]
         self.content = (sizes.cumsum() - sizes)[row] + place
         self.person, self.teaches = looks.person[self.look], ~looks.picked[self.look]
-        self.rushed = looks.rushed[self.look].astype(np.int64)
+        self.rushed = looks.rushed[self.look]
         self.in_grid = looks.guess[self.look] != NO_GUESS
         answer, held = contents.answer[self.look], contents.held[self.content]
         self.wrong, self.as_guessed = answer != held, answer == contents.guess[self.look]
@@ -101,6 +102,8 @@ class Cases:
         self.earlier = self.later - sizes[row[self.later]]
         self.same_answer = answer[self.later] == answer[self.earlier]
         self.same_person = (self.person[self.later] == self.person[self.earlier]).astype(np.int64)
+        is_checked = ~looks.is_repeat & ((looks.count > 1)[looks.row]) & ~looks.rushed
+        self._checked = np.flatnonzero(self.as_guessed & is_checked[self.look])
         self._kinds = _kinds(answer, held, n_classes)
         lost, added = held & ~answer, answer & ~held
         at = np.flatnonzero((np.bitwise_count(lost) == 1) & (np.bitwise_count(added) == 1))
@@ -112,7 +115,7 @@ class Cases:
     def explain(self, rates: Rates, swaps: Floats | float) -> Explanation:
         ways = self._kinds * rates.ways.T[:, self.person]
         ways[LOOK_ALIKE, self.swapped] *= self._alikes.against_chance(swaps)
-        passing = rates.passes[self.person, self.rushed] * self.in_grid
+        passing = np.where(self.rushed, _PASS_WHEN_RUSHED, rates.passes[self.person]) * self.in_grid
         ways *= 1 - passing
         passed, before = passing * self.as_guessed, ways[:, self.earlier]
         hard = self.wrong[self.earlier] * (before[MISS] + before[LOOK_ALIKE])
@@ -122,17 +125,31 @@ class Cases:
         ways[:, self.later] *= 1 - repeating
         return Explanation(ways.sum(axis=0) + passed + repeated, passed, repeated, ways, hard)
 
-    def tally(self, found: Explanation, posterior: Floats, at_a_loss: Floats) -> Tally:
+    def passes(self, found: Explanation, rates: Rates, prior: Floats, posterior: Floats) -> Floats:
+        """Person by no and yes, from the guesses that were let stand and then looked at again.
+
+        The model learns from the guesses that pass, and comes to expect them. So how often a
+        person agrees with it says nothing, and only what the later looks find is counted.
+        """
+        at = self._checked
+        look, content, person = self.look[at], self.content[at], self.person[at]
+        passed = found.passed[at] * self.wrong[at]
+        expected = prior[content] * passed / sum_by(look, prior[content] * found.chance[at])[look]
+        chances = sum_by(person, expected, self.n_people) / rates.passes
+        seen = sum_by(person, posterior[content] * passed / found.chance[at], self.n_people)
+        return np.column_stack([(chances - seen).clip(0), seen])
+
+    def tally(
+        self, found: Explanation, posterior: Floats, passes: Floats, at_a_loss: Floats
+    ) -> Tally:
         """`posterior` is by content."""
         weight = posterior[self.content] * self.teaches
         share = weight / found.chance
-        ways, passed, repeated = found.ways * share, found.passed * share, found.repeated * share
+        ways, repeated = found.ways * share, found.repeated * share
         fresh = (ways[:, self.later].sum(axis=0) * found.hard, repeated[self.later])
-        in_grids, grid = ((weight - passed) * self.in_grid, passed), 2 * self.person + self.rushed
-        passes = np.column_stack([sum_by(grid, each, 2 * self.n_people) for each in in_grids])
         return Tally(
             np.column_stack([sum_by(self.person, each, self.n_people) for each in ways]),
-            passes.reshape(-1, 2, 2),
+            passes,
             np.column_stack([sum_by(self.same_person, each, 2) for each in fresh]),
             at_a_loss,
             ways[LOOK_ALIKE, self.swapped],

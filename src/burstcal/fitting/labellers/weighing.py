@@ -17,7 +17,7 @@ from burstcal.fitting.labellers.mistakes import LOOK_ALIKE, MISS, RIGHT, Cases, 
 from burstcal.fitting.labellers.records import Confusion, Labeller, Labellers
 from burstcal.stats.arrays import Flags, Floats, largest_by, logit, run_starts, sum_by
 
-CONFIRMED_FROM = 0.99
+CONFIRMED_FROM = 0.98
 # Below this probability beforehand, one answer confirms nothing, however reliable its labeller.
 SURPRISING_BELOW = 0.1
 _MOST_STEPS, _SETTLED_WITHIN = 60, 0.005
@@ -115,7 +115,7 @@ class Weighed:
         # Clopper and Pearson's limits, mixed over how many answers were wrong.
         lower = np.quantile(random.beta(wrong + _CLIP, answers - wrong + 1), _TAILS[0], axis=0)
         upper = np.quantile(random.beta(wrong + 1, answers - wrong + _CLIP), _TAILS[1], axis=0)
-        rate, passes = wrong.mean(axis=0) / answers, self.rates.passes[:size, 0]
+        rate, passes = wrong.mean(axis=0) / answers, self.rates.passes[:size]
         columns = (answers, again, rate, lower, upper, in_grids, passes, rushed)
         rows = zip(looks.people, *(each.tolist() for each in columns), strict=True)
         return [Labeller(*row) for row in rows]
@@ -184,7 +184,8 @@ def _step(
         posterior = _one_of_each(posterior, run_starts(row), random)
     own = posterior * (sum_by(looks.row, looks.picked, size) == 0)[row]
     lost = own @ (at_a_loss / prior)
-    return posterior, cases.tally(found, posterior, np.array([max(0, own.sum() - lost), lost]))
+    passes, losses = cases.passes(found, rates, prior, posterior), [max(0, own.sum() - lost), lost]
+    return posterior, cases.tally(found, posterior, passes, np.array(losses))
 
 
 def _one_of_each(posterior: Floats, starts: np.ndarray, random: np.random.Generator) -> Floats:
