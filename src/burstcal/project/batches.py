@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from burstcal.asking.again import checks, loose_ends
 from burstcal.asking.aimed import Aimed, columns_of, next_batch
 from burstcal.asking.aiming import FIRST_RANDOM, RANDOM_SHARE, Aim
 from burstcal.asking.fixed_order import arrears, n_ahead, next_in_order
-from burstcal.asking.guesses import tiles
+from burstcal.asking.guesses import guesses, tiles
 from burstcal.asking.screens import Question
 from burstcal.errors import InputError, counted
 from burstcal.project.folder import Project, locked
@@ -18,6 +19,9 @@ from burstcal.project.standing import Standing, standing_of
 from burstcal.reading.matching.gathering import labelled_block
 from burstcal.stats.arrays import uniform_keys
 from burstcal.stored.answer_log import StepKind
+
+# So many random answers can check the model. Each takes a screen of its own, so then fewer come.
+_ENOUGH_RANDOM, _LATER_RANDOM_SHARE = 300, 0.05
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,9 @@ def draw_batch(project: Project, n: int, aim: Aim | None) -> Batch:
     standing = standing_of(project)
     in_order = next_in_order(standing.order, n)
     random = in_order.head(n if aim is None else _n_random(standing, n))
-    aimed = _aimed(standing, aim, n - len(random), random) if aim else None
-    picked = pl.Series("sequence", aimed.sequences if aimed else [], pl.String)
+    held = pl.concat([random, _spoken_for(standing)])
+    aimed = _aimed(standing, aim, n - len(random), held) if aim else None
+    picked = _picked(standing, aimed, held, n).head(n - len(random))
     # The order fills in where the model has too few to ask for.
     spare = in_order.slice(len(random))
     random = pl.concat([random, spare.filter(~spare.is_in(picked.implode()))]).head(n - len(picked))
@@ -45,14 +50,9 @@ def draw_batch(project: Project, n: int, aim: Aim | None) -> Batch:
     rows = pl.concat(
         part.to_frame().with_columns(at_random=part is random) for part in (random, picked)
     )
-    # Shuffled, so that the labeller cannot tell the two kinds apart.
+    # Shuffled, so that the labeller cannot tell the kinds apart.
     keys = uniform_keys(rows["sequence"], f"batch {project.settings.plan.seed}")
-    rows = rows[np.argsort(keys)].with_row_index("place", 1)
-    rows = rows.with_columns(
-        again=pl.col("sequence").is_in(standing.answers["now"].drop_nulls().implode()),
-        guess=pl.lit(None, pl.String),
-        chance=pl.lit(None, pl.Float64),
-    )
+    rows = _with_guesses(rows[np.argsort(keys)].with_row_index("place", 1), standing, aimed)
     snapshot = Snapshot(len(standing.answers), aimed.state if aimed else None)
     return Batch(project.with_images(rows), snapshot)
 
@@ -80,25 +80,53 @@ def questions_of(project: Project, asked: pl.DataFrame, looks: pl.DataFrame) -> 
 
 
 def _n_random(standing: Standing, n: int) -> int:
-    first = FIRST_RANDOM - n_ahead(standing.order)
-    return min(n, max(int(np.ceil(RANDOM_SHARE * n)), first, min(n // 2, arrears(standing.order))))
+    ahead = n_ahead(standing.order)
+    share = RANDOM_SHARE if ahead < _ENOUGH_RANDOM else _LATER_RANDOM_SHARE
+    behind = max(FIRST_RANDOM - ahead, min(n // 2, arrears(standing.order)))
+    return min(n, max(int(np.ceil(share * n)), behind))
 
 
-def _aimed(standing: Standing, aim: Aim, n: int, random: pl.Series) -> Aimed | None:
+def _spoken_for(standing: Standing) -> pl.Series:
+    """What is out. And what the order has called for must not be picked by its looks instead."""
+    return standing.asked.filter(pl.col("out") | (pl.col("waiting") & pl.col("at_random")))["now"]
+
+
+def _aimed(standing: Standing, aim: Aim, n: int, held: pl.Series) -> Aimed | None:
     """None until there is a model to aim with."""
     project = standing.project
     ledger = ledger_in(standing)[0]
     columns_of(aim, project.survey, ledger)  # a wrong name is refused from the first batch on
     if not n or not len(ledger.answers):
         return None
-    # What the order has called for must not be picked by its looks instead.
-    held = standing.asked.filter(pl.col("out") | pl.col("called"))["now"]
-    answered = standing.answers.filter("whole")["now"].drop_nulls()
-    without = pl.concat([random, held, answered])
     with project.workers() as workers:
         block = labelled_block(project.for_aiming, ledger, False, workers)
         recipe = project.settings.plan.recipe
-        return next_batch(project.for_aiming, ledger, block, recipe, aim, n, without, workers)
+        return next_batch(project.for_aiming, ledger, block, recipe, aim, n, held, workers)
+
+
+def _picked(standing: Standing, aimed: Aimed | None, held: pl.Series, n: int) -> pl.Series:
+    """Checks of earlier answers, then what gains most, new or again."""
+    best = pl.Series("sequence", aimed.sequences if aimed else [], pl.String)
+    if aimed is None or aimed.weighed is None:
+        return best
+    parts = [checks(aimed.weighed, standing.sample.rows["sequence"], held, n), best]
+    if standing.order["blind"].all():
+        parts.append(loose_ends(aimed.weighed))
+    picked = pl.concat(parts).unique(maintain_order=True)
+    return picked.filter(~picked.is_in(held.implode()))
+
+
+def _with_guesses(rows: pl.DataFrame, standing: Standing, aimed: Aimed | None) -> pl.DataFrame:
+    """Random questions and second looks get none: they stay blind."""
+    answered = standing.answers["now"].drop_nulls()
+    rows = rows.with_columns(again=pl.col("sequence").is_in(answered.implode()))
+    if aimed is None:
+        return rows.with_columns(guess=pl.lit(None, pl.String), chance=pl.lit(None, pl.Float64))
+    open_ = rows.filter(~pl.col("again"), ~pl.col("at_random"))
+    claims = aimed.claims.join(open_, "sequence", how="semi")
+    emptiness = aimed.weighed.contents.emptiness if aimed.weighed else 1.0
+    guessed = guesses(standing.project.survey, claims, emptiness)
+    return rows.join(guessed, "sequence", "left", maintain_order="left")
 
 
 def _nothing_left(standing: Standing) -> str:
