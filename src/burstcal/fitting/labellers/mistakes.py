@@ -32,14 +32,14 @@ _ADDING = 0.2
 
 
 @dataclass(frozen=True)
-class Rates:
+class ErrorRates:
     ways: Floats  # person by way
     passes: Floats  # by person
     repeats: Floats  # by another person, and by the same
     at_a_loss: float  # the share of sequences of which the model knows nothing
 
     @classmethod
-    def given(cls, tally: "Tally", random: np.random.Generator | None = None) -> "Rates":
+    def given(cls, tally: "Tally", random: np.random.Generator | None = None) -> "ErrorRates":
         """The posterior's means or, with `random`, a draw from it."""
 
         def shares(counts: Floats) -> Floats:
@@ -112,7 +112,7 @@ class Cases:
         self.swapped, self.true, self.said = at[true >= 0], true[true >= 0], said[true >= 0]
         self._alikes = _LookAlikes(looks.named, scores, row[self.swapped], self.true, self.said)
 
-    def explain(self, rates: Rates, swaps: Floats | float) -> Explanation:
+    def explain(self, rates: ErrorRates, swaps: Floats | float) -> Explanation:
         ways = self._kinds * rates.ways.T[:, self.person]
         ways[LOOK_ALIKE, self.swapped] *= self._alikes.against_chance(swaps)
         passing = np.where(self.rushed, _PASS_WHEN_RUSHED, rates.passes[self.person]) * self.in_grid
@@ -125,7 +125,9 @@ class Cases:
         ways[:, self.later] *= 1 - repeating
         return Explanation(ways.sum(axis=0) + passed + repeated, passed, repeated, ways, hard)
 
-    def passes(self, found: Explanation, rates: Rates, prior: Floats, posterior: Floats) -> Floats:
+    def passes(
+        self, found: Explanation, rates: ErrorRates, prior: Floats, posterior: Floats
+    ) -> Floats:
         """Person by no and yes, from the guesses that were let stand and then looked at again.
 
         The model learns from the guesses that pass, and comes to expect them. So how often a

@@ -13,7 +13,7 @@ import polars as pl
 
 from burstcal.fitting.labellers.contents import Contents, contents_of, with_unscored
 from burstcal.fitting.labellers.looks import NO_GUESS, Looks
-from burstcal.fitting.labellers.mistakes import LOOK_ALIKE, MISS, RIGHT, Cases, Rates, Tally
+from burstcal.fitting.labellers.mistakes import LOOK_ALIKE, MISS, RIGHT, Cases, ErrorRates, Tally
 from burstcal.fitting.labellers.records import Confusion, Labeller, Labellers
 from burstcal.stats.arrays import Flags, Floats, largest_by, logit, run_starts, sum_by
 
@@ -46,8 +46,8 @@ class Weighed:
         return self.looks.named
 
     @cached_property
-    def rates(self) -> Rates:
-        return Rates.given(self.tally)
+    def rates(self) -> ErrorRates:
+        return ErrorRates.given(self.tally)
 
     @cached_property
     def probability(self) -> Floats:
@@ -156,9 +156,9 @@ def weigh(
     cases = Cases(looks, contents, scores)
     tally = Tally.blank(cases.n_people) if start is None else replace(start.tally, swaps=0.0)
     for _ in range(_MOST_STEPS):
-        before = Rates.given(tally)
+        before = ErrorRates.given(tally)
         posterior, tally = _step(looks, contents, cases, tally)
-        after = Rates.given(tally)
+        after = ErrorRates.given(tally)
         pairs = ((before.ways, after.ways), (before.passes, after.passes))
         if all(np.allclose(*each, rtol=_SETTLED_WITHIN, atol=0) for each in pairs):
             break
@@ -173,7 +173,7 @@ def _step(
     random: np.random.Generator | None = None,
 ) -> tuple[Floats, Tally]:
     """One of expectation-maximisation or, with `random`, of the sampler."""
-    rates, row, size = Rates.given(tally, random), contents.row, len(looks.sequences)
+    rates, row, size = ErrorRates.given(tally, random), contents.row, len(looks.sequences)
     found = cases.explain(rates, tally.swaps)
     at_a_loss = rates.at_a_loss * contents.anywhere
     prior = (1 - rates.at_a_loss) * contents.expected + at_a_loss
