@@ -6,7 +6,7 @@ INSTALL ?= $(BIN)/python -m pip install -q
 PYTEST := -m pytest -q -n auto --maxprocesses 4 --dist loadfile
 test test-oldest: export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: demo test test-oldest test-windows lint lint-page
+.PHONY: demo test test-oldest test-firefox test-windows lint lint-page
 
 demo: $(VENV)/has-package
 	$(BIN)/burstcal demo -o burstcal-demo
@@ -19,6 +19,10 @@ test-oldest: | $(BIN)/python
 	$(BIN)/uv venv -q --clear --python $(BIN)/python build/oldest
 	$(BIN)/uv pip install -q --python build/oldest --resolution lowest-direct -e ".[test]"
 	build/oldest/bin/python $(PYTEST)
+
+test-firefox: $(VENV)/has-test
+	$(INSTALL) marionette-driver
+	$(BIN)/python -m pytest -q tests/page/test_firefox.py
 
 test-windows: | $(BIN)/python
 	$(INSTALL) uv

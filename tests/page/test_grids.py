@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 
 from burstcal.api.review import project_page
 from burstcal.page.background import Background
-from burstcal.page.supply import Supply
+from burstcal.page.supply import Prospect, Supply
 
 
 @pytest.fixture(scope="module")
@@ -278,3 +278,16 @@ def test_a_crop_shows_its_box_and_only_the_surveys_media_are_served(park):
     assert {ask(park.address, path)[0] for path in paths} == {404}
     assert ask(park.address, "/media/x/1/0/tile?left=nan")[0] == 400
     assert ask(park.address, "/media/x/1/0/tile?left=1&width=0&height=0")[0] == 200
+
+
+def test_the_advice_to_stop_is_in_plain_sight(park, monkeypatch):
+    def advise(supply, *_, **__):
+        supply.prospect = Prospect(3, can_stop=True)
+
+    monkeypatch.setattr(Supply, "top_up", advise)
+    park.ask_for((None, 1))
+    page = park.open()
+    expect(page.locator(".note.enough")).to_contain_text("You can stop")
+    press(page, "0", then="done")
+    expect(page.locator("#progress")).to_have_text("1 answered")
+    expect(page.locator("#gains")).not_to_contain_text("in doubt")

@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 
 import burstcal
 from burstcal.api.review import project_page
+from burstcal.project.folder import open_project
 
 FOR_THE_TERMINAL = re.compile(
     r"(?<![\w-])--[a-z]|burstcal (add|run|sample|export|estimate|start|review|budget)\b"
@@ -49,7 +50,8 @@ def upload(page, role, text, name="table.csv"):
 
 
 def assert_plain(page):
-    assert not FOR_THE_TERMINAL.findall(page.text_content("body"))
+    for frame in page.frames:
+        assert not FOR_THE_TERMINAL.findall(frame.text_content("body"))
 
 
 def test_it_shows_what_was_read_and_says_when_there_are_too_few_answers(park):
@@ -75,9 +77,11 @@ def test_a_sheet_goes_out_and_comes_back(park):
     # Whoever filled it in wrote `roe` for deer.
     found = ("|".join(park.classes_in(each.split("|"))) for each in sheet["images"])
     said = pl.Series("class", [each.replace("deer", "roe") for each in found])
+    page.fill("[name=who]", "Ana")
     upload(page, "labels", sheet.with_columns(said).write_csv(), name)
     expect(page.locator("#sheets")).to_contain_text("Added 150 answers")
     expect(page.locator("#sheets .merged")).to_contain_text(name)
+    assert set(park.looks["labeller"]) == {"Ana"}
 
 
 def test_a_doubt_is_cured_by_its_button(park):
@@ -152,11 +156,11 @@ def test_each_download_is_what_its_tab_shows(park, browser):
     (park.folder / "result/notes.csv").unlink()
 
 
-def test_printing_gives_the_verdict_and_the_report(park):
+def test_printing_gives_the_report(park):
     pages = len(re.findall(rb"/Type /Page\b", park.page.pdf()))
     assert pages > 2
     park.page.emulate_media(media="print")
-    expect(park.page.locator("#verdict")).to_be_visible()
+    expect(park.page.locator("iframe")).to_be_visible()
     expect(park.page.locator("#options")).to_be_hidden()
     park.page.emulate_media(media="screen")
 
@@ -173,7 +177,7 @@ def test_the_exports(park):
     form = page.locator("form[name=camtrap-dp]")
     for name, value in {"title": "Park", "contributor": "Kim", "utc_offset": "+02:00"}.items():
         form.locator(f"[name={name}]").fill(value)
-    form.locator("select").select_option("targeted")
+    form.locator("[name=sampling_design]").select_option("targeted")
     form.locator("text=Scientific names").click()
     form.locator("[title=fox]").fill("Vulpes vulpes")
     with zipfile.ZipFile(io.BytesIO(saved(page, "form[name=camtrap-dp] button")[1])) as archive:
@@ -184,8 +188,17 @@ def test_the_exports(park):
         made = park.kim("exports", {"to": to, "results": results})
         assert not FOR_THE_TERMINAL.findall(json.dumps(made)), to
         assert ask(park.address, made["file"])[1]
-    park.kim("options", {"options": {"by": None}})
+    assert park.kim("exports", {"to": "folders", "results": results})["file"] is None
+    assert list(park.folder.glob("pictures-by-species-1/fox/confirmed/**/*.jpg"))
+    assert "no burst" in park.kim.refused("options", {"options": {"until": "1999"}})["text"]
+    park.kim("options", {"options": {"from_": "2024-06"}})
     assert "changed" in park.kim.refused("exports", {"to": "camtrapr", "results": results})["text"]
+    park.kim("results", {})
+    results = park.kim.once("results", "files")["id"]
+    rates = pl.read_csv(ask(park.address, f"/results/{results}/rates.csv")[1])
+    assert set(rates.filter(by="month")["group"]) <= {"2024-06"}
+    made = park.kim("exports", {"to": "camtrapr", "results": results})
+    assert pl.read_csv(ask(park.address, made["file"])[1])["Date"].min() >= "2024-06-01"
 
 
 def test_field_dates_that_are_wrong_change_nothing(park):
@@ -206,6 +219,7 @@ def test_field_dates_that_are_wrong_change_nothing(park):
     expect(page.locator(".axis")).to_contain_text("2024-07-0")
     page.click("text=Stop using them")
     expect(page.locator("#field-dates")).to_contain_text("None are given")
+    assert open_project(park.folder).settings.own.by == ()
 
 
 def test_merges_are_taken_back_one_by_one(park):

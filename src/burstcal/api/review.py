@@ -12,7 +12,7 @@ from burstcal.errors import Cure, InputError, counted
 from burstcal.notices import Notice, announce
 from burstcal.options import ENCODING, PathLike
 from burstcal.page.hosting import hosted, wait_for_ctrl_c
-from burstcal.page.labelling import Labelling
+from burstcal.page.labelling import LabellingDesk
 from burstcal.page.launch import Launch
 from burstcal.page.open_sheet import OpenSheet
 from burstcal.project.settings import settings_from, text_of
@@ -113,7 +113,7 @@ def _images_of(path: Path, sheet: Sheet) -> PathLike | None:
     return images_of(path, sheet)
 
 
-def _missing(page: Labelling, folder: Path | None) -> list[Notice]:
+def _missing(page: LabellingDesk, folder: Path | None) -> list[Notice]:
     if (tally := page.bursts.media.tally) is None:
         return []
     listed, found = tally["listed"], tally["found"]

@@ -9,7 +9,7 @@ import polars as pl
 
 from burstcal.answers.looks import IS_FINAL
 from burstcal.fitting.labellers.habits import ANSWER, disagreements
-from burstcal.page.bursts import Bursts, Facts
+from burstcal.page.bursts import Facts, ShownBursts
 from burstcal.survey.names import CANNOT_TELL, EMPTY
 
 _MOST_NAMED = 3
@@ -19,7 +19,7 @@ _MOST_NAMED = 3
 class AnswerBook:
     """Its tables have the columns of an answer log, with the page's `number` for each burst."""
 
-    bursts: Bursts
+    bursts: ShownBursts
     step: int  # the log's last
     history: pl.DataFrame  # every row that counts, with the `name` and `who` of its step
     stored_looks: pl.DataFrame  # in the words that were given
@@ -51,6 +51,7 @@ class AnswerBook:
         looks = self.looks.with_columns(said=ANSWER).with_columns(
             votes=pl.len().over("number", "said"),
             revision=pl.max("step").over("number"),
+            last_labeller=pl.col("labeller").sort_by("id").last().over("number"),
             earliest=pl.min("first").over("number"),
         )
         return looks.sort(*rank).unique("number", keep="last").sort("earliest", "number")

@@ -15,7 +15,7 @@ Facts = dict[str, Any]  # for the page, as JSON
 _PART = re.compile(r"(.*?)(?:#frame=(\d+)|#t=[\d.]+)?", re.DOTALL)
 
 
-class Bursts(ABC):
+class ShownBursts(ABC):
     media: MediaFolder
     table: pl.DataFrame  # number, sequence, site, start
 

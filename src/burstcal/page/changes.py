@@ -19,7 +19,7 @@ from burstcal.options import DateOrder, LabelsFormat, ScoreScale, ScoresFormat
 from burstcal.page.bursts import Facts
 from burstcal.page.faults import fault_of
 from burstcal.project.changing import unused_input, with_deployments, with_options
-from burstcal.project.folder import open_project
+from burstcal.project.folder import Project, open_project
 from burstcal.project.importing import add_labels
 from burstcal.project.merging import merges_of, rename_class, restore_class
 from burstcal.project.overview import overview_lines, overview_of
@@ -67,6 +67,7 @@ class Upload(Struct, forbid_unknown_fields=True):
     name: Annotated[str, Meta(max_length=255)]
     content: bytes
     options: Options
+    labeller: Annotated[str, Meta(max_length=200)] = ""  # of a sheet that names none
 
 
 class Aiming(Struct, forbid_unknown_fields=True):
@@ -108,6 +109,7 @@ def set_options(folder: Path, setting: Setting) -> list[str]:
     reset = [name for name, value in given.items() if value is None]
     before = open_project(folder).survey.profile.n_sequences if setting.scores else 0
     project, notices = with_options(folder, given, setting.scores or None, reset)
+    _drop_lost_groups(project)
     if period:
         change_page_settings(folder / PAGE_SETTINGS, **period)
     now = project.survey.profile.n_sequences
@@ -120,7 +122,7 @@ def take_table(folder: Path, upload: Upload) -> list[str]:
     if not name.strip(". ") or not name.isprintable():
         raise InputError("That file has no name that can be used. Rename it.")
     if upload.role == "deployments":
-        with_deployments(open_project(folder), upload.content, **options)
+        _drop_lost_groups(with_deployments(open_project(folder), upload.content, **options))
         return []
     # A sheet keeps its place, by which its next version is known as a correction.
     is_sheet = upload.role == "labels"
@@ -129,7 +131,7 @@ def take_table(folder: Path, upload: Upload) -> list[str]:
         draft.write_bytes(upload.content)
     try:
         if is_sheet:
-            return _add_labels(folder, path, options)
+            return _add_labels(folder, path, options, upload.labeller.strip())
         return _texts(with_options(folder, options | {upload.role: path})[1])
     except InputError as error:
         path.unlink()
@@ -156,15 +158,23 @@ def aim(folder: Path, aiming: Aiming) -> list[str]:
     return []
 
 
+def _drop_lost_groups(project: Project) -> None:
+    """A comparison by a column that the field dates lack would leave no results."""
+    by, effort = project.settings.own.by, project.survey.effort
+    if (left := [n for n in by if n in ("year", "month") or effort.title(n)]) != list(by):
+        open_project(project.folder, {"by": left})
+
+
 def _require_bursts(folder: Path, period: Period) -> None:
     starts = open_project(folder).survey.sequences.select(period.holds(pl.col("start")).any())
     if not starts.collect().item():
         raise InputError(f"The survey has no burst {period}.")
 
 
-def _add_labels(folder: Path, path: Path, options: dict[str, Any]) -> list[str]:
+def _add_labels(folder: Path, path: Path, options: dict[str, Any], labeller: str) -> list[str]:
     project = open_project(folder)
-    added = add_labels(project, read_label_files(path, replace(project.reading, **options))[0])
+    files = read_label_files(path, replace(project.reading, **options), labeller or None)[0]
+    added = add_labels(project, files)
     said = [f"Added {counted(added.new, 'answer')}."]
     if added.corrections:
         said.append(f"Of those, {added.corrections:,} correct an earlier one.")

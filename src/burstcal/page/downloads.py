@@ -3,13 +3,13 @@
 import shutil
 import tempfile
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import polars as pl
 from msgspec import Meta, Struct, structs
 
-from burstcal.errors import InputError
 from burstcal.exports import FORMATS
 from burstcal.exports.options import ExportFormat, SamplingDesign
 from burstcal.notices import Notice
@@ -37,6 +37,7 @@ class ExportForm(Struct, frozen=True, forbid_unknown_fields=True):
     sampling_design: SamplingDesign | None = None
     title: Words | None = None
     contributor: Words | None = None
+    license: Words | None = None
     scientific_names: dict[Words, Words] = {}
 
 
@@ -50,13 +51,15 @@ class Download:
 
 
 def exported(folder: Path, commands: Commands, form: ExportForm) -> Download:
-    """A folder is zipped."""
-    if form.to == "folders":
-        raise InputError("Folders of pictures are too large for a download.")
+    """A folder is zipped, but pictures are too many for that, and stay in the project."""
     project, kind = open_project(folder), FORMATS[form.to]
     place = _new_place(project)
     options = _options(form, project, place)
     options = {name: value for name, value in options.items() if name in kind.options and value}
+    if form.to == "folders":
+        path = _unused_folder(folder)
+        done = commands.export(folder, path, to=form.to, **options)
+        return Download(path, f"The pictures are in {path}. {done.advice}", list(done._notices))
     (place / "made").mkdir()
     path = place / "made" / f"{form.to}{kind.suffix}"
     done = commands.export(folder, path, to=form.to, **options)
@@ -99,6 +102,11 @@ def _options(form: ExportForm, project: Project, place: Path) -> dict[str, Any]:
         "from_": kept.from_,
         "until": kept.until,
     }
+
+
+def _unused_folder(project: Path) -> Path:
+    places = (project.resolve() / f"pictures-by-species-{number}" for number in count(1))
+    return next(each for each in places if not each.exists())
 
 
 def _new_place(project: Project) -> Path:

@@ -38,11 +38,14 @@ class Gallery:
         else:
             rows = self._listed(wanted)
             shown = rows.slice(wanted.start, wanted.size)
+        tiles = self._tiles(shown.select("number", "class").rows())
+        if shown is not rows:
+            tiles.sort(key=lambda tile: bool(tile.get("also")))
         return {
             "classes": classes,
             "sites": self._index.table["site"].unique().sort().to_list(),
             "fitted_on": self._fitted_on,
-            "tiles": self._tiles(shown.select("number", "class").rows()),
+            "tiles": tiles,
             "total": len(rows),
         }
 

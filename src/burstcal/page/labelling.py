@@ -14,7 +14,7 @@ from burstcal.asking.screens import TILES, Dealer, Question, Screen, compose
 from burstcal.errors import InputError
 from burstcal.fitting.labellers.habits import mixed_up, only_confirms
 from burstcal.page.answer_book import AnswerBook, in_words
-from burstcal.page.bursts import Bursts, Facts
+from burstcal.page.bursts import Facts, ShownBursts
 from burstcal.page.number_keys import NumberKeys
 from burstcal.page.replies import (
     Count,
@@ -44,8 +44,8 @@ class Dealing(Struct, forbid_unknown_fields=True):
     retry: bool = False
 
 
-class Labelling(ABC):
-    bursts: Bursts
+class LabellingDesk(ABC):
+    bursts: ShownBursts
 
     def __init__(self, keys: NumberKeys) -> None:
         self._keys, self._dealer = keys, Dealer()
@@ -98,12 +98,12 @@ class Labelling(ABC):
             book = self.book()
             questions, rushed = self._questions(book), only_confirms(book.looks, labeller)
             screens = self._deal(labeller, questions, asked, grids=not rushed)
-        dealt = sum(len(each.questions) for each in screens)
         return {
             "screens": [self._screen(book, each) for each in screens],
             "waiting": len(questions),
-            "others": 0 if screens else len(questions) - dealt,
-            "short": len(screens) < HAND,
+            "others": 0 if screens else len(questions),
+            # Only then does the page ask unprompted, or an abandoned one would keep its screens.
+            "ask_again": bool(questions) and not screens,
             "notes": list(_notes(book, labeller, rushed=rushed)),
         }
 
@@ -136,6 +136,10 @@ class Labelling(ABC):
             self._undone[labeller] = rows["number"].to_list()
         answers = {row["number"]: book.said(row) for row in rows.to_dicts()}
         return {"answers": answers, "words": in_words(rows)}
+
+    def release(self, labeller: str) -> None:
+        with self._dealing:
+            self._dealer.release(labeller)
 
     def looks_at(self, number: int) -> Facts:
         """A tile, with every look that its burst has had."""
@@ -209,7 +213,7 @@ def _is_in_time(
 ) -> bool:
     if how == "asked" and not answer.corrects:
         # Where another person has answered a burst that seemed abandoned, both answers count.
-        return answer.row in waiting or standing is None or standing["labeller"] != labeller
+        return answer.row in waiting or standing is None or standing["last_labeller"] != labeller
     return answer.revision == (standing["revision"] if standing else 0)
 
 

@@ -16,7 +16,7 @@ from burstcal.page.background import Background, outcome_of
 from burstcal.page.bursts import Facts
 from burstcal.page.changes import Options
 from burstcal.page.commands import Commands
-from burstcal.page.labelling import Labelling
+from burstcal.page.labelling import LabellingDesk
 from burstcal.page.open_project import OpenProject
 from burstcal.page.publishing import Publishing
 from burstcal.project.changing import new_project
@@ -39,14 +39,14 @@ class NewProject(Struct, forbid_unknown_fields=True):
 
 
 class Launch:
-    def __init__(self, commands: Commands, work: Labelling | None = None) -> None:
+    def __init__(self, commands: Commands, work: LabellingDesk | None = None) -> None:
         self.commands, self._work, self._lock = commands, work, threading.Lock()
         self._publishing: Publishing | None = None
         # It is in the pictures' addresses, so that a cached one is never of another survey.
         self._id = secrets.token_hex(8)
 
     @property
-    def work(self) -> Labelling:
+    def work(self) -> LabellingDesk:
         if self._work is None:
             raise InputError("Nothing is open yet. Reload the page.")
         return self._work
@@ -64,7 +64,7 @@ class Launch:
             return self._publishing
 
     @property
-    def opened(self) -> Labelling | None:
+    def opened(self) -> LabellingDesk | None:
         return self._work
 
     def state(self, labeller: str) -> Facts:

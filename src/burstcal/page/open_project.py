@@ -18,7 +18,7 @@ from burstcal.page.answer_book import AnswerBook
 from burstcal.page.background import Background, outcome_of
 from burstcal.page.bursts import Facts
 from burstcal.page.faults import fault_of
-from burstcal.page.labelling import HAND, Dealing, Labelling
+from burstcal.page.labelling import HAND, Dealing, LabellingDesk
 from burstcal.page.number_keys import NumberKeys
 from burstcal.page.ranking import Ranking, ranking_of
 from burstcal.page.supply import Supply
@@ -34,13 +34,10 @@ from burstcal.stored.page_settings import PAGE_SETTINGS, read_page_settings
 
 Outcome = TypeVar("Outcome")
 
-_ENOUGH = (
-    "The species lists have nearly stopped changing. You can stop here, unless the rates need "
-    "narrower intervals."
-)
+_ENOUGH = "You can stop here: another hundred answers would change the tables very little."
 
 
-class OpenProject(Labelling):
+class OpenProject(LabellingDesk):
     """Its rows are the sequences' permanent numbers."""
 
     bursts: SurveyIndex
@@ -96,6 +93,7 @@ class OpenProject(Labelling):
         if is_idle:
             answered = len(self.book().answers)
             self.supply.top_up(dealt["waiting"], answered, has_none=len(dealt["screens"]) < 2)
+        dealt["ask_again"] |= self.supply.is_drawing and len(dealt["screens"]) < HAND
         if self.supply.prospect.can_stop:
             dealt["notes"].append({"kind": "enough", "text": _ENOUGH})
         return dealt | {"ended": self.supply.ended and fault_of(self.supply.ended)}

@@ -9,8 +9,8 @@ from burstcal.answers.reply import Reply
 from burstcal.answers.rounds import Origin
 from burstcal.asking.screens import Question
 from burstcal.page.answer_book import AnswerBook
-from burstcal.page.bursts import Bursts, Facts
-from burstcal.page.labelling import Labelling
+from burstcal.page.bursts import Facts, ShownBursts
+from burstcal.page.labelling import LabellingDesk
 from burstcal.page.media_folder import MediaFolder
 from burstcal.page.number_keys import NumberKeys
 from burstcal.page.sound import Window, window_of
@@ -22,7 +22,7 @@ from burstcal.survey.names import SEPARATOR
 _KEY = ("sequence", "first_image")
 
 
-class SheetRows(Bursts):
+class SheetRows(ShownBursts):
     def __init__(self, sheet: Sheet, folder: Path | None) -> None:
         self.rows, self._classes = sheet.rows, sheet.about.classes
         self.table = sheet.rows.select(
@@ -55,7 +55,7 @@ class SheetRows(Bursts):
         return word in self._classes or super().is_seen_class(word)
 
 
-class OpenSheet(Labelling):
+class OpenSheet(LabellingDesk):
     bursts: SheetRows
 
     def __init__(self, sheet: Sheet, path: Path, folder: Path | None) -> None:

@@ -105,7 +105,8 @@ class Publishing:
         with self._lock:
             self._downloads = dict([*self._downloads.items(), (key, made)][-_KEPT_DOWNLOADS:])
         warnings = [fault_of(each) for each in made.notices if not each.harmless]
-        return {"file": f"/downloads/{key}", "advice": made.advice, "warnings": warnings}
+        file = f"/downloads/{key}" if made.path.is_file() else None
+        return {"file": file, "advice": made.advice, "warnings": warnings}
 
     def download(self, key: str) -> Download | None:
         return self._downloads.get(key)

@@ -1,7 +1,7 @@
 """A project's results as the page shows them. Each function runs in the background."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -10,7 +10,7 @@ from burstcal.errors import Cure, counted
 from burstcal.notices import Notice
 from burstcal.page.bursts import Facts
 from burstcal.page.commands import Commands
-from burstcal.page.faults import fault_of
+from burstcal.page.faults import fault_of, without_flags
 from burstcal.project.folder import RESULT, Project, open_project
 from burstcal.project.headway import Headway, headway_of
 from burstcal.project.results import ESTIMATE
@@ -38,11 +38,9 @@ def groupings_of(project: Project) -> list[str]:
 
 
 def options_of(project: Project) -> Facts:
-    """A comparison waits while the field dates lack its column."""
     own, kept = project.settings.own, read_page_settings(project.folder / PAGE_SETTINGS)
-    effort = project.survey.effort
     return {
-        "by": [name for name in own.by if name in ("year", "month") or effort.title(name)],
+        "by": own.by,
         "independence_minutes": own.independence_minutes,
         "from_": kept.from_,
         "until": kept.until,
@@ -59,20 +57,40 @@ def results_of(folder: Path, commands: Commands) -> Results:
     spellings = [each for each in _misspellings(project, headway) if each[0] not in questioned]
     species = list(filter(is_species, found.tables["species"]["class"]))
     deployments = project.survey.effort.deployments
+    blank = [f"{name}.csv" for name, table in found.tables.items() if table.is_empty()]
     facts = {
         **_verdict(found),
         **_bought(headway),
         "doubts": [fault_of(each) for each in found.notices if each.doubts]
         + [fault_of(notice) for _, notice in spellings],
-        "warnings": [fault_of(n) for n in found.notices if not (n.doubts or n.harmless)],
+        "warnings": [fault_of(each) for each in _warnings(found)],
         "options": options_of(project),
-        "files": [*names_of(found), *(CALIBRATION + name for name in found.result.files)],
-        "has_field_dates": project.reading.deployments is not None,
+        "files": [
+            *(name for name in names_of(found) if name not in blank),
+            *(CALIBRATION + name for name in found.result.files),
+        ],
+        "has_field_dates": project.survey.effort.source is not None,
         "species": species,
         "unnamed": [name for name in species if not taxa.of(name).scientific_name],
         "needs_offset": deployments["offset"].has_nulls(),
     }
-    return Results(found, facts)
+    return Results(_for_the_report(found), facts)
+
+
+def _warnings(found: Estimated) -> list[Notice]:
+    known = set(map(str, found.notices))
+    of_the_fit = [Notice("", without_flags(w)) for w in found.summary.warnings if w not in known]
+    return [each for each in found.notices if not (each.doubts or each.harmless)] + of_the_fit
+
+
+def _for_the_report(found: Estimated) -> Estimated:
+    def plain(lines: Iterable[str]) -> list[str]:
+        return list(map(without_flags, lines))
+
+    summary = found.summary
+    summary.verdict = {title: plain(lines) for title, lines in summary.verdict.items()}
+    summary.warnings, summary.notes = plain(summary.warnings), plain(summary.notes)
+    return found
 
 
 def _verdict(found: Estimated) -> Facts:

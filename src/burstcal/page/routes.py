@@ -47,6 +47,12 @@ class _SheetSize(Struct, forbid_unknown_fields=True):
     rows: Annotated[int, Meta(ge=1, le=5000)]
 
 
+def _rename(launch: Launch, who: str, given: _Named) -> Facts:
+    if (name := checked_name(given.name)) != who:
+        launch.work.release(who)
+    return {"labeller": name}
+
+
 def _look(launch: Launch, who: str, wanted: Wanted) -> Facts:
     launch.project.follow()
     ranking = launch.project.ranking()
@@ -97,7 +103,7 @@ READS: dict[str, tuple[type, Act]] = {
     "results": (_Nothing, lambda launch, *_: launch.publishing.state()),
 }
 WRITES: dict[str, tuple[type, Act]] = {
-    "labeller": (_Named, lambda launch, _, given: {"labeller": checked_name(given.name)}),
+    "labeller": (_Named, _rename),
     "screens": (Dealing, lambda launch, who, asked: launch.work.screens(checked_name(who), asked)),
     "answers": (Saving, lambda launch, who, given: launch.work.save(checked_name(who), given)),
     "undo": (_Nothing, lambda launch, who, _: launch.work.undo(checked_name(who))),

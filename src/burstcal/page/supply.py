@@ -29,9 +29,7 @@ def draw(folder: Path, n: int, random_only: bool) -> Prospect:
     next_for_the_page(project, n, None if random_only else project.settings.own.aim)
     headway = headway_of(standing_of(project))
     state = headway.now.state if headway.now else None
-    return Prospect(
-        state.entries_unsettled if state else None, getattr(headway, "can_stop", False)
-    )  # SHIM
+    return Prospect(state.entries_unsettled if state else None, headway.can_stop)
 
 
 class Supply:
@@ -42,6 +40,10 @@ class Supply:
         self._waiting = 0  # when the last batch was asked for
         self.ended: InputError | None = None  # why no more could be drawn
         self.prospect, self.random_only = Prospect(), False
+
+    @property
+    def is_drawing(self) -> bool:
+        return self._job is not None
 
     def is_idle(self) -> bool:
         """Ask this before counting the questions, so that a batch just drawn is among them."""

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from burstcal.answers.label_file import LABEL_SCHEMA, LabelFile
-from burstcal.page.bursts import Bursts, Facts
+from burstcal.page.bursts import Facts, ShownBursts
 from burstcal.page.media_folder import MediaFolder
 from burstcal.page.sound import Window, window_of
 from burstcal.project.folder import Project
@@ -20,7 +20,7 @@ TIME = "%Y-%m-%d %H:%M"
 _NO_FILE = LabelFile("", "", LABEL_SCHEMA.to_frame())
 
 
-class SurveyIndex(Bursts):
+class SurveyIndex(ShownBursts):
     def __init__(self, project: Project) -> None:
         self.survey, size = project.survey, pl.col("n_images").cast(pl.Int64)
         facts = ("sequence", "site", "start", "most_boxes", size)

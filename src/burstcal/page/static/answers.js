@@ -67,17 +67,17 @@ export function answersView(asked) {
   }
 
   function rowOf(answer) {
-    const href = answer.row !== undefined && api.withQuery("#open", { row: answer.row, from: query() });
+    const href = api.withQuery("#open", { row: answer.row, from: query() });
     const words = answer.disputed ? [...new Set(answer.looks.map(worded))].join(" / ") : worded(answer);
-    const src = href && answer.kind !== "audio" && pictureAddress(answer, "thumb", answer.classes.length === 1 && !standsAlone(answer.classes[0]));
+    const src = answer.kind !== "audio" && pictureAddress(answer, "thumb", answer.classes.length === 1 && !standsAlone(answer.classes[0]));
     const thumb = src && element("img", { loading: "lazy", decoding: "async", alt: "", onerror: () => thumb.remove(), src });
     const mark = answer.disputed ? ["Disagreement", "warning"] : answer.is_final && ["Final", "quiet"];
     const line = element(
       "tr",
-      { onclick: () => href && ((lastOpened = answer.row), (location.hash = href)) },
+      { onclick: () => ((lastOpened = answer.row), (location.hash = href)) },
       text("td", box("thumb", thumb)),
-      text("td", href ? link(href, words) : text("b", words), " ", mark && element("span", { className: `tag ${mark[1]}` }, mark[0])),
-      text("td", answer.place ?? "No longer one burst", quiet("small", answer.sequence)),
+      text("td", link(href, words), " ", mark && element("span", { className: `tag ${mark[1]}` }, mark[0])),
+      text("td", answer.place, quiet("small", answer.sequence)),
       text("td", ORIGINS[answer.origin] && element("span", { className: "tag quiet" }, ORIGINS[answer.origin])),
       text("td", [...new Set(answer.looks.map((look) => look.labeller))].join(", "), quiet("small", answer.at)),
     );

@@ -201,7 +201,7 @@ function tagOf(tile) {
   const tag = (/** @type {string} */ kind, /** @type {string} */ words) =>
     element("span", { className: `tag ${kind}` }, words);
   if (mustBeOpened(tile)) {
-    return tag("warning", tile.also?.length ? `Open: ${tile.also[0]} too?` : "Open to answer");
+    return tag("warning", tile.also?.length ? `with ${tile.also[0]}?` : "Open to answer");
   }
   const said = tile.answer ?? tile.given ?? guessFor(tile);
   const words = classes.worded(said);

@@ -16,7 +16,7 @@ let hand = [];
 let trail = [];
 /** @type {number[]} The rows of a sheet that were left for later. */
 let passed = [];
-/** @type {{ ended?: any, others?: number, short?: boolean }} */
+/** @type {{ ended?: any, others?: number }} */
 let outlook = {};
 /** @type {Map<string, HTMLElement>} */
 let notes = new Map();
@@ -42,7 +42,7 @@ async function deal({ retry = false, keepsFront = false } = {}) {
   hand = [...front, ...dealt.filter(({ tiles }) => !tiles.some((tile) => inFront.has(tile.row)))];
   outlook = found;
   notes = new Map(found.notes.map(noteOf));
-  if (found.short) timer = setTimeout(dealMeanwhile, POLL_MILLISECONDS);
+  if (found.ask_again) timer = setTimeout(dealMeanwhile, POLL_MILLISECONDS);
 }
 
 /** While there are screens, the next answer will tell of a fault. At the end nothing else would. */

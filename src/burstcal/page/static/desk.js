@@ -231,7 +231,10 @@ async function saveGrid(onlyChanged = false) {
       answers.set(tile, board.guessFor(tile));
     }
   }
-  await save(screen, answers, onlyChanged ? "picked" : screen.how);
+  // To open some of the bursts that must be opened, and not the others, is to pick by the picture.
+  const isPicked =
+    screen.tiles.some(board.mustBeOpened) && [...answers.keys()].some((tile) => tile.also?.length);
+  await save(screen, answers, onlyChanged || isPicked ? "picked" : screen.how);
 }
 
 // Enter never puts a suggestion in the place of a person's answer.

@@ -51,12 +51,14 @@ const EXPORTS = {
       required("Contributor", input("contributor")),
       required("The sites were chosen", choice("sampling_design", [["", "choose…"], ...Object.entries(DESIGNS)])),
       found.needs_offset && required("The cameras' time zone", input("utc_offset", { placeholder: "+02:00" })),
+      field("Licence", choice("license", [["", "not stated"], ["CC0-1.0", "CC0"], ["CC-BY-4.0", "CC BY 4.0"]])),
       field("Round coordinates, in degrees", input("round_coordinates", { type: "number", min: 0, step: "any", placeholder: "0.1" })),
       scientificNames(found),
       hide(found),
       people(),
     ],
   ],
+  folders: ["Pictures in a folder for each species", (found) => [quiet("p", "Copies go into the project's folder. The originals stay as they are."), hide(found), people()]],
   timelapse: ["Timelapse"],
   megadetector: ["MegaDetector file"],
   parquet: ["Parquet tables"],
@@ -67,7 +69,7 @@ const EXPORTS = {
 // Has the server make a file, and saves it.
 export async function download(path, body) {
   const made = await api.request(path, body);
-  element("a", { href: made.file, download: "" }).click();
+  if (made.file) element("a", { href: made.file, download: "" }).click();
   return made;
 }
 
@@ -83,7 +85,7 @@ function valuesOf(form) {
 }
 
 function exportForm(to, fields, id) {
-  const [status, submit] = [element("div", { className: "stack", role: "status" }), element("button", { className: "primary" }, icon("download"), "Download")];
+  const [status, submit] = [element("div", { className: "stack", role: "status" }), element("button", { className: "primary" }, icon("download"), to === "folders" ? "Copy them" : "Download")];
   const form = element("form", { className: "stack", name: to }, fields, box("row", submit));
   form.onsubmit = async (event) => {
     event.preventDefault();

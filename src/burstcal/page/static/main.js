@@ -32,6 +32,7 @@ async function route() {
   const wasVisiting = shownHash?.startsWith("#open");
   if (front && !part("view").hidden) front.scroll = part("view").scrollTop;
   shownHash = location.hash;
+  if (!wasVisiting) say("");
   const course = courseOf(name, asked);
   const tab = name === "open" ? "answers" : course === dealt.course ? "label" : name;
   for (const each of part("tabs").querySelectorAll("a")) {

@@ -28,7 +28,7 @@ function lineOf(screen, row, { several, toCount }) {
   return screen.guess ? `Are these all ${screen.guess}?` : "Is each what it says?";
 }
 
-const hintOf = ({ tiles }) => (board.markedCount() ? "Choose its class below, or mark more." : `Mark any that are not, and say what they are.${tiles[0].given ? " These are saved already." : ""}`);
+const hintOf = ({ tiles }) => (board.markedCount() ? "Choose its class below, or mark more." : tiles.some(board.mustBeOpened) ? "Mark any that are not. Yellow ones open." : "Mark any that are not, and say what they are.");
 
 function offers(screen, open, draft, actions) {
   const cancel = keyed("", "Cancel", { onclick: actions.cancel });

@@ -22,6 +22,13 @@ const CHOICES = {
 /** @type {Record<string, string>} The options that are typed, each with an example. */
 const TYPED = { gap: "60", utc_offset: "+02:00", encoding: "cp1252", species_column: "Species" };
 const TICKED = ["unfilled_is_empty", "all_reviewed", "restore"];
+const CHOSEN = [
+  "date_order",
+  "score_scale",
+  "scores_format",
+  "labels_format",
+  ...Object.keys(TYPED),
+];
 const TABLES = ["deployments", "times", "species_list"];
 
 /** A message writes names between backticks. @param {string} line */
@@ -98,8 +105,9 @@ function controlsFor({ name, option, choices, command }, set, status) {
   if (option === "labels" || option === "take_back")
     return [buttonLink("#survey?at=sheets", "Sheets")];
   if (!option) return [];
-  if (choices.length) {
-    return choices.map((value) =>
+  const values = option === "date_order" && !choices.length ? ["dmy", "mdy"] : choices;
+  if (values.length && CHOSEN.includes(option)) {
+    return values.map((value) =>
       button({ onclick: () => set({ [option]: value }) }, CHOICES[value] ?? value),
     );
   }
@@ -149,8 +157,9 @@ export function picturesButton(set) {
  * @param {string} role What the table is to the project.
  * @param {HTMLElement} status
  * @param {(outcome: any) => unknown} [done]
+ * @param {() => object} [more] What else the request says.
  */
-export function tableInput(words, role, status, done) {
+export function tableInput(words, role, status, done, more) {
   const input = element("input", { type: "file", name: role });
   input.onchange = async () => {
     const [file] = input.files;
@@ -160,7 +169,13 @@ export function tableInput(words, role, status, done) {
         throw new Error("That file is larger than the page's limit of 20 MB.");
       const bytes = new Uint8Array(await file.arrayBuffer());
       const content = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
-      const outcome = await change("/api/tables", { role, name: file.name, content, options });
+      const outcome = await change("/api/tables", {
+        role,
+        name: file.name,
+        content,
+        options,
+        ...more?.(),
+      });
       done?.(outcome);
     });
     input.value = ""; // or the mended file could not be chosen again

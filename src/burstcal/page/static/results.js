@@ -60,6 +60,11 @@ export function resultsView() {
     [minutes.value, from.value, until.value, settings.hidden] = [kept.independence_minutes, kept.from_ ?? "", kept.until ?? "", false];
   }
 
+  // By itself the report breaks its pages in better places.
+  onkeydown = (event) => {
+    const print = node.isConnected && node.querySelector(".print:not([hidden])");
+    if (print && (event.ctrlKey || event.metaKey) && event.key === "p") event.preventDefault(), print.click();
+  };
   update();
   return { node, refresh: (isSurveyNew) => (isSurveyNew ? update() : (newer.hidden = false)) };
 }

@@ -204,6 +204,7 @@ function sheets({ added }, status) {
     event.preventDefault();
     attempt(status, () => download("/api/sheets", { rows: size.valueAsNumber }));
   };
+  const who = element("input", { name: "who", maxLength: 200 });
   const takeBack = (/** @type {string} */ name) =>
     attempt(status, () => change("/api/take-back", { name }).then(telling(status)));
   return [
@@ -217,7 +218,10 @@ function sheets({ added }, status) {
       field("Bursts", size),
       text("button", "Download a sheet"),
     ),
-    tableInput("A filled sheet, or other labels", "labels", status, telling(status)),
+    field("Who filled it in", who),
+    tableInput("A filled sheet, or other labels", "labels", status, telling(status), () => ({
+      labeller: who.value,
+    })),
     ...added.map((name) =>
       box("merged", text("span", name), button({ onclick: () => takeBack(name) }, "Take back")),
     ),
