@@ -15,9 +15,10 @@ import burstcal
 from benchmarks.replay import DATA, repeat, show
 from benchmarks.slips import SLIPS, Books
 from burstcal.fitting.doubts.vetting import vetted
+from burstcal.fitting.labelled_block import labelled_block
 from burstcal.options import Reading
 from burstcal.reading.loading import load_survey, score_sources
-from burstcal.reading.matching.gathering import labelled_block, ledger_of
+from burstcal.reading.matching.gathering import ledger_of
 from burstcal.stored.label_sources import read_label_files
 from burstcal.workers.pool import Workers
 

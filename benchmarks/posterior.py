@@ -18,10 +18,11 @@ from burstcal.asking.again import checks
 from burstcal.asking.aimed import next_batch
 from burstcal.asking.aiming import FIRST_RANDOM, RANDOM_SHARE, Aim
 from burstcal.decisions.policy import Targets
+from burstcal.fitting.labelled_block import labelled_block
 from burstcal.models.recipe import Recipe
 from burstcal.options import CONFIDENCE, EMPTY_RECALL, PRECISION, RECALL, Reading
 from burstcal.posterior.plausible import SURVEYS, interval
-from burstcal.reading.matching.gathering import labelled_block, ledger_of
+from burstcal.reading.matching.gathering import ledger_of
 from burstcal.results.calibrating import Plan, calibrate_survey
 from burstcal.results.estimate.events import independent
 from burstcal.results.fitted import FittedSurvey

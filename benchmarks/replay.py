@@ -22,7 +22,8 @@ from burstcal.models.evidence import Evidence, evidence_of
 from burstcal.models.recipe import Recipe
 from burstcal.options import Reading
 from burstcal.reading import loading
-from burstcal.reading.matching.gathering import ledger_of, read_label_files
+from burstcal.reading.matching.gathering import ledger_of
+from burstcal.stored.label_sources import read_label_files
 from burstcal.survey.block import Block
 from burstcal.survey.profile import CUT
 from burstcal.workers.pool import Workers

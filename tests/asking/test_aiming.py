@@ -15,9 +15,11 @@ from benchmarks.replay import known_survey
 from burstcal.asking.aimed import next_batch
 from burstcal.asking.aiming import WEIGHTS, Aim
 from burstcal.errors import InputError
+from burstcal.fitting.labelled_block import labelled_block
 from burstcal.models.recipe import Recipe
 from burstcal.options import Generator, Reading
-from burstcal.reading.matching.gathering import labelled_block, ledger_of, read_label_files
+from burstcal.reading.matching.gathering import ledger_of
+from burstcal.stored.label_sources import read_label_files
 from burstcal.survey.block import store_block
 from burstcal.survey.simulator import survey_tables
 from burstcal.workers.pool import Workers

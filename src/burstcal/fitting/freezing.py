@@ -9,9 +9,9 @@ from burstcal.answers.ledger import Ledger
 from burstcal.answers.sample import has_both_outcomes
 from burstcal.fitting.auditing import digest_for, latest_audit
 from burstcal.fitting.fingerprint import is_same, is_version_1, on_survey
+from burstcal.fitting.labelled_block import labelled_block
 from burstcal.fitting.training import Training, fingerprint_of
 from burstcal.models.recipe import Recipe
-from burstcal.reading.matching.gathering import labelled_block
 from burstcal.survey.block import Block
 from burstcal.survey.survey import Survey
 from burstcal.workers.pool import Workers

@@ -12,11 +12,11 @@ from burstcal.asking.fixed_order import arrears, n_ahead, next_in_order
 from burstcal.asking.guesses import guesses, tiles
 from burstcal.asking.screens import Question
 from burstcal.errors import InputError, counted
+from burstcal.fitting.labelled_block import labelled_block
 from burstcal.project.folder import Project, locked
 from burstcal.project.headway import Snapshot
 from burstcal.project.labels import ledger_in
 from burstcal.project.standing import Standing, standing_of
-from burstcal.reading.matching.gathering import labelled_block
 from burstcal.stats.arrays import uniform_keys
 from burstcal.stored.answer_log import StepKind
 

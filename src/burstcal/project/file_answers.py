@@ -13,10 +13,11 @@ from burstcal.answers.rounds import Origin
 from burstcal.errors import Cure, InputError, counted
 from burstcal.fitting.doubts.slipped_column import slip_in
 from burstcal.fitting.doubts.vetting import vetted
+from burstcal.fitting.labelled_block import labelled_block
 from burstcal.notices import Notice
 from burstcal.project.folder import Project
 from burstcal.project.standing import Standing
-from burstcal.reading.matching.gathering import labelled_block, ledger_of, names_of
+from burstcal.reading.matching.gathering import ledger_of, names_of
 from burstcal.reading.matching.locating import locate
 from burstcal.reading.matching.regrouping import united
 from burstcal.stored.logged_looks import PROVENANCE

@@ -16,11 +16,12 @@ from burstcal.fitting.auditing import latest_audit
 from burstcal.fitting.doubts.representativeness import MOST_PASSED_OVER
 from burstcal.fitting.doubts.vetting import vetted
 from burstcal.fitting.freezing import Frozen, with_later_answers_marked
+from burstcal.fitting.labelled_block import labelled_block
 from burstcal.notices import ALL_NUMBERS, Notice
 from burstcal.project.carrying import located
 from burstcal.project.standing import Standing
 from burstcal.project.wording import merged_wording
-from burstcal.reading.matching.gathering import in_present_names, labelled_block, vocabulary_of
+from burstcal.reading.matching.gathering import in_present_names, vocabulary_of
 from burstcal.reading.matching.ledgers import FLAGS, in_our_names, ledger_of_rows
 from burstcal.results.summary import LEDGER_ROLE
 from burstcal.stored.logged_looks import PROVENANCE, as_label_rows

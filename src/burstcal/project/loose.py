@@ -6,8 +6,9 @@ from burstcal.answers.label_file import LabelFile
 from burstcal.answers.labelled import Labelled
 from burstcal.fitting.doubts.vetting import vetted
 from burstcal.fitting.freezing import with_later_answers_marked
+from burstcal.fitting.labelled_block import labelled_block
 from burstcal.options import Reading
-from burstcal.reading.matching.gathering import labelled_block, ledger_of, names_of
+from burstcal.reading.matching.gathering import ledger_of, names_of
 from burstcal.survey.inputs import Input
 from burstcal.survey.survey import Survey
 from burstcal.workers.pool import Workers

@@ -1,28 +1,16 @@
-"""From label files to the ledger, and to the scores of the labelled sequences."""
+"""From label files to the ledger."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-
-import polars as pl
 
 from burstcal.answers.design import design_from
 from burstcal.answers.label_file import LabelFile
 from burstcal.answers.ledger import Ledger
 from burstcal.errors import Cure, InputError
-from burstcal.models.context import with_context
 from burstcal.notices import Notice
 from burstcal.reading.matching.ledgers import match_labels
 from burstcal.reading.matching.vocabulary import Vocabulary
-from burstcal.survey.block import Block, StoredBlock
 from burstcal.survey.survey import Survey
-from burstcal.workers.pool import Workers
-
-
-def read_label_files(labels, reading):  # type: ignore[no-untyped-def]  # SHIM
-    from burstcal.stored.label_sources import read_label_files as moved
-
-    return moved(labels, reading)
 
 
 def ledger_of(survey: Survey, files: Sequence[LabelFile]) -> tuple[Ledger, list[Notice]]:
@@ -55,11 +43,6 @@ def in_present_names(ledger: Ledger, survey: Survey) -> Ledger:
     return replace(ledger, rounds=tuple(rounds))
 
 
-def labelled_block(survey: Survey, ledger: Ledger, context: bool, workers: Workers) -> Block:
-    take = partial(_take, wanted=ledger.answers["sequence"], context=context)
-    return Block.joined(workers.map(take, survey.blocks, "Collecting labelled sequences"))
-
-
 def require_same_gap(survey: Survey, files: Sequence[LabelFile]) -> None:
     for file in files:
         for text in file.rows["design"].drop_nulls().unique():
@@ -85,8 +68,3 @@ def _refuse_own_scores(survey: Survey, files: Sequence[LabelFile]) -> None:
                 "Labels say what a person saw.",
                 Cure("Draw a sheet to fill in", command="sample"),
             )
-
-
-def _take(stored: StoredBlock, *, wanted: pl.Series, context: bool) -> Block:
-    block = with_context(stored.load()) if context else stored.load()
-    return block.take(block.sequences["sequence"].is_in(wanted.implode()).to_numpy())
