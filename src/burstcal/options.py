@@ -58,7 +58,7 @@ class Reading:
     """How to read a survey."""
 
     gap: float | None = None
-    """Longest pause within a sequence, in seconds. The default is 60, or that of the model."""
+    """Longest pause within a burst, in seconds. The default is 60, or that of the model."""
     times: Path | None = None
     """Table of `image` with `timestamp`, `site` or `sequence`, for scores that lack them."""
     images: Path | None = None
@@ -86,7 +86,7 @@ class Reading:
     unfilled_is_empty: bool = False
     """Take Timelapse rows with no species as empty. Otherwise they are unknown."""
     all_reviewed: bool = False
-    """Vouch that a person saw every sequence labelled empty, however high it scores."""
+    """Vouch that a person saw every burst labelled empty, however high it scores."""
     jobs: int = 1
     """Local processes that share the work on files and sites."""
     scheduler: str | None = None
@@ -113,13 +113,13 @@ class Generator:
     sequences: int = 2000
     """Sequences in the survey."""
     length: int = 5
-    """Images in a sequence; their mean, with --vary-length."""
+    """Images in a burst; their mean, with --vary-length."""
     prevalence: float = 0.3
-    """Share of the sequences that hold an animal, divided among the species."""
+    """Share of the bursts that hold an animal, divided among the species."""
     pf: float = 1.0
     """Chance that an image catches an animal that is present."""
     s: float = 0.5
-    """Share of the noise's variance that the images of a sequence have in common."""
+    """Share of the noise's variance that the images of a burst have in common."""
     signal: float = 2.0
     """What an animal adds to an image's raw score."""
     noise: float = 1.5
@@ -127,7 +127,7 @@ class Generator:
     consecutive: bool = False
     """Put the images that show the animal in one run."""
     signal_error: float = 0.0
-    """Standard deviation of an error in the signal that a sequence has in common."""
+    """Standard deviation of an error in the signal that a burst has in common."""
     vary_length: bool = False
     """Draw each length from a geometric distribution."""
     heavy_tails: bool = False
@@ -145,9 +145,9 @@ class Generator:
     activity: float = 0.0
     """What a species' own best hour of the day adds to that logit, and its worst takes away."""
     visits: float = 0.0
-    """Chance that a sequence shows the same animals as the one before, a few minutes later."""
+    """Chance that a burst shows the same animals as the one before, a few minutes later."""
     decoys: float = 0.0
-    """Chance that a site has a thing that is taken for a species in a third of its sequences."""
+    """Chance that a site has a thing that is taken for a species in a third of its bursts."""
 
 
 def parse_offset(text: str | None) -> timedelta | None:

@@ -165,7 +165,7 @@ def test_scattered_unknowns_widen_the_intervals(books):
 def test_failed_cards_withdraw_the_totals_until_they_are_labelled(books):
     given = slips.failed_cards(books, 1)
     result, failed = run(books, **given), books.sequences.filter(books.sites(1, 0.1))
-    assert f"leave out {len(failed)} sequences" in " ".join(result.summary["verdict"][QUESTION])
+    assert f"leave out {len(failed)} bursts" in " ".join(result.summary["verdict"][QUESTION])
     assert not result.counts["estimate"].count()
     answers = failed.select("sequence", "class", origin=pl.lit("queue"))
     mended = run(books, scores=given["scores"], labels=[given["labels"], answers])

@@ -170,7 +170,7 @@ def test_effort_is_the_deployments_less_their_problems(visits):
     assert found.contrasts.filter("later", by="season").row(0)[2:8] == pytest.approx(
         ("summer", "spring", (1 / 11) / (2 / 3), None, None, 1)
     )
-    assert "leave out 2 of 8 sequences" in found.warnings[0]
+    assert "leave out 2 of 8 bursts" in found.warnings[0]
     assert found.activity.is_empty()
     with pytest.raises(InputError, match="both 'x' and 'y' at the same time"):
         burstcal.estimate(
@@ -387,7 +387,7 @@ def test_a_rule_model_on_few_labels(survey):
         ({"by": "soil", "deployments": SITES}, "no column `soil`.*Habitat"),
         ({"independence_minutes": -1}, "from 0 up"),
         ({"independence_minutes": float("nan")}, "from 0 up"),
-        ({"deployments": SITES.with_columns(Retrieval_date="Setup_date")}, "No sequence falls"),
+        ({"deployments": SITES.with_columns(Retrieval_date="Setup_date")}, "No burst falls"),
     ],
 )
 def test_bad_input(result, options, words):

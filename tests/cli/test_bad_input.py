@@ -23,7 +23,7 @@ def earlier(result, survey, tmp_path):
         (SCORES.replace("0.3", "1.3"), LABELS, ["scores.txt, row 4", "outside [0, 1]"]),
         (SCORES.replace("0.3", "high"), LABELS, ["scores.txt, row 4", "not a number"]),
         (SCORES.replace("0.3", "nan"), LABELS, ["scores.txt, row 4", "not a number"]),
-        ("image,score\na.jpg,0.5\n", LABELS, ["no capture times and no sequence ids", "--times"]),
+        ("image,score\na.jpg,0.5\n", LABELS, ["no capture times and no burst ids", "--times"]),
         (SCORES, LABELS.replace("\ns", "\nt"), ["labels.txt", "'t1'", "'s1'"]),
         (SCORES, LABELS + "s2,empty\n", ["row 3 says fox", "row 6 says empty"]),
         (SCORES, LABELS.replace("fox", "empty"), ["labels.txt: no positive"]),

@@ -42,7 +42,7 @@ def answers(project, tmp_path):
 def test_the_way_through_needs_no_option_twice(cli, survey, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     started = cli("start", survey.scores_path, "-o", "park")
-    assert f"{len(survey.scores['image'].unique()):,} images in 1,500 sequences" in started.out
+    assert f"{len(survey.scores['image'].unique()):,} images in 1,500 bursts" in started.out
     assert "at 6 sites" in started.out
     assert "burstcal review park" in started.out
     for name in ("first.csv", "second.csv"):
@@ -50,7 +50,7 @@ def test_the_way_through_needs_no_option_twice(cli, survey, tmp_path, monkeypatc
         survey.filled(tmp_path / name).write_csv(name)
         added = cli("add", "park", "--labels", name)
         assert "Added 150 answers." in added.out
-    assert "300 sequences answered" in added.out
+    assert "300 bursts answered" in added.out
     assert "The last 100 answers added" in added.out
     assert "Yes. The probabilities agree" in cli("run", "park").out
     assert (tmp_path / "park/result/report.html").is_file()

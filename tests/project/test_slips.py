@@ -80,7 +80,7 @@ def test_a_sheet_that_was_never_added_is_named(park, survey, tmp_path, caplog):
     sheet = burstcal.sample(park, 30, tmp_path / "monday.csv", aim="random").sheet
     with caplog.at_level("INFO", "burstcal"):
         burstcal.run(park)
-        assert "30 sequences of monday.csv" in caplog.text
+        assert "30 bursts of monday.csv" in caplog.text
         caplog.clear()
         burstcal.add(park, labels=filled(survey, sheet))
         burstcal.run(park)

@@ -29,11 +29,11 @@ class Labelled:
             require_both_outcomes(sample, self.name)
             return sample
         if len(ledger.answers) < FEWEST_LABELS:
-            text = f"{self.name}: only one sequence is labelled, which is too few to learn from."
+            text = f"{self.name}: only one burst is labelled, which is too few to learn from."
             raise InputError(text, _DRAW, "too-few-answers")
         text = (
             f"{self.name}: there is no random sample to learn from among the labels of "
-            f"{counted(len(ledger.answers), 'sequence')}."
+            f"{counted(len(ledger.answers), 'burst')}."
         )
         failed = int((sequences["n_failed"] == sequences["n_images"]).sum())
         if 2 * failed > len(ledger.answers):
@@ -42,7 +42,7 @@ class Labelled:
                 "a person overwrote their scores. Pass the classifier's original output."
             )
         raise InputError(
-            f"{text} Answers to a review queue or an audit, and partly labelled sequences, cannot "
+            f"{text} Answers to a review queue or an audit, and partly labelled bursts, cannot "
             "serve as one. A project's sheet counts only in its project.",
             _DRAW,
             "too-few-answers",

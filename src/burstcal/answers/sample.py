@@ -36,7 +36,7 @@ def has_both_outcomes(sample: Sample) -> bool:
 
 
 def require_both_outcomes(sample: Sample, where: str) -> None:
-    count = counted(len(sample.truth), "labelled sequence")
+    count = counted(len(sample.truth), "labelled burst")
     if not sample.truth.any():
         raise InputError(
             f"{where}: no positive. None of the {count} holds a class that the classifier scores. "
@@ -47,6 +47,6 @@ def require_both_outcomes(sample: Sample, where: str) -> None:
     if sample.truth.all():
         raise InputError(
             f"{where}: no negative. Each of the {count} holds every scored class.",
-            Cure("Label a random sample, empty sequences included", command="sample"),
+            Cure("Label a random sample, empty bursts included", command="sample"),
             "too-few-answers",
         )

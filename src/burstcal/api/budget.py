@@ -52,7 +52,7 @@ def budget(
     seed: int = SEED,
     **reading: Any,
 ) -> BudgetResult:
-    """Work out how many sequences to label, from a pilot or by simulation.
+    """Work out how many bursts to label, from a pilot or by simulation.
 
     Args:
         pilot: A project, a result, or scores with --labels. Without one, bursts are simulated.
@@ -61,7 +61,7 @@ def budget(
         s: Share of the noise that a burst has in common. The default is 0.5.
         pf: Chance that an image catches an animal that is present. The default is 1.
         length: Images in a burst. The default is 5.
-        prevalence: Share of the sequences that hold the class. The default is 0.3.
+        prevalence: Share of the bursts that hold the class. The default is 0.3.
         tolerance: How far from 1 the calibration slope may be.
         chance: Wanted chance of a slope within the tolerance.
         n: A number of labels to add to the table. Repeatable.

@@ -48,7 +48,7 @@ def check(
         probability: Column of probabilities.
         outcome: Column of outcomes, 0 or 1.
         weight: Column of sampling weights.
-        cluster: Column that names what rows share, such as their sequence.
+        cluster: Column that names what rows share, such as their burst.
         by: Column of groups to diagnose one by one, such as regions or seasons.
         threshold: For the decision table. Repeatable.
         bins: Bins of equally many rows.

@@ -80,7 +80,7 @@ class EstimateResult:
     activity_sun = _table("activity_sun", "The same, with sunrise at 6 and sunset at 18.")
     activity_groups = _table("activity_groups", "The same by the clock, for the groups of `by`.")
     overlap = _table("overlap", "How much two classes' activity coincides, from 0 to 1.")
-    accuracy = _table("accuracy", "The classifier's own precision and recall, by sequence.")
+    accuracy = _table("accuracy", "The classifier's own precision and recall, by burst.")
     labellers = _table("labellers", "Each person's answers, and the share that are wrong.")
 
     def save(self, output: PathLike) -> None:

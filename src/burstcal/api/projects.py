@@ -98,7 +98,7 @@ def _sheets_out(project: Project) -> Iterator[Notice]:
         names = out["name"].unique(maintain_order=True).to_list()
         adding = as_typed(["burstcal", "add", str(project.folder), "--labels", "FILE"])
         text = (
-            f"The project has no answer yet for {counted(len(out), 'sequence')} of "
+            f"The project has no answer yet for {counted(len(out), 'burst')} of "
             f"{listed(names)}. A sheet that is filled in counts once it is added: {adding}"
         )
         yield Notice("sheets-out", text, harmless=True)

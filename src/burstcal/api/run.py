@@ -54,7 +54,7 @@ def run(
     seed: int = SEED,
     **reading: Any,
 ) -> Result:
-    """Calibrate a survey from a random sample of labelled sequences.
+    """Calibrate a survey from a random sample of labelled bursts.
 
     `scores` and `labels` are each a path, a polars or pandas frame, or a list of these. For one
     class they can be an n-by-m array and n labels, with NaN for none.
@@ -64,14 +64,14 @@ def run(
         labels: What people found: a sheet, a table or another tool's export. Repeatable.
         output: Folder for the result. A project has its own, `result`.
         model: `pooled` shares strength across species; the others repair --rule class by class.
-        rule: How a sequence's scores are combined, for the models other than `pooled`.
+        rule: How a burst's scores are combined, for the models other than `pooled`.
         image_prior: Share of positive images, for `product`. The default is the mean score.
         calibrate_images: Fit Platt scaling to the image scores before the rule. Needs image labels.
-        context: Use the site, the hour and nearby sequences as evidence. `pooled` does by default.
+        context: Use the site, the hour and nearby bursts as evidence. `pooled` does by default.
         holdout: What cross-validation leaves out. `site` tests the model on new cameras.
         precision: Share of the accepted pairs that must be right.
         recall: Share of the true pairs that must be accepted or reviewed.
-        empty_recall: Share of the non-empty sequences that must be kept.
+        empty_recall: Share of the non-empty bursts that must be kept.
         confidence: Of each promise, and of the totals' intervals.
         scope: One promise over all classes, or one for each, which takes far more labels.
         seed: For the folds.

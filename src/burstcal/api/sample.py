@@ -46,14 +46,14 @@ def sample(
     seed: int = SEED,
     **reading: Any,
 ) -> SampleResult:
-    """Choose which sequences to label.
+    """Choose which bursts to label.
 
     Args:
         scores: A project, or the classifier's output: one file or many. An audit needs none.
-        n: Sequences to draw.
+        n: Bursts to draw.
         output: CSV file for the sheet. An existing file is never replaced.
-        labels: Earlier labels and sheets, whose sequences are left out. Repeatable.
-        favour: A class whose likely sequences get a higher chance. Repeatable.
+        labels: Earlier labels and sheets, whose bursts are left out. Repeatable.
+        favour: A class whose likely bursts get a higher chance. Repeatable.
         species: One of the species that matter, at which a project aims its labels. Repeatable.
         aim: The table at which a project aims its labels, or `random` for random ones only.
         precision: Draws -n detections of each --species, from which `thresholds` finds the score

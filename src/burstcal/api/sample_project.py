@@ -87,9 +87,7 @@ def sample_project(
 
 def checked_output(n: int, output: PathLike | None) -> Path | None:
     if n < 1:
-        raise InputError(
-            f"-n is {n}. Ask for at least one sequence; `burstcal budget` says how many."
-        )
+        raise InputError(f"-n is {n}. Ask for at least one burst; `burstcal budget` says how many.")
     if output is not None:
         refuse_existing_sheet(Path(output))
     return None if output is None else Path(output)

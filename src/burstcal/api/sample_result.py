@@ -43,7 +43,7 @@ class Drawn:
     lines: Sequence[str] = ()  # to be said first
 
     def result(self, n: int, output: Path | None, notices: Sequence[Notice]) -> SampleResult:
-        lines = [*self.lines, f"Drew {self.kind} of {counted(len(self.rows), 'sequence')}."]
+        lines = [*self.lines, f"Drew {self.kind} of {counted(len(self.rows), 'burst')}."]
         if output is not None:
             images = [] if self.images is None else ["--images", str(self.images)]
             unknown = "" if images else " (add --images and the folder of the pictures)"

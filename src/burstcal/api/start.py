@@ -52,7 +52,7 @@ def start(
     Args:
         scores: The classifier's output: one file or many.
         output: Folder for the project.
-        seed: For the random order in which sequences are asked for.
+        seed: For the random order in which bursts are asked for.
         reading: How to read the survey: `gap`, `images` and the other flags that `--help` lists.
 
     Returns:

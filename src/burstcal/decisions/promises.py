@@ -98,9 +98,7 @@ def shortfalls(
                 (decided[rows & truth] != REJECT, targets.recall, "true pairs are kept")
             )
     kept = ~policy.skips(p_not_empty) | (sum_by(sequence, decided != REJECT, len(not_empty)) > 0)
-    outcomes.append(
-        (kept[not_empty], targets.empty_recall, "sequences that are not empty are kept")
-    )
+    outcomes.append((kept[not_empty], targets.empty_recall, "bursts that are not empty are kept"))
     tested = [each for each in outcomes if len(each[0])]
     for passed, target, words in tested:
         if special.bdtr(passed.sum(), len(passed), target) < _REFUTED_BELOW / len(tested):

@@ -195,7 +195,7 @@ def write_queue(request: ExportRequest) -> str:
     publish_sheet(queue, about, request.output)
     cells = pairs.select("class", *_CELL).n_unique()
     return (
-        f"{counted(len(queue), 'sequence')} can settle {counted(cells, 'cell')}. Label them, "
+        f"{counted(len(queue), 'burst')} can settle {counted(cells, 'cell')}. Label them, "
         "and add the filled sheet to your labels.\n"
         f"One find settles a cell, so after the first {cells:,} rows a new run gives a shorter "
         "queue."
@@ -242,7 +242,7 @@ def _refusal(request: ExportRequest, name: str, cells: pl.DataFrame) -> str | No
     if row is None:
         if summary.work.labelled == summary.survey.sequences:
             return None
-        return f"The classifier never scores {name}, so an unlabelled sequence says nothing of it."
+        return f"The classifier never scores {name}, so an unlabelled burst says nothing of it."
     if row.accepted or not cells["open"].any():
         return None
     reason = row.no_precision_promise

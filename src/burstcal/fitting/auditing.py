@@ -113,7 +113,7 @@ def _flaw(audit: Round, by_class: bool, frozen: Model, block: Block) -> str | No
     if by_class and frozen.policy.targets.scope == "survey":
         return "it was drawn for promises by class. Pass --scope class."
     if seen := frozen.fitted_among(block.sequences):
-        return f"the model was fitted on {len(seen):,} of its sequences. Draw a new audit."
+        return f"the model was fitted on {len(seen):,} of its bursts. Draw a new audit."
     if audit.passed_over > _MOST_PASSED_OVER * len(audit):
         return (
             f"{counted(audit.passed_over, 'row')} of it were passed over. Fill them in, with "
@@ -123,7 +123,7 @@ def _flaw(audit: Round, by_class: bool, frozen: Model, block: Block) -> str | No
 
 
 def _unusable(reason: str) -> Notice:
-    text = f"The audit's labels correct their own sequences and prove nothing: {reason}"
+    text = f"The audit's labels correct their own bursts and prove nothing: {reason}"
     return Notice("unusable-audit", text)
 
 
@@ -148,7 +148,7 @@ def _warnings(policy: Policy, design: Design, n_filled: int, n_audits: int) -> I
     if n_filled < design.size:
         yield Notice(
             "unfinished-audit",
-            f"Only {n_filled:,} of the audit's {design.size:,} sequences are labelled. Its "
+            f"Only {n_filled:,} of the audit's {design.size:,} bursts are labelled. Its "
             "guarantee holds only if you fixed where to stop before seeing any result.",
         )
     if n_audits > 1:

@@ -49,7 +49,7 @@ def with_coverage(survey: Survey, ledger: Ledger, block: Block) -> tuple[Ledger,
     return ledger, [
         Notice(
             "unsampled-part",
-            f"About {never:,} of these {population:,} sequences were not there when the sample "
+            f"About {never:,} of these {population:,} bursts were not there when the sample "
             "was drawn, so no label stands for them. Draw a further round from all the scores, "
             "with the earlier sheets as --labels, and pass it too.",
             ALL_NUMBERS,

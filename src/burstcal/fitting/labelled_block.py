@@ -13,7 +13,7 @@ from burstcal.workers.pool import Workers
 
 def labelled_block(survey: Survey, ledger: Ledger, context: bool, workers: Workers) -> Block:
     take = partial(_take, wanted=ledger.answers["sequence"], context=context)
-    return Block.joined(workers.map(take, survey.blocks, "Collecting labelled sequences"))
+    return Block.joined(workers.map(take, survey.blocks, "Collecting labelled bursts"))
 
 
 def _take(stored: StoredBlock, *, wanted: pl.Series, context: bool) -> Block:

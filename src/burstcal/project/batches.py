@@ -132,7 +132,7 @@ def _with_guesses(rows: pl.DataFrame, standing: Standing, aimed: Aimed | None) -
 def _nothing_left(standing: Standing) -> str:
     if out := int(standing.asked["out"].sum()):
         return (
-            f"There is nothing to draw: all is answered but {counted(out, 'sequence')} of batches "
+            f"There is nothing to draw: all is answered but {counted(out, 'burst')} of batches "
             "that are out. Add those sheets, or set `sheet_days = 0` in burstcal.toml to ask again."
         )
-    return "Every sequence is answered, so there is nothing to draw."
+    return "Every burst is answered, so there is nothing to draw."

@@ -57,13 +57,13 @@ def random_sheet(
         warnings += idle_options(vars(reading), survey, Recipe())
         if not size:
             raise InputError(
-                "Every sequence is labelled already, or on a sheet, so there is nothing to draw."
+                "Every burst is labelled already, or on a sheet, so there is nothing to draw."
             )
         if names and not pool["favoured"].any():
             warnings.append(
                 Notice(
                     "nothing-favoured",
-                    f"No sequence scores {LIKELY_FROM} or more for {', '.join(names)}, so none is "
+                    f"No burst scores {LIKELY_FROM} or more for {', '.join(names)}, so none is "
                     "favoured.",
                 )
             )
@@ -82,7 +82,7 @@ def _undrawn(
 ) -> tuple[pl.DataFrame, int]:
     """The sequences that no earlier sample drew, and the number of the last round."""
     pick = partial(_usable, columns=[survey.classes.index(name) for name in favour])
-    pool = pl.concat(workers.map(pick, survey.blocks, "Listing sequences"))
+    pool = pl.concat(workers.map(pick, survey.blocks, "Listing bursts"))
     files = [] if labels is None else read_label_files(labels, reading)[0]
     require_same_gap(survey, files)
     taken = _taken(files, survey.sequences, survey.images)
@@ -144,8 +144,7 @@ def audit_rows(
     fresh = pairs.filter(~pl.col("sequence").is_in(seen.implode())).collect()
     if not len(fresh):
         raise InputError(
-            "The model proposes no unlabelled sequence for acceptance, so there is nothing to "
-            "audit."
+            "The model proposes no unlabelled burst for acceptance, so there is nothing to audit."
         )
     rates = audit_rates(fresh, n, model.policy.targets)
     number = max(last_round, *used["round"].drop_nulls(), 1) + 1
@@ -174,7 +173,7 @@ def repeats(rows: pl.DataFrame, output: Path) -> Iterator[Notice]:
             if 2 * shared > min(len(rows), len(other)):
                 yield Notice(
                     "repeated-sheet",
-                    f"{shared:,} of these {len(rows):,} sequences are on {path.name} already: the "
-                    "same seed draws the same sheet. For new sequences, delete this sheet, and "
+                    f"{shared:,} of these {len(rows):,} bursts are on {path.name} already: the "
+                    "same seed draws the same sheet. For new bursts, delete this sheet, and "
                     f"draw it again with --labels {path.name}.",
                 )

@@ -71,7 +71,7 @@ class Project:
         listed = images.group_by("sequence").agg(images="image")
         facts = self.register.filter(wanted).select("sequence", "number").join(listed, "sequence")
         for name in rows.join(facts, "sequence", how="anti")["sequence"]:
-            raise InputError(f"The project has no sequence {name!r}.")
+            raise InputError(f"The project has no burst {name!r}.")
         return rows.join(facts, "sequence", maintain_order="left")
 
 

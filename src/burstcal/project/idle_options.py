@@ -14,7 +14,7 @@ def idle_options(given: Mapping[str, object], survey: Survey, recipe: Recipe) ->
     if given.get("gap") is not None and survey.gap is None:
         yield Notice(
             _KIND,
-            "The gap has no effect: the inputs say themselves which images make a sequence. To "
+            "The gap has no effect: the inputs say themselves which images make a burst. To "
             "group by time, take their `sequence` column out.",
         )
     other_model = Cure("Choose another model for that", "model", ("platt", "isotonic"))

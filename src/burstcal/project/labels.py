@@ -154,15 +154,15 @@ def notices_of(standing: Standing) -> Iterator[Notice]:
     if len(gone := standing.answers.filter(pl.col("now").is_null())):
         yield Notice(
             "regrouped-answers",
-            f"{counted(len(gone), 'answer')} no longer fit one sequence, such as that of "
-            f"{gone['sequence'][0]!r}. They are kept, and count in full again if their sequences "
+            f"{counted(len(gone), 'answer')} no longer fit one burst, such as that of "
+            f"{gone['sequence'][0]!r}. They are kept, and count in full again if their bursts "
             "come back.",
             cure=Cure("List them, as `regrouped`", "to", ("answers",), "export"),
         )
     if sample.unsampled:
         yield Notice(
             "unsampled-part",
-            f"{sample.unsampled:,} of these {population:,} sequences are new or regrouped, and too "
+            f"{sample.unsampled:,} of these {population:,} bursts are new or regrouped, and too "
             "few random answers stand for them yet. The intervals of the totals allow for "
             "anything there.",
             ("probabilities", "promises") if sample.unsampled > NEGLIGIBLE * population else (),
@@ -174,7 +174,7 @@ def notices_of(standing: Standing) -> Iterator[Notice]:
         batches = standing.passed_over["name"].replace("", "the page").unique().sort().to_list()
         yield Notice(
             "rows-passed-over",
-            f"{counted(count, 'sequence')} that the random order called for were passed over, so "
+            f"{counted(count, 'burst')} that the random order called for were passed over, so "
             f"the rest is no random sample. Answer them ({listed(batches) or 'the next batch'}): "
             "`empty` where there is nothing, and `cannot tell` where you cannot. A blank is no "
             "answer.",

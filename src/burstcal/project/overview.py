@@ -93,7 +93,7 @@ def commonest_classes(project: Project) -> list[str]:
 
 
 def overview_lines(overview: Overview) -> Iterator[str]:
-    sizes = f"{counted(overview.images, 'image')} in {counted(overview.sequences, 'sequence')}"
+    sizes = f"{counted(overview.images, 'image')} in {counted(overview.sequences, 'burst')}"
     sites = f"{counted(overview.sites, 'site')}: {listed(overview.site_names, 8)}"
     yield f"{'Simulated survey: ' if overview.simulated else ''}{sizes}, at {sites}."
     if overview.first and overview.last:

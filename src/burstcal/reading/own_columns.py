@@ -32,7 +32,7 @@ def own_columns(table: Table) -> pl.DataFrame:
     origin = origin.replace(OF_A_PROJECT, Origin.AIMED.value)
     _require_one_of(Origin, origin, table, "origin")
     weight = table.numbers("weight")
-    advice = "A weight is 1 divided by the chance that the sequence was drawn."
+    advice = "A weight is 1 divided by the chance that the burst was drawn."
     table.refuse((weight <= 0) | weight.is_infinite(), ["weight"], "is not above 0", advice)
     # Other tables may have columns of these names with other meanings, such as a taxon's `order`.
     nothing = pl.lit(None, pl.Int64)

@@ -106,7 +106,7 @@ def _checks(summary: Summary) -> Iterator[str]:
             f"(Cox 1958) was {estimate(metrics, 'slope')}, calibration in the large (Van Calster "
             f"et al. 2019) {estimate(metrics, 'in_the_large')} and the AUC "
             f"{estimate(metrics, 'auc', 3)}. The Brier score (Brier 1950), summed over classes, "
-            f"was {estimate(metrics, 'brier', 3)} per sequence. These 95% intervals are clustered "
+            f"was {estimate(metrics, 'brier', 3)} per burst. These 95% intervals are clustered "
             f"by {settings.holdout}."
         )
     if summary.labels.aimed and settings.context:

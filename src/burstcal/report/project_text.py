@@ -9,7 +9,7 @@ from burstcal.project.overview import Overview
 
 
 def of_overview(overview: Overview) -> Iterator[str]:
-    sizes = f"{counted(overview.images, 'image')} in {counted(overview.sequences, 'sequence')}"
+    sizes = f"{counted(overview.images, 'image')} in {counted(overview.sequences, 'burst')}"
     simulated = "Simulated survey: " * overview.simulated
     yield f"{simulated}{sizes}, at {counted(overview.sites, 'site')}."
     if overview.first and overview.last:

@@ -130,9 +130,9 @@ def _skipping(summary: Summary) -> str:
     basis = _evidence_of_recall(summary).replace(_CARRIED_OVER, "at the fit; not promised here")
     losses = [row for row in summary.tables.losses or () if row.lost]
     shown = listed([f"{row.name} ({row.lost} of {row.labelled})" for row in losses], 5)
-    lost = f" In the sample, skipping would have lost sequences of {shown}." if losses else ""
+    lost = f" In the sample, skipping would have lost bursts of {shown}." if losses else ""
     return (
         f"{counted(work.skipped_images, 'image')} can be skipped as empty, keeping at least "
-        f"{percent(policy.targets.empty_recall)} of the sequences that are not empty "
+        f"{percent(policy.targets.empty_recall)} of the bursts that are not empty "
         f"({basis}).{lost}"
     )

@@ -124,7 +124,7 @@ def _as_at_the_fit(reading: Reading, model: Model) -> Reading:
 def _require_same_gap(survey: Survey, model: Model) -> None:
     if None not in (survey.gap, model.gap) and survey.gap != model.gap:
         raise InputError(
-            f"The model was fitted on sequences grouped with --gap {model.gap:g}, not "
+            f"The model was fitted on bursts grouped with --gap {model.gap:g}, not "
             f"{survey.gap:g}. Leave out --gap, or refit with `burstcal run`."
         )
 
@@ -156,7 +156,7 @@ def _differences(survey: Survey, model: Model, is_checked: bool) -> Iterator[Not
             "If the classes were renamed, pass --class-map.",
         )
     if shifted := difference(mix_of(profile), mix, model.classes):
-        text = f"These sequences are scored unlike those of the fit: {shifted} then.{advice}"
+        text = f"These bursts are scored unlike those of the fit: {shifted} then.{advice}"
         yield Notice("other-scores", text, doubts)
     if floor > 50 * FAINTEST and profile.smallest_score < floor:
         yield Notice(
@@ -170,13 +170,11 @@ def _differences(survey: Survey, model: Model, is_checked: bool) -> Iterator[Not
 def _is_fresh(sample: Sample, model: Model, update: Update | None, warnings: list[Notice]) -> bool:
     seen = model.fitted_among(sample.block.sequences)
     fault = (
-        f"The model was fitted on {counted(len(seen), 'sequence')} of these labels, so they "
+        f"The model was fitted on {counted(len(seen), 'burst')} of these labels, so they "
         "cannot check it."
     )
     if seen and update:
         raise InputError(f"{fault} Pass new labels only, or refit on all with `burstcal run`.")
     if seen:
-        warnings.append(
-            Notice("labels-of-the-fit", f"{fault} They correct their own sequences only.")
-        )
+        warnings.append(Notice("labels-of-the-fit", f"{fault} They correct their own bursts only."))
     return not seen

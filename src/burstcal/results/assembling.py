@@ -137,7 +137,7 @@ def _unread(survey: Survey, ledger: Ledger, labelled: Block | None) -> Iterator[
     if count:
         yield Notice(
             "failed-images",
-            f"The totals leave out {counted(count, 'sequence')} in which every image failed. They "
+            f"The totals leave out {counted(count, 'burst')} in which every image failed. They "
             "have no probability. Run the classifier on them again, label them in the review "
             "queue, or take them out of the scores.",
             ("totals",) if count > NEGLIGIBLE * survey.profile.n_sequences else (),

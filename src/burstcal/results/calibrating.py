@@ -78,7 +78,7 @@ def _held_back(training: Training, latest: Training) -> Iterator[Notice]:
     elif later := len(latest.queue.truth) - len(training.queue.truth):
         text = (
             f"The model stays as it was audited, so {counted(later, 'later queue answer')} "
-            "settled only their own sequences."
+            "settled only their own bursts."
         )
     else:
         return

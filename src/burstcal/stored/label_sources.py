@@ -43,7 +43,7 @@ def _read(source: Source, reading: Reading) -> LabelFile:
         return LabelFile(str(source.path), _PLAIN, stored_labels(source.path))
     if has_columns(source, [["sequence"], ["question"], ["drawn"]]):
         raise InputError(
-            f"{source.name} holds checked detections, which do not say what else a sequence "
+            f"{source.name} holds checked detections, which do not say what else a burst "
             "holds. Pass it to `burstcal thresholds`, or to `burstcal sample` with --precision."
         )
     # A sheet of ours is itself, whatever the other label files are.
@@ -78,7 +78,7 @@ def _differences(name: str, typed: pl.DataFrame, stored: pl.DataFrame) -> list[N
     return [
         Notice(
             "store-differs",
-            f"{name} and its review store differ on {len(changed):,} of the sequences, "
+            f"{name} and its review store differ on {len(changed):,} of the bursts, "
             f"such as {sequence!r}. The answers given on the labelling page count.",
         )
         for sequence in changed["sequence"].sort().head(1)

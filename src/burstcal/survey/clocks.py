@@ -21,16 +21,16 @@ _FAULTS = {
     "runaway": (
         "sequence",
         f"Runaway trigger? Over {_RUNAWAY_IMAGES} images in {{}}, such as {{!r}}. Each still "
-        "counts as one sequence.",
+        "counts as one burst.",
     ),
     "clock-reset": (
         "site",
         "Clock reset? Time jumps backwards in file order, or by years, at {}; see {!r}. "
-        "Sequences and dates there may be wrong.",
+        "Bursts and dates there may be wrong.",
     ),
     "stopped-clock": (
         "site",
-        "Stopped clock? Many files share one time at {}; see {!r}. They count as one sequence.",
+        "Stopped clock? Many files share one time at {}; see {!r}. They count as one burst.",
     ),
 }
 

@@ -148,7 +148,7 @@ def _left_out(effort: Effort, sequences: pl.LazyFrame) -> Iterator[Notice]:
         names = found.filter(pl.col("outside") > 0)["site"].to_list()
         yield Notice(
             "outside-deployment",
-            f"The events leave out {outside:,} of {counted(int(found['all'].sum()), 'sequence')}, "
+            f"The events leave out {outside:,} of {counted(int(found['all'].sum()), 'burst')}, "
             f"from outside a deployment's dates or inside a problem period, at {listed(names, 5)}. "
             "If a date or a camera's clock was wrong, the rates there are too low.",
         )

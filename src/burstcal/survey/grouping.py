@@ -222,7 +222,7 @@ def _best_rows(block: Block, position: Integers) -> pl.DataFrame:
 
 def id_at_two_sites(sequence: str) -> InputError:
     return InputError(
-        f"The sequence id {sequence!r} is used at two sites. Spell its site one way, or make the "
+        f"The burst id {sequence!r} is used at two sites. Spell its site one way, or make the "
         "ids unique, for instance by putting the site in front, in the scores and in the labels."
     )
 
@@ -237,15 +237,15 @@ def untimed(images: pl.DataFrame) -> pl.Series:
 def untimed_warnings(count: int, total: int, example: str, *, each_alone: bool) -> list[Notice]:
     if count == total and not each_alone:
         raise InputError(
-            f"The scores have no capture times and no sequence ids (see {example!r}), so bursts "
+            f"The scores have no capture times and no burst ids (see {example!r}), so bursts "
             "cannot be formed.",
             replace(GIVE_TIMES, otherwise=replace(TABLE_OF_TIMES, otherwise=_EACH_ALONE)),
             "no-times",
         )
     message = Notice(
         "untimed-images",
-        f"No time and no sequence id for {counted(count, 'image')}, such as {example!r}. Each "
-        "counts as a sequence by itself.",
+        f"No time and no burst id for {counted(count, 'image')}, such as {example!r}. Each "
+        "counts as a burst by itself.",
         cure=GIVE_TIMES,
         doubts=("totals",) if count >= max(_FEWEST_UNTIMED, _SHARE_UNTIMED * total) else (),
     )

@@ -84,7 +84,7 @@ def untimed_warnings(found: Sequence[Untimed], n_sequences: int) -> list[Notice]
         Notice(
             "untimed-videos",
             f"There is no capture time for {counted(count, 'video')}, such as {example!r}. These "
-            "videos stand apart, each as a sequence by itself, so a visit that also gave photos "
+            "videos stand apart, each as a burst by itself, so a visit that also gave photos "
             "or a second video may count twice.",
             cure=GIVE_TIMES,
             doubts=("totals",) if beside >= max(_FEWEST_APART, _SHARE_APART * n_sequences) else (),

@@ -31,7 +31,7 @@ def _shared_noise(sample: Sample) -> Estimate:
     image, column, values = (rows[n].to_numpy() for n in ("image_index", "class_index", "logit"))
     used = ~sample.not_empty[sequence] & ~block.images["failed"].to_numpy()
     if len(np.unique(sequence[used])) < _FEWEST_SEQUENCES:
-        return Estimate(None, note=f"not enough labels: needs {_FEWEST_SEQUENCES} empty sequences")
+        return Estimate(None, note=f"not enough labels: needs {_FEWEST_SEQUENCES} empty bursts")
     own = column == sum_by(column, used[image] * expit(values), 1).argmax()
     logits = np.full(len(block.images), -np.inf)
     logits[image[own]] = values[own]
@@ -45,7 +45,7 @@ def _frame_share(sample: Sample) -> Estimate:
     seen = np.bincount(sequence[frames["image_index"].unique().to_numpy()], minlength=len(usable))
     row, column = np.nonzero(sample.truth & (seen == usable)[:, None])
     if len(np.unique(row)) < _FEWEST_SEQUENCES:
-        needs = f"image labels for {_FEWEST_SEQUENCES} sequences that hold a class"
+        needs = f"image labels for {_FEWEST_SEQUENCES} bursts that hold a class"
         return Estimate(None, note=f"not estimable: needs {needs}")
     shown, found = np.zeros(sample.truth.shape), frames.drop_nulls()
     np.add.at(

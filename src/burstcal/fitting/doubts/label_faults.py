@@ -80,7 +80,7 @@ def _stands_for_empty(name: str, count: int, among: int) -> Notice:
     return Notice(
         "word-for-empty",
         f"`{name}` is no class of the classifier, yet it labels {count:,} of the {among:,} "
-        "sequences in which it sees nothing. It may mean that nothing is there, or be a class of "
+        "bursts in which it sees nothing. It may mean that nothing is there, or be a class of "
         "its own.",
         ALL_NUMBERS,
         cure=_meaning(name, EMPTY, name),
@@ -91,7 +91,7 @@ def _stands_for_classes(name: str, meant: dict[str, int], sizes: dict[str, int])
     seen = " and ".join(f"{hits:,} of the {sizes[n]:,} for {n}" for n, hits in meant.items())
     return Notice(
         "other-name",
-        f"`{name}` is no class of the classifier, yet it labels sequences that score high: {seen}. "
+        f"`{name}` is no class of the classifier, yet it labels bursts that score high: {seen}. "
         f"It may mean {' or '.join(meant)}, be a class of its own, or be an animal that you could "
         "not name.",
         ALL_NUMBERS,
@@ -118,7 +118,7 @@ def unsettled(drawn: pl.DataFrame) -> Iterator[Notice]:
         if unsure < len(left):
             reasons.append(
                 f"{len(left) - unsure:,} cover only some images or some classes, as a row of zeros "
-                "does: say what each whole sequence holds, if only `empty` or `other`."
+                "does: say what each whole burst holds, if only `empty` or `other`."
             )
         yield Notice(
             "many-unsettled",
@@ -141,7 +141,7 @@ def unsettled(drawn: pl.DataFrame) -> Iterator[Notice]:
             )
             yield Notice(
                 "class-unsettled",
-                f"{count:,} of the {size:,} labelled sequences that score high for {name} have a "
+                f"{count:,} of the {size:,} labelled bursts that score high for {name} have a "
                 'vague or partial label, or "cannot tell". Look at them again, or merge it with '
                 "the classes that it resembles.",
                 numbers,
@@ -158,7 +158,7 @@ def corrected_scores(rows: pl.DataFrame, n_certain: int, among: int) -> Iterator
     if len(ones) < 5 or ones["wrong"].sum() > 0.02 * len(ones):
         return
     fault = (
-        f"{counted(len(ones), 'labelled sequence')} score exactly 1 and are right, unlike the "
+        f"{counted(len(ones), 'labelled burst')} score exactly 1 and are right, unlike the "
         "rest. Some tools write a person's corrections as a score of 1, and those are no test of "
         "the classifier."
     )

@@ -48,7 +48,7 @@ def unlike_the_survey(
     empties = " None of them is labelled empty." if no_empties else ""
     yield Notice(
         "not-random",
-        f"The labelled sequences do not look like a random sample: {worst.words}.{empties} To "
+        f"The labelled bursts do not look like a random sample: {worst.words}.{empties} To "
         "keep them beside a random sample, give them a column `origin` that says `queue`.",
         ALL_NUMBERS,
         cure=Cure("Label a random sample", command="sample"),

@@ -34,7 +34,7 @@ def unreviewed(rows: pl.DataFrame, is_whole_survey: bool, inferred: bool) -> Ite
         sites = stretches["site"].unique().sort().fill_null("the survey").to_list()
         yield Notice(
             "unreviewed",
-            f"Long runs of sequences are labelled empty at {listed(sites, 5)}, though "
+            f"Long runs of bursts are labelled empty at {listed(sites, 5)}, though "
             f"{stretches['size'].sum():,} of them are among the survey's highest scores. {_ADVICE}",
             ALL_NUMBERS,
         )
@@ -81,6 +81,6 @@ def _among_the_highest(confident: pl.DataFrame, inferred: bool) -> str | None:
     if len(missed) - rock < 5 or share < max(0.04 if inferred else 0.15, 0.6 * overall):
         return None
     return (
-        f"Of the {counted(len(highest), 'sequence')} with the highest scores, {len(missed):,} are "
+        f"Of the {counted(len(highest), 'burst')} with the highest scores, {len(missed):,} are "
         "labelled empty, as if nobody had looked at them."
     )

@@ -133,7 +133,7 @@ def _left_to_other_sheets(
         if needed - there > 0.05 * len(each) + 3 * np.sqrt(needed * (1 - len(each) / design.size)):
             yield Notice(
                 "answers-missing",
-                f"The sheet of round {each.number} left out {design.skipped:,} of the sequences "
+                f"The sheet of round {each.number} left out {design.skipped:,} of the bursts "
                 "that it drew, because an audit or a review queue had them. Their answers are "
                 "part of the sample. Fill in that audit or queue.",
                 ALL_NUMBERS,

@@ -49,6 +49,6 @@ def _contradiction(*rows: dict[str, object]) -> InputError:
         for row in rows
     ]
     return InputError(
-        f"The labels of the sequence {rows[0]['sequence']!r} contradict each other: {said[0]}, "
+        f"The labels of the burst {rows[0]['sequence']!r} contradict each other: {said[0]}, "
         f"and {said[1]}. Look at it again and correct one."
     )

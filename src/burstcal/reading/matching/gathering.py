@@ -20,7 +20,7 @@ def ledger_of(survey: Survey, files: Sequence[LabelFile]) -> tuple[Ledger, list[
     if not filled:
         raise InputError(
             f"{names_of(files)}: no label is filled in. Write in the `class` column what each "
-            "sequence shows, or `empty`. Answers given on the page are in a file that ends in "
+            "burst shows, or `empty`. Answers given on the page are in a file that ends in "
             ".review.sqlite, which must lie beside the sheet."
         )
     ledger, notices = match_labels(filled, survey.sequences, survey.images, vocabulary_of(survey))
@@ -49,7 +49,7 @@ def require_same_gap(survey: Survey, files: Sequence[LabelFile]) -> None:
             gap = design_from(text).gap
             if None not in (gap, survey.gap) and gap != survey.gap:
                 raise InputError(
-                    f"{file.name} was drawn with a gap of {gap:g} seconds, and these sequences are "
+                    f"{file.name} was drawn with a gap of {gap:g} seconds, and these bursts are "
                     f"grouped with {survey.gap:g}.",
                     Cure("Draw a new sample, or use the same gap", "gap", (f"{gap:g}",)),
                 )

@@ -98,7 +98,7 @@ def _matched(rows: pl.DataFrame, known: pl.DataFrame, labels: LabelFile) -> pl.D
         twice |= pl.col("frame").filter("exact").n_unique().over("key") > 1
     for row in rows.filter(twice).head(1).to_dicts():
         raise InputError(
-            f"{labels.name}, row {row['row']}: {row['image']!r} is ambiguous: several sequences "
+            f"{labels.name}, row {row['row']}: {row['image']!r} is ambiguous: several bursts "
             f"have an image of that name. {labels.advice or _ADVICE}"
         )
     return rows

@@ -238,7 +238,7 @@ def _unscored_notes(
         Notice(
             "never-scored",
             f"Labelled but never scored by the classifier: {listed(entries, _UNSCORED_SHOWN)}. "
-            f"Their sequences are not empty{animal}.",
+            f"Their bursts are not empty{animal}.",
             harmless=True,
             cure=Cure("If one is another name for a scored class, say so", option="class_map"),
         )
@@ -250,21 +250,21 @@ def _unknown_notes(ledger: Ledger) -> Iterator[Notice]:
     if unsure := int(answers["unsure"].sum()) - vague:
         yield Notice(
             "cannot-tell",
-            f'"Cannot tell" was the answer for {counted(unsure, "sequence")}. They count as '
+            f'"Cannot tell" was the answer for {counted(unsure, "burst")}. They count as '
             "unknown, not as empty, and widen the intervals of the totals.",
             harmless=True,
         )
     if vague:
         yield Notice(
             "vague-labels",
-            f"The label of {counted(vague, 'sequence')} says that something is there, but not "
+            f"The label of {counted(vague, 'burst')} says that something is there, but not "
             "which species. Each species that it may mean counts as unknown there, not as absent.",
             harmless=True,
         )
     if partial := int((~answers["complete"] & ~answers["unsure"]).sum()):
         yield Notice(
             "partly-labelled",
-            f"Only partly labelled: {counted(partial, 'sequence')}. What was found there "
+            f"Only partly labelled: {counted(partial, 'burst')}. What was found there "
             "stands, but only labels for all images can prove a class absent, so they stay "
             "out of the fit.",
         )

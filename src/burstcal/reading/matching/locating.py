@@ -69,7 +69,7 @@ def _by_id(
     shortened = by_name.str.strip_chars_start("0") == by_id
     for row in rows.filter(by_name != by_id, ~shortened).head(1).to_dicts():
         raise InputError(
-            f"{where}, row {row['row']}: its images are not those of the sequence "
+            f"{where}, row {row['row']}: its images are not those of the burst "
             f"{row['sequence']!r}. Was one column sorted or changed without the others? Put it "
             "back."
         )
@@ -82,7 +82,7 @@ def _by_id(
     )
     if len(regrouped):
         raise InputError(
-            f"{where}, row {regrouped['row'][0]}: the sequence {regrouped['sequence'][0]!r} had "
+            f"{where}, row {regrouped['row'][0]}: the burst {regrouped['sequence'][0]!r} had "
             "other images when this sheet was made.",
             Cure("Draw a new sample, or use the same scores, times and pause as then", "gap"),
         )
@@ -115,7 +115,7 @@ def _by_image(
     split = rows.filter("split")["event"].n_unique()
     warning = Notice(
         "split-events",
-        f"{labels.name}: left out {counted(split, 'labelled event')} spanning several sequences, "
+        f"{labels.name}: left out {counted(split, 'labelled event')} spanning several bursts, "
         "since the label does not say which holds the animal. That can bias the result.",
         cure=Cure(
             "Use the pause that made the events",

@@ -118,7 +118,7 @@ def _notices(parts: pl.DataFrame, count: int, sequences: pl.LazyFrame) -> list[N
     sizes = sequences.filter(pl.col("sequence").is_in(seen["sequence"].implode())).collect()
     unseen = len(seen.join(sizes, "sequence").filter(pl.col("seen") < pl.col("n_images")))
     text = (
-        f"The images of {counted(count, 'labelled sequence')} are grouped otherwise than when the "
+        f"The images of {counted(count, 'labelled burst')} are grouped otherwise than when the "
         "sheet was made, as when a video joins its photos. The answers have followed their images."
     )
     if unseen:

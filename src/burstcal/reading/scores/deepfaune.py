@@ -96,7 +96,7 @@ def _corrected_warnings(source: Source, rows: pl.DataFrame) -> Iterator[Notice]:
         yield Notice(
             "overwritten-scores",
             f"{source.name}: a person has overwritten the prediction of "
-            f"{counted(corrected, 'sequence')}. That would leak the labels, so only the "
+            f"{counted(corrected, 'burst')}. That would leak the labels, so only the "
             "model's own `predictionbase` and `scorebase` are read.",
             harmless=True,
         )

@@ -83,7 +83,7 @@ def array_as_table(scores: ArrayLike) -> pl.DataFrame:
     except (TypeError, ValueError) as error:
         raise InputError("scores must be paths, a DataFrame or an array of numbers.") from error
     if matrix.ndim != 2 or not matrix.size:
-        raise InputError("An array of scores needs a row per sequence and a column per image.")
+        raise InputError("An array of scores needs a row per burst and a column per image.")
     listed = ~np.isnan(matrix)
     listed[:, 0] |= ~listed.any(axis=1)
     row, column = np.nonzero(listed)

@@ -136,7 +136,7 @@ def _require_some(rows: pl.DataFrame, period: Period) -> None:
         )
     if not rows["deployment"].count():
         raise InputError(
-            "No sequence falls within the dates of its deployment.",
+            "No burst falls within the dates of its deployment.",
             Cure("Check those dates, and the order of their day and month", option="date_order"),
         )
 

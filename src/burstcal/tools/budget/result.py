@@ -52,7 +52,7 @@ def save_budget(result: BudgetResult, folder: Path) -> None:
 
 def _chances(table: pl.DataFrame, chance: float) -> "Figure":
     figure, axes = figures.new_axes(
-        "Labelled sequences", "Chance of a slope within the tolerance", 5.5
+        "Labelled bursts", "Chance of a slope within the tolerance", 5.5
     )
     axes.plot(
         table["labels"], table["chance"], color=figures.STYLES[0][0], marker="o", markersize=4

@@ -161,7 +161,7 @@ def to_accept(
         return row | {"finding": "this classifier cannot get there: no threshold is precise enough"}
     total = math.ceil(rows * n_sequences / len(correct))
     if population and total > population:
-        return row | {"finding": "out of reach: it would take more labels than there are sequences"}
+        return row | {"finding": "out of reach: it would take more labels than there are bursts"}
     return row | {
         "more_labels": total - (n_sequences if population else 0),
         "finding": "can probably be accepted",

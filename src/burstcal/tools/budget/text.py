@@ -26,13 +26,13 @@ def _answer(summary: BudgetSummary) -> Iterator[str]:
             upper = whole(summary.labels_upper) if summary.labels_upper else "no limit"
             interval = f" (95% interval {whole(summary.labels_lower)} to {upper})"
         yield (
-            f"Label about {summary.labels:,} sequences in all{interval}.\n"
+            f"Label about {summary.labels:,} bursts in all{interval}.\n"
             f"That gives a chance of {percent(summary.chance)} that a recalibration lands "
             f"within {percent(summary.tolerance)} of slope 1."
         )
     if summary.pilot:
         yield (
-            f"From a pilot of {summary.pilot.labels:,} labelled sequences, out of "
+            f"From a pilot of {summary.pilot.labels:,} labelled bursts, out of "
             f"{summary.pilot.sequences:,}."
         )
     else:
@@ -40,7 +40,7 @@ def _answer(summary: BudgetSummary) -> Iterator[str]:
         assumed = ", ".join(f"{name} = {value:g}" for name, value in bursts.items())
         yield (
             f"From simulated bursts of one class with {assumed}.\nYour classifier will differ: "
-            "label 100 sequences, and pass the result as a pilot."
+            "label 100 bursts, and pass the result as a pilot."
         )
 
 
