@@ -6,7 +6,7 @@ import msgspec
 import polars as pl
 
 from burstcal.asking.outlook import NEXT_ANSWERS, SurveyState
-from burstcal.project.labels import label_files, ledger_from
+from burstcal.project.labels import ledger_in
 from burstcal.project.standing import Standing
 from burstcal.survey.classes import is_species
 
@@ -53,7 +53,7 @@ class Headway:
 
 def headway_of(standing: Standing) -> Headway:
     answers = standing.answers.drop_nulls("now")
-    pairs = ledger_from(standing, label_files(standing))[0].pairs.filter("present")
+    pairs = ledger_in(standing)[0].pairs.filter("present")
     pairs = pairs.filter(pl.col("class").is_in(list(filter(is_species, pairs["class"].unique()))))
     wanted = pl.col("sequence").is_in(pairs["sequence"].implode())
     sites = standing.project.survey.sequences.filter(wanted).select("sequence", "site").collect()
