@@ -106,3 +106,20 @@ def test_counts_notes_and_looks_come_back_from_both_tables(park, survey, tmp_pat
         sheet[0, "count"] = count
         with pytest.raises(InputError, match="row 1: `count`"):
             burstcal.add(park, labels=sheet)
+
+
+def test_a_mended_name_renames_the_labeller_and_adds_no_second_looks(park, survey, tmp_path):
+    sheet, path = filled(survey, burstcal.sample(park, 5).sheet), tmp_path / "monday.csv"
+    sheet.write_csv(path)
+    for name in ("Ann", "Anne", "Anne"):
+        burstcal.add(park, labels=path, labeller=name)
+    assert ledger(park).looks["labeller"].to_list() == ["Anne"] * 5
+    other = pl.when(pl.int_range(5) == 0).then(pl.lit("cannot tell")).otherwise("class")
+    sheet.with_columns(other.alias("class")).write_csv(path)
+    burstcal.add(park, labels=path, labeller="Ben")
+    assert standing(park).looks["labeller"].sort().to_list() == ["Anne"] * 5 + ["Ben"] * 5
+
+
+def test_an_unknown_option_is_not_blamed_on_the_settings(park):
+    with pytest.raises(InputError, match="keeps no option 'random'"):
+        burstcal.sample(park, 1, random=True)

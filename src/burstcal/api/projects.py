@@ -61,7 +61,7 @@ def run_project(
     require_folder(output)
     project = opened(folder, labels, options)
     announce(_sheets_out(project))
-    result = _result_of(project)
+    result = result_of(project)
     return saved(result, cleared_result(project) if output is None else output)
 
 
@@ -70,7 +70,7 @@ def current_result(project: Project) -> Path:
     if folder := stored_result(project):
         announce(project.notices)
         return folder
-    result = _result_of(project)
+    result = result_of(project)
     saved(result, folder := cleared_result(project))
     return folder
 
@@ -86,7 +86,7 @@ def result_in(given: Result | PathLike) -> Result | PathLike:
     return given if (folder := project_folder(given)) is None else with_result(folder, {})[1]
 
 
-def _result_of(project: Project) -> Result:
+def result_of(project: Project) -> Result:
     result = Result(assembled_for(project))
     return as_simulated(result) if project.settings.own.simulated else result
 

@@ -129,10 +129,10 @@ def _option_named(given: str) -> str:
 
 def _kept_notices(names: Sequence[str]) -> Iterator[Notice]:
     if names:
-        flags = listed([name.replace("_", "-") for name in names])
+        flags = listed([f"`{name.replace('_', '-')}`" for name in names])
         yield Notice(
             "kept-options",
-            f"The project keeps {flags} from now on.",
+            f"The project keeps your choice of {flags} from now on.",
             harmless=True,
             cure=Cure("To go back to a default", "reset", (names[0].replace("_", "-"),), "add"),
         )
@@ -161,6 +161,8 @@ def _sorted(folder: Path, options: Mapping[str, Any]) -> tuple[dict[str, Any], d
     """Those that the settings keep, and those for this command only."""
     given = {name: value for name, value in options.items() if value is not None}
     for_now = {name: given.pop(name) for name in (*OF_THE_MACHINE, *OF_LABELS) if name in given}
+    for name in given:
+        _option_named(name)
     if "images" in given and not Path(given["images"]).is_dir():
         raise InputError(f"--images {given['images']} is not a folder. Check its name.")
     return given | {n: _stored(folder, given[n], n) for n in FILES if n in given}, for_now

@@ -23,14 +23,22 @@ CONTENT = (
 _Row = dict[str, Any]
 
 
-def with_looks(rows: pl.DataFrame, standing: Standing) -> pl.DataFrame:
-    """`rows` have their file's own `look`, if it numbers them, and get the ledger's."""
+def with_looks(rows: pl.DataFrame, standing: Standing, own: list[int]) -> pl.DataFrame:
+    """`rows` have their file's own `look`, if it numbers them, and get the ledger's.
+
+    `own` are the steps in which this very file was added before.
+    """
     rows = rows.with_columns(CONTENT).with_row_index("key")
     fallible = rows.filter(~IS_FINAL)
     known = defaultdict[int, list[_Row]](list)
     there = standing.looks.filter(pl.col("number").is_in(fallible["number"].implode()))
     signed = standing.history.filter(pl.col("name") != "", pl.col("labeller") != "")
-    signed = signed.group_by("number", "look").agg(signed=pl.first("labeller"))
+    signed = signed.group_by("number", "look").agg(signed=pl.last("labeller"))
+    earlier = standing.history.filter(pl.col("step").is_in(own)).with_columns(CONTENT)
+    earlier = earlier.filter(pl.struct("number", "look").is_last_distinct())
+    # The same answers in the same file are one person's, whose name was mended.
+    if not len(earlier.join(fallible, ["number", "content"], "anti")):
+        signed = signed.join(earlier, ["number", "look"], "anti")
     there = there.join(signed, ["number", "look"], "left", maintain_order="left")
     for each in there.select("number", "look", "manner", "signed", CONTENT).to_dicts():
         known[each["number"]].append(each)

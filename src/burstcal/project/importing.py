@@ -45,12 +45,11 @@ def add_labels(project: Project, files: Sequence[LabelFile]) -> Added:
         history = standing.history.with_columns(CONTENT)
         steps, new, corrections, known, withdrawn = [], 0, 0, 0, 0
         for file, given in parts:
-            rows, wording = with_looks(given, standing), _wording(project, file)
-            own = _steps_from(file, wording.path, standing)
-            fresh = _news(rows, history, own)
-            blanked = _blanked(
-                file, standing, _steps_from(file, wording.path, standing, moved=False)
-            )
+            wording = _wording(project, file)
+            from_here = _steps_from(file, wording.path, standing, moved=False)
+            rows = with_looks(given, standing, from_here)
+            fresh = _news(rows, history, _steps_from(file, wording.path, standing))
+            blanked = _blanked(file, standing, from_here)
             new, known = new + len(fresh), known + len(rows) - len(fresh)
             corrections += _corrections(fresh, standing)
             withdrawn += len(blanked)
@@ -105,6 +104,7 @@ def _news(rows: pl.DataFrame, history: pl.DataFrame, own: list[int]) -> pl.DataF
         now=pl.last("content"),
         noted=pl.last("notes"),
         signed=pl.last("labeller"),
+        signed_here=pl.col("labeller").filter(pl.col("step").is_in(own)).last(),
         best=PRECEDENCE.min(),
         last_time=pl.col("content").filter(pl.col("step").is_in(own)).last(),
         by_files=pl.col("content").filter(pl.col("name") != ""),
@@ -116,7 +116,8 @@ def _news(rows: pl.DataFrame, history: pl.DataFrame, own: list[int]) -> pl.DataF
     adds = (pl.col("best") > PRECEDENCE) | (
         pl.col("notes").is_not_null() & pl.col("notes").ne_missing(pl.col("noted"))
     )
-    adds |= pl.col("labeller").is_not_null() & (pl.col("signed") == "")
+    is_renamed = (pl.col("signed_here") != pl.col("labeller")).fill_null(False)
+    adds |= pl.col("labeller").is_not_null() & ((pl.col("signed") == "") | is_renamed)
     is_new = pl.when(content == pl.col("now")).then(adds).otherwise(~stale)
     both = rows.join(said, _LOOK, "left", maintain_order="left")
     return both.filter(is_new.fill_null(True)).select(rows.columns)

@@ -89,14 +89,6 @@ def input_of(standing: Standing) -> Input:
     return Input(LEDGER_ROLE, str(project.ledger.path.resolve()), "project", digest)
 
 
-def label_files(standing: Standing) -> None:  # SHIM
-    return None
-
-
-def ledger_from(standing: Standing, files: None) -> tuple[Ledger, list[Notice]]:  # SHIM
-    return ledger_in(standing)
-
-
 def ledger_in(standing: Standing) -> tuple[Ledger, list[Notice]]:
     survey, looks = standing.project.survey, as_used(standing)
     here = looks.drop_nulls("now").with_columns(sequence="now")
