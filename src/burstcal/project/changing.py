@@ -192,8 +192,10 @@ def _with_scores(
 ) -> tuple[dict[str, Any], list[Notice]]:
     """The changes by which new files join the project's. One that they score all again leaves."""
     folder, old = settings.folder, settings.own.scores
-    new = [_stored(folder, each, "scores") for each in score_sources(scores)]
-    new = [each for each in new if settings.found(each) not in settings.scores]
+    given = [_stored(folder, each, "scores") for each in score_sources(scores)]
+    new = [each for each in given if settings.found(each) not in settings.scores]
+    if not new:  # the last file's scores stand, so those that are given again go last
+        old = sorted(old, key=lambda each: settings.found(each) in map(settings.found, given))
     # A rerun may stand in for a file that has gone. Whether it does is seen below.
     gone = [each for each in old if new and not settings.found(each).exists()]
     both = [each for each in (*old, *new) if each not in gone]
@@ -206,7 +208,9 @@ def _with_scores(
             return {"scores": [*old, *new]}, []  # to be refused, with the missing file's name
     found: dict[str, Any] = {"scores": [each for each in both if each not in again]}
     if again:
-        found["replaced"] = settings.own.replaced | changes.get("replaced", {}) | {new[0]: again}
+        found["replaced"] = (
+            settings.own.replaced | changes.get("replaced", {}) | {(new or old[-1:])[0]: again}
+        )
     images = trial.to_read().images
     if images and survey.root and images.resolve().is_relative_to(survey.root):
         found["images"] = as_stored(Path(survey.root), folder)
