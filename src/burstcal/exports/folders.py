@@ -78,7 +78,7 @@ def _found(request: ExportRequest, files: pl.DataFrame, images: Path) -> pl.Data
 def _placed(rows: pl.DataFrame) -> pl.DataFrame:
     """Cameras reuse their file names, so each name begins with its site and time."""
     rows = rows.sort("class", "confirmed", "site", "timestamp", "original", "sequence")
-    # A recording can be in several sequences.
+    # A recording can be in several bursts.
     rows = rows.unique(["class", "original"], keep="last", maintain_order=True)
     folder, site = (
         pl.col(name).replace_strict(file_stems(rows[name].drop_nulls().unique().sort().to_list()))

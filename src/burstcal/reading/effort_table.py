@@ -23,13 +23,25 @@ from burstcal.tabular.tables import read_table
 _ID = ("deploymentID", "deployment")
 _SITE = ("locationID", "Station", "site", "site_id", "site_name", "placename", "locationName")
 _CAMERA = ("Camera", "cameraID", "camera_name")
-_START = ("deploymentStart", "Setup_date", "start_date", "start")
-_END = ("deploymentEnd", "Retrieval_date", "end_date", "end")
+# These name the site only in a table that has none of the above.
+_OTHER_SITE = ("station_id", "station_name", "location", "plot", "trap", "folder", *_CAMERA)
+
+
+def _dates(*words: str) -> tuple[str, ...]:
+    return tuple(each.format(word) for each in ("{}_date", "date_{}", "{}") for word in words)
+
+
+_OPENS = ("start", "setup", "begin", "set", "deployed", "install", "installed", "installation")
+_CLOSES = ("end", "retrieval", "retrieved", "collected", "collection", "removal", "removed")
+_START = ("deploymentStart", "Setup_date", "start_date", "start", *_dates(*_OPENS))
+_START += ("deployment_date", "start_time")
+_END = ("deploymentEnd", "Retrieval_date", "end_date", "end", *_dates(*_CLOSES))
+_END += ("pickup_date", "end_time")
 _COORDINATES = {
     "latitude": (("latitude", "lat"), 90),
     "longitude": (("longitude", "lon", "long"), 180),
 }
-REQUIRED = [(*_ID[:1], *_SITE[1:], *_ID[1:], _SITE[0]), _START, _END]
+REQUIRED = [(*_ID[:1], *_SITE[1:], *_ID[1:], _SITE[0], *_OTHER_SITE), _START, _END]
 _NOT_GROUPS = re.compile(r"problem\d+(from|to)|.*(notes?|comments?|correction|time|image|nights)")
 _HALF_DAY = timedelta(hours=12)
 
@@ -64,14 +76,8 @@ def read_effort(sources: Sequence[Source]) -> Effort:
 
 def group_columns(effort: Effort) -> list[str]:
     """Those of the table that divide its deployments into a few groups, such as `habitat`."""
-    own = {
-        *_ID,
-        *_SITE,
-        *_CAMERA,
-        *_START,
-        *_END,
-        *(n for c, _ in _COORDINATES.values() for n in c),
-    }
+    own = {*_ID, *_SITE, *_CAMERA, *_START, *_END}
+    own |= {name for names, _ in _COORDINATES.values() for name in names}
     keys = set(map(header_key, own))
     return [
         each.name
@@ -163,8 +169,9 @@ def _names(table: Table) -> pl.DataFrame:
     """R writes NA for what is missing, but a site may be called that."""
     plain = replace(table, missing=("",))
     titles = [title for title in (*_SITE, *_ID) if table.find(title)]
+    titles = titles or [title for title in _OTHER_SITE if table.find(title)][:1]
     spelled = [table.text(title) for title in titles]
-    others = table.other_columns(_SITE, _ID)
+    others = table.other_columns(_SITE, _ID, titles)
     lacks_values = any(
         (plain.text(title) == "NA").any()
         for title in others
@@ -174,7 +181,7 @@ def _names(table: Table) -> pl.DataFrame:
     if not lacks_values:
         spelled = [new if old.count() else old for old, new in zip(spelled, named, strict=True)]
     site = pl.select(pl.coalesce(*spelled, *named)).to_series()
-    table.refuse(site.is_null(), (*_ID, *_SITE), "is empty", "Fill it in, or delete the row.")
+    table.refuse(site.is_null(), (*_ID, *titles), "is empty", "Fill it in, or delete the row.")
     names = pl.concat_list(site, *spelled).list.drop_nulls().list.unique(maintain_order=True)
     return pl.select(site=site, given=table.text(*_ID), names=names, camera=table.text(*_CAMERA))
 
@@ -220,7 +227,7 @@ def _with_whole_days(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _times(table: Table, columns: list[tuple[str, ...]]) -> list[pl.DataFrame]:
     """All the columns at once, so that a 14/05 in one settles what 02/04 means in another."""
-    text = pl.concat(table.text(*names).alias("date") for names in columns)
+    text = pl.concat(_with_clock(table, names).alias("date") for names in columns)
     stacked = replace(
         table, header=["date"], cells=text.to_frame(), rows=pl.concat([table.rows] * len(columns))
     )
@@ -237,6 +244,15 @@ def _times(table: Table, columns: list[tuple[str, ...]]) -> list[pl.DataFrame]:
         bare &= (pl.int_range(pl.len()) < 2 * len(table)) | ~text.str.contains(r"[ T]\d?\d:\d\d")
     slack = pl.when(bare).then(_HALF_DAY).otherwise(timedelta(0))
     return list(frame.select("offset", time=time + slack, slack=slack).iter_slices(len(table)))
+
+
+def _with_clock(table: Table, names: tuple[str, ...]) -> pl.Series:
+    """Field sheets often have the time of day in a column beside the date's."""
+    dates, title = table.text(*names), header_key(table.find(*names) or "")
+    beside = title.replace("date", "time") if "date" in title else f"{title}time"
+    clock = table.text(beside).str.extract(r"(?i)(\d?\d:\d\d(:\d\d)?( ?[ap]m)?)")
+    days = dates.str.replace(r"[ T]00:00(:00(\.0+)?)?$", "")
+    return (days + " " + clock).set(days.str.contains(":").fill_null(True), None).fill_null(dates)
 
 
 def _periods(

@@ -14,7 +14,7 @@ from burstcal.notices import Notice
 from burstcal.options import GAP, Reading, TableSource, parse_offset
 from burstcal.reading.blocking import Grouped, group_block, plan_blocks
 from burstcal.reading.effort_table import read_effort
-from burstcal.reading.placing import Placed, place
+from burstcal.reading.placing import Placed, class_of_folder, place
 from burstcal.reading.replacing import with_newest_scores
 from burstcal.reading.rooting import rooted
 from burstcal.reading.score_files import (
@@ -33,9 +33,8 @@ from burstcal.survey.classes import Catalogue, is_species
 from burstcal.survey.effort import Effort, effort_from_images
 from burstcal.survey.effort_doubts import with_doubts
 from burstcal.survey.inputs import Input
-from burstcal.survey.names import lookalike_warnings
 from burstcal.survey.profile import Profile, combined
-from burstcal.survey.siting import Siting, joined_folders, settle_sites
+from burstcal.survey.siting import folder_notices, settle_sites
 from burstcal.survey.survey import Survey
 from burstcal.tabular.source import Source, expand
 from burstcal.workers.pool import Workers
@@ -143,7 +142,7 @@ def _survey_of(
     sequences = pl.concat(each.block.sequences.scan() for each in grouped)
     effort = siting.table or effort_from_images(sequences)
     warnings += [
-        *_site_warnings(siting),
+        *folder_notices(siting),
         *names.notices,
         *_survey_faults(grouped, profile, gap),
         *_mixed(classifiers),
@@ -182,7 +181,7 @@ def _sorted_by(files: Sequence[Placed], catalogue: Catalogue) -> Callable[[str],
     named, agreeing = (sum(each) for each in zip(*(file.sorting for file in files), strict=True))
     if not named or agreeing < _SHARE_SORTED * named:
         return lambda _: False
-    return lambda part: bool(catalogue.all_called(part)) or not is_species(part)
+    return lambda part: bool(class_of_folder(part, catalogue)) or not is_species(part)
 
 
 def _barred(files: Sequence[Placed]) -> set[str]:
@@ -226,13 +225,6 @@ def _untimed_warnings(files: Sequence[Placed], gap: float) -> Iterator[Notice]:
         sum(int(file.runs["n_images"].sum()) for file in files),
         max(file.untimed_example for file in files),
         each_alone=gap == 0,
-    )
-
-
-def _site_warnings(siting: Siting) -> Iterator[Notice]:
-    yield from joined_folders(siting)
-    yield from lookalike_warnings(
-        siting.origins.filter(pl.col("rows").list.len() == 0)["site"], "sites"
     )
 
 

@@ -1,5 +1,6 @@
 """The second step of reading: giving each image its time and its camera, and sorting by that."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,6 +18,7 @@ from burstcal.reading.score_files import ScoreFile, SideTables
 from burstcal.reading.side_tables import with_times
 from burstcal.stats.arrays import Integers
 from burstcal.survey import grouping, siting
+from burstcal.survey.classes import Catalogue
 from burstcal.survey.names import EMPTY, name_key
 from burstcal.workers.pool import Workers
 from burstcal.workers.storage import Stored, store
@@ -150,13 +152,20 @@ def _following(
     return stored, np.searchsorted(owners.to_numpy(), ends.astype(np.uint32))
 
 
+def class_of_folder(name: str, catalogue: Catalogue) -> str | None:
+    """People also write `foxes`, `01_fox` or `fox (23)`."""
+    bare = re.sub(r"^\d+[-_. ]+|[-_ ]*\(\d+\)$", "", name)
+    spellings = name, bare, bare.removesuffix("s"), bare.removesuffix("es")
+    return next((found for each in spellings for found in catalogue.all_called(each)), None)
+
+
 def _sorting(file: ScoreFile, cameras: pl.Series) -> tuple[int, int]:
     catalogue = file.catalogue
     named = {
-        camera: catalogue.names.index(found[0])
+        camera: catalogue.names.index(found)
         for camera in cameras.unique()
         for part in camera.split("/")
-        if name_key(part) != EMPTY and (found := catalogue.all_called(part))
+        if name_key(part) != EMPTY and (found := class_of_folder(part, catalogue))
     }
     if not named:
         return 0, 0

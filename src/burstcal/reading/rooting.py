@@ -11,7 +11,8 @@ import polars as pl
 
 from burstcal.reading.score_files import ScoreFile
 from burstcal.survey.effort import Effort
-from burstcal.survey.folders import Times, is_passing, overlap
+from burstcal.survey.folder_names import is_passing
+from burstcal.survey.folders import Times, overlap
 from burstcal.survey.names import folded
 from burstcal.survey.paths import NO_SITE, file_of, sites_of
 

@@ -65,13 +65,15 @@ def fieldwork_of(
     utc_offset: str | None = None,
 ) -> Fieldwork:
     """That of a result, under the table of deployments and the offset from UTC, if given."""
-    kept: Fieldwork | None = getattr(record, "fieldwork", None)
+    kept = record.fieldwork
     fieldwork = kept or fieldwork_from_tables(record)
     offset, inputs = parse_offset(utc_offset), record.summary.inputs
     table = fieldwork.effort if fieldwork.effort.source else None
     if deployments is not None:
         table = read_effort([_opened(deployments, inputs, encoding, date_order)])
         _refuse_late_correction(table, inputs)
+    elif table is not None and (date_order or encoding != ENCODING):
+        table = _table_among(inputs, encoding, date_order) or table
     elif table is None:
         left = [each for each in inputs if not kept or each.role == "labels"]
         table = _table_among(left, encoding, date_order)

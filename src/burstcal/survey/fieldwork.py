@@ -28,7 +28,10 @@ class Fieldwork:
 
     def resited(self, table: Effort | None, utc_offset: timedelta | None) -> "Fieldwork":
         """Under another table or another clock. The sequences stay as they were formed."""
-        images = with_folders(self.images.collect(), table)
+        # The sites of a camera that moved came from a table, and say nothing of its rows.
+        moved = pl.col("site").n_unique().over("camera") > 1
+        site = pl.when(moved).then("camera").otherwise("site")
+        images = with_folders(self.images.with_columns(site=site).collect(), table)
         siting = settle_sites(
             origins_of(images).with_columns(by_folder=False), table, utc_offset, self._is_class
         )

@@ -1,6 +1,7 @@
 """Which rows of a table of deployments the scores' folders and names may mean."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -9,15 +10,14 @@ import polars as pl
 
 from burstcal.errors import Cure, InputError
 from burstcal.survey.effort import Effort
-from burstcal.survey.folders import (
-    Times,
-    any_overlap,
+from burstcal.survey.folder_names import (
+    is_area,
+    is_of_a_station,
     is_passing,
-    is_side,
-    overlap,
-    spanning,
+    without_camera,
     without_date,
 )
+from burstcal.survey.folders import Times, any_overlap, overlap, spanning
 from burstcal.survey.names import folded
 from burstcal.survey.paths import match_paths
 
@@ -46,6 +46,8 @@ def rows_meant(
     """For each origin, the rows among which its images' times must choose."""
     index = _Index(table)
     hits = [index.best(origin) for origin in origins]
+    if not any(hits):
+        hits = index.by_another_column(origins)
     _refuse_namesakes(table, origins, hits, index, is_class)
     found = [sorted({hit.row for hit in own}) for own in hits]
     # The table may have whole paths, from another root.
@@ -80,12 +82,24 @@ class _Index:
         self.cameras = self._by_key([name] if name else [] for name in rows["camera"])
         self.loose = self._by_key(map(_compounds, rows.select("site", "names", "camera").rows()))
         self.cells = [{folded(cell) for cell in row if cell} for row in table.columns.iter_rows()]
-        # `left` is at every station, where a serial number is in one place at a time.
-        self.devices = {
-            key
-            for key, own in self.cameras.items()
-            if not any_overlap(rows.select("start", "end")[own].rows())
-        }
+        self.dates, self.columns = rows.select("start", "end").rows(), table.columns
+        self.devices = self._in_one_place(self.cameras)
+
+    def _in_one_place(self, keys: dict[str, list[int]]) -> set[str]:
+        """`left` is at every station, where a serial number is in one place at a time."""
+        return {key for key, own in keys.items() if not any_overlap(self.dates[at] for at in own)}
+
+    def by_another_column(self, origins: Sequence[ImageOrigin]) -> list[list[_Hit]]:
+        """Folders may be named after a card or a serial number, in a column of any title."""
+        for column in self.columns:
+            keys = self._by_key([cell] if cell else [] for cell in column)
+            # A small number may be anything, such as a height.
+            among = {key for key in self._in_one_place(keys) if not key.isdigit() or len(key) > 3}
+            hits = [_hits(each.camera, keys, str, among) for each in origins]
+            pairs = list(zip(origins, hits, strict=True))
+            if all(any(_meet(each.times, self.spans[h.row]) for h in own) for each, own in pairs):
+                return hits
+        return [[] for _ in origins]
 
     @staticmethod
     def _by_key(names: Iterable[Sequence[str]]) -> dict[str, list[int]]:
@@ -130,16 +144,19 @@ class _Index:
                 alone = "/" not in text
                 if (alone and hits) or any(_meet(times, self.spans[hit.row]) for hit in hits):
                     return hits
-        loosely = (_hits(text, self.loose, _loose) for text in texts)
+        spellings = _loose, lambda part: _loose(without_camera(part))
+        loosely = (_hits(text, self.loose, spelled) for spelled in spellings for text in texts)
         return next(filter(None, loosely), [])
 
 
 def _loose(name: str) -> str:
     """
-    >>> _loose("North_A01"), _loose("north/a 1"), _loose("1-02")
-    ('northa1', 'northa1', '1.2')
+    >>> _loose("North_A01"), _loose("north/a 1"), _loose("1-02"), _loose("Site 7"), _loose("Río")
+    ('northa1', 'northa1', '1.2', '7', 'rio')
     """
-    apart = re.sub(r"(?<=\d)\W+(?=\d)", "\0", folded(name))
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", folded(name)))
+    plain = re.sub(r"^(site|station|plot|point)\W*(?=\d)|(?<=[aou])e(?=[a-z])", "", plain)
+    apart = re.sub(r"(?<=\d)\W+(?=\d)", "\0", plain)
     return re.sub(
         r"\W", lambda sign: "." if sign[0] == "\0" else "", re.sub(r"(?<!\d)0+(?=\d)", "", apart)
     )
@@ -205,7 +222,8 @@ def _refuse_namesakes(
                 for at, part in enumerate(parts[: own[0].start])
                 if (len(parts), at) not in sorted_at
             )
-            root = tuple(p for p in above if p in kept and not (is_passing(p) or is_side(p)))
+            root = tuple(p for p in above if p in kept and not is_passing(p))
+            root = tuple(p for p in root if not is_of_a_station(p))
             rivals = roots.setdefault(tuple(sorted({hit.row for hit in own})), {})
             rivals.setdefault(root, []).append(origin)
     placed = table.deployments["latitude"].is_not_null()
@@ -213,9 +231,14 @@ def _refuse_namesakes(
         one_place = len({index.sites[row] for row in rows}) == 1 and placed[list(rows)].all()
         if len(rivals) <= len(rows) and one_place:
             continue
-        for one, other in combinations(rivals.values(), 2):
+        for (a, one), (b, other) in combinations(rivals.items(), 2):
             at_once = overlap(*(spanning(each.times for each in own) for own in (one, other)))
-            if at_once or (at_once is None and len(rivals) > len(rows)):
+            # Cameras also move from grid to grid.
+            areas = [set(filter(is_area, root)) for root in (a, b)]
+            two_areas = (
+                all(areas) and areas[0] != areas[1] and len({index.sites[r] for r in rows}) == 1
+            )
+            if at_once or two_areas or (at_once is None and len(rivals) > len(rows)):
                 raise InputError(
                     f"{table.source}: {index.sites[rows[0]]!r} is ambiguous: it matches "
                     f"{one[0].camera!r} and {other[0].camera!r}. Give each a row, with its folder "

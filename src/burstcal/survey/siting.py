@@ -1,6 +1,6 @@
 """Each image's site, deployment and wall-clock time, from its folder, its time and the table."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -9,7 +9,9 @@ import polars as pl
 from burstcal.errors import Cure, InputError, counted, listed
 from burstcal.notices import Notice
 from burstcal.survey.effort import Effort, deployments_from_images
+from burstcal.survey.folder_names import is_of_a_station
 from burstcal.survey.folders import sites_of_folders
+from burstcal.survey.names import lookalike_warnings
 from burstcal.survey.paths import sites_of
 from burstcal.survey.row_matching import ImageOrigin, rows_meant
 
@@ -211,17 +213,34 @@ def _local(table: Effort, origins: pl.DataFrame) -> Effort:
     )
 
 
-def joined_folders(siting: Siting) -> Iterator[Notice]:
-    """Of those that were taken for one site with no table to say so."""
+def folder_notices(siting: Siting) -> Iterator[Notice]:
+    """Of those that were joined, or kept apart, with no table to say so."""
     alone = siting.origins.filter(pl.col("rows").list.len() == 0)
+    yield from _possible_pairs(alone["site"].unique().sort())
+    yield from lookalike_warnings(alone["site"], "sites")
     sites = alone.group_by("site").agg(pl.col("camera").unique().sort()).sort("site")
     sites = sites.filter(pl.col("camera").list.len() > 1)
     if len(sites):
         site, folders = sites.row(0)
         yield Notice(
             "joined-folders",
-            f"Folders of cards, visits or species were joined at {counted(len(sites), 'site')}: "
+            f"Folders of cards, visits, cameras or species were joined at {counted(len(sites), 'site')}: "
             f"{listed(folders, 3)} are {site!r}.",
             harmless=True,
             cure=Cure("If they are different places, give each a row in a table", "deployments"),
         )
+
+
+def _possible_pairs(sites: Iterable[str]) -> Iterator[Notice]:
+    inside: dict[str, list[str]] = {}
+    for site in sites:
+        parent, _, name = site.rpartition("/")
+        inside.setdefault(parent, []).append(name)
+    for parent, names in inside.items():
+        if parent and len(names) == 2 and all(map(is_of_a_station, names)):
+            yield Notice(
+                "possible-pair",
+                f"In folders such as {parent!r}, {names[0]!r} and {names[1]!r} count as two sites.",
+                cure=Cure("If they are one station's cameras, give it a row", "deployments"),
+            )
+            return
