@@ -24,17 +24,22 @@ def sites(layout):
     return set(sites_of_folders(times, lambda name: name.lower() in ("fox", "deer")).values())
 
 
-def survey(layout, table=None):
+def pictures(layout, seed=""):
     rows = [
-        (f"{folder}/{start:%m}{at}.JPG", start + timedelta(seconds=second), 0.9)
+        (f"{folder}/{at}.JPG".lstrip("/"), start + timedelta(seconds=second), 0.9)
         for folder, start in months(layout)
-        for at, second in enumerate(sorted(random.Random(folder).sample(range(2_000_000), 5)))
+        for at, second in enumerate(sorted(random.Random(seed + folder).sample(range(2**21), 5)))
     ]
-    if table:
-        text = table.replace(";", "\n").format(**DATES)
-        table = pl.read_csv(text.encode(), infer_schema=False)
-    scores = pl.DataFrame(rows, ["image", "timestamp", "score"], orient="row")
-    return loaded(scores, deployments=table)
+    return pl.DataFrame(rows, ["image", "timestamp", "score"], orient="row")
+
+
+def table_of(text):
+    lines = text and text.replace(";", "\n").format(**DATES).encode()
+    return lines and pl.read_csv(lines, infer_schema=False)
+
+
+def survey(layout, table=None):
+    return loaded(pictures(layout), deployments=table_of(table))
 
 
 @pytest.mark.parametrize(
@@ -133,3 +138,38 @@ def test_a_late_offset_leaves_a_moved_camera_at_both_its_sites():
     found = survey("c;c@6", "deployment,site,start,end;c,ford,{MAY};c,ridge,{JUNE}")
     late = found.fieldwork.resited(found.effort, timedelta(hours=1))
     assert late.sequences.collect()["site"].to_list() == ["ford"] * 5 + ["ridge"] * 5
+
+
+@pytest.mark.parametrize(
+    ("files", "table", "expected"),
+    [
+        ("ford/r:left;right ridge/r:left@6;right@6", None, "ford,ridge"),
+        ("ford/r:images ridge/r:images@6", None, "ford,ridge"),
+        ("ford/2024-05/r: ford/2024-06/r:@6", None, "ford"),
+        ("north/r:A1 south/r:A1@6", None, "north/A1,south/A1"),
+        ("first/r:A1 more/r:A1@6", None, "A1"),
+        ("cam1: cam2:@6", None, "cam1,cam2"),
+        ("ford_may: ford_june:@6 ridge_may:", None, "ford,ridge"),
+        ("r:ford marsh/r:", None, "ford,marsh"),
+        ("ford_results: ridge_results:", "site,start,end;ford,{MAY};ridge,{MAY}", "ford,ridge"),
+        ("ford/r:100RECNX", "site,start,end;ford,{MAY}", "ford"),
+    ],
+)
+def test_a_file_of_scores_takes_its_site_from_its_place_or_name(files, table, expected, tmp_path):
+    paths = []
+    for name, layout in (each.split(":") for each in files.split()):
+        paths.append(tmp_path / f"{name}.csv")
+        paths[-1].parent.mkdir(parents=True, exist_ok=True)
+        pictures(layout, name).write_csv(paths[-1])
+    found = loaded(paths, deployments=table_of(table)).sequences.collect()
+    assert (set(found["site"]), found["in_effort"].all()) == (set(expected.split(",")), True)
+
+
+def test_two_folders_that_swapped_their_names_are_the_same_pictures(tmp_path):
+    old = pictures("a;b")
+    old.write_csv(tmp_path / "old.csv")
+    old.with_columns(pl.col("image").str.replace_many(["a/", "b/"], ["b/", "a/"])).write_csv(
+        tmp_path / "new.csv"
+    )
+    found = loaded([tmp_path / "old.csv", tmp_path / "new.csv"]).sequences.collect()
+    assert (set(found["site"]), len(found)) == ({"a", "b"}, 10)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path, PureWindowsPath
@@ -10,15 +10,18 @@ from pathlib import Path, PureWindowsPath
 import polars as pl
 
 from burstcal.reading.score_files import ScoreFile
+from burstcal.survey import folder_names as named
 from burstcal.survey.effort import Effort
-from burstcal.survey.folder_names import is_passing
 from burstcal.survey.folders import Times, overlap
 from burstcal.survey.names import folded
-from burstcal.survey.paths import NO_SITE, file_of, sites_of
+from burstcal.survey.paths import NO_SITE, file_of, name_of, sites_of
 
 # Their files say which camera each image is from, or have their own way to tell.
 _NEVER = ("birdnet", "camtrap-dp")
 _SHARE_OF_A_RERUN = 0.5
+_OF_A_TOOL = (
+    r"(?:results?|predictions?|detections?|scores|output|md|megadetector|speciesnet|deepfaune)"
+)
 
 
 @dataclass(frozen=True)
@@ -30,12 +33,12 @@ class _Listing:
     images: pl.DataFrame  # image, sequence, timestamp, folder
     folders: dict[str, Times]
     lie_beside: bool
+    is_bare: bool  # none of its folders can be a place
 
     @property
-    def is_bare(self) -> bool:
-        return all(
-            each == NO_SITE or all(map(is_passing, each.split("/"))) for each in self.folders
-        )
+    def name(self) -> str:
+        """What its own name may say of its site."""
+        return re.sub(rf"(?i)^{_OF_A_TOOL}[-_ .]+|([-_ .]+{_OF_A_TOOL})+$", "", self.path.stem)
 
 
 def rooted(
@@ -43,19 +46,23 @@ def rooted(
 ) -> tuple[list[list[ScoreFile]], Path | None]:
     """The files with their `root` or `site`, and the folder of all the images if that is known."""
     files = [list(pieces) for pieces in sources]
-    listed = (_listing(at, pieces) for at, pieces in enumerate(files))
-    listings = list(filter(None, listed)) if len(files) > 1 else []
-    for each in _named_after_their_sites(listings, table):
-        files[each.number] = [replace(file, site=each.path.stem) for file in files[each.number]]
-    pairs = combinations(listings, 2)
-    apart = [
-        (a, b) for a, b in pairs if a.path.parent != b.path.parent and _are_apart(a, b, images)
-    ]
-    if not apart or len({each.path.anchor for each in listings}) > 1:
+    known = {folded(name) for own in (table.deployments["names"] if table else ()) for name in own}
+    listed = (_listing(at, pieces, alone=len(files) == 1) for at, pieces in enumerate(files))
+    listings = list(filter(None, listed)) if len(files) > 1 or known else []
+    for each, site in _named_sites(listings, known):
+        files[each.number] = [replace(file, site=site) for file in files[each.number]]
+    moved = {
+        each.number
+        for pair in combinations(listings, 2)
+        if _are_apart(*pair, images, known)
+        for each in pair
+    }
+    if not moved or len({each.path.anchor for each in listings}) > 1:
         return files, None
-    moved = {each.number for pair in apart for each in pair}
     chosen = [each for each in listings if each.number in moved or each.lie_beside]
     root = Path(os.path.commonpath([each.path.parent for each in chosen]))
+    if all(_are_cards(root, each) for each in chosen) and not _ran_at_once(chosen):
+        root = root.parent
     for each in chosen:
         own = "".join(f"{part}/" for part in each.path.parent.relative_to(root).parts)
         files[each.number] = [replace(file, root=own) for file in files[each.number]]
@@ -71,75 +78,111 @@ def at_root(images: pl.DataFrame, file: ScoreFile) -> pl.DataFrame:
     return images.with_columns(image=paths, site=site if file.site else pl.lit(None, pl.String))
 
 
-def _named_after_their_sites(listings: Sequence[_Listing], table: Effort | None) -> list[_Listing]:
-    """Files that lie side by side, where only their own names tell their cameras apart."""
-    known = {folded(name) for own in (table.deployments["names"] if table else ()) for name in own}
-    found = {each.number for each in listings if each.is_bare and folded(each.path.stem) in known}
-    for one, other in combinations(listings, 2):
-        if one.path.parent == other.path.parent and _are_two_cameras(one, other):
-            found |= {one.number, other.number}
-    return [each for each in listings if each.number in found]
+def _are_cards(root: Path, listing: _Listing) -> bool:
+    """Whether `root` is its site, so that the paths must keep that name."""
+    return listing.is_bare and all(
+        map(named.is_passing, listing.path.parent.relative_to(root).parts)
+    )
+
+
+def _ran_at_once(listings: Sequence[_Listing]) -> bool:
+    return any(
+        overlap(one.folders[folder], other.folders[folder])
+        for one, other in combinations(listings, 2)
+        for folder in one.folders.keys() & other.folders.keys()
+    )
+
+
+def _named_sites(listings: Sequence[_Listing], known: set[str]) -> Iterator[tuple[_Listing, str]]:
+    """Files that lie alone or side by side, where only their own names tell their cameras."""
+    pairs = [pair for pair in combinations(listings, 2) if _are_two_cameras(*pair)]
+    apart = {each.number for pair in pairs for each in pair}
+    undated = {each.number: named.without_date(each.name) for each in listings}
+    at_once = any(undated[a.number] == undated[b.number] and _ran_at_once([a, b]) for a, b in pairs)
+    for each in listings:
+        own = [each.path.stem, each.name, undated[each.number]]
+        own += reversed(each.path.parent.parts[-2:]) if len(listings) == 1 else ()
+        if each.is_bare and (site := next((name for name in own if folded(name) in known), None)):
+            yield each, site
+        elif each.number in apart:
+            yield each, each.path.stem if at_once else undated[each.number]
 
 
 def _are_two_cameras(one: _Listing, other: _Listing) -> bool:
     """`part1` and `part2` may be one run cut in two, unless they use a name for two pictures."""
-    shared = one.folders.keys() & other.folders.keys()
-    at_once = any(overlap(one.folders[folder], other.folders[folder]) for folder in shared)
+    if one.path.parent != other.path.parent:
+        return False
     words = {
-        re.sub(r"\d", "", each.path.stem) for each in (one, other) if not is_passing(each.path.stem)
+        each.name if named.is_camera(each.name) else re.sub(r"\d", "", each.name)
+        for each in (one, other)
+        if not named.is_passing(each.name)
     }
-    named = one.is_bare and other.is_bare and len(words) == 2
-    if not (at_once or named) or _is_rerun(one, other, None):
+    at_once = _ran_at_once([one, other])
+    differ = one.is_bare and other.is_bare and len(words) == 2
+    if not (at_once or differ) or _is_rerun(one, other, None):
         return False
     same = one.images.join(other.images, "image")
     clash = (same["timestamp"] != same["timestamp_right"]).any()
-    return sum([at_once, named, bool(clash)]) >= 2
+    return sum([at_once, differ, bool(clash)]) >= 2
 
 
-def _listing(number: int, pieces: Sequence[ScoreFile]) -> _Listing | None:
+def _listing(number: int, pieces: Sequence[ScoreFile], *, alone: bool) -> _Listing | None:
     first = pieces[0]
     if first.format in _NEVER or not first.inputs or first.inputs[0].path is None:
         return None
+
+    def is_bare(folder: str) -> bool:
+        parts = folder.split("/")
+        return folder == NO_SITE or all(
+            named.is_no_place(part) or first.catalogue.all_called(part) for part in parts
+        )
+
     example = first.images.load(0, 1)
     name = example.select(file_of(pl.col("image"))).item().replace("\\", "/")
-    is_whole = PureWindowsPath(name).anchor or "://" in name
-    if is_whole or example["site"][0] not in (None, sites_of(example["image"])[0]):
+    is_whole, its_folder = PureWindowsPath(name).anchor or "://" in name, sites_of(example["image"])
+    if is_whole or example["site"][0] not in (None, its_folder[0]):
+        return None
+    if alone and not is_bare(its_folder[0]):
         return None
     path = Path(first.inputs[0].path)
-    images = pl.concat(
-        p.images.scan().select("image", "sequence", "timestamp") for p in pieces
-    ).collect()
-    images = images.with_columns(folder=sites_of(images["image"]))
-    spans = images.group_by("folder").agg(first=pl.min("timestamp"), last=pl.max("timestamp"))
+    images = pl.concat(p.images.scan().select("image", "sequence", "timestamp") for p in pieces)
+    rows = images.collect().pipe(lambda rows: rows.with_columns(folder=sites_of(rows["image"])))
+    spans = rows.group_by("folder").agg(first=pl.min("timestamp"), last=pl.max("timestamp"))
     folders = {folder: (first, last) for folder, first, last in spans.iter_rows()}
-    return _Listing(number, path, images, folders, os.path.isfile(path.parent / name))  # noqa: PTH113
+    lie_beside = os.path.isfile(path.parent / name)  # noqa: PTH113
+    return _Listing(number, path, rows, folders, lie_beside, all(map(is_bare, folders)))
 
 
-def _are_apart(one: _Listing, other: _Listing, images: Path | None) -> bool:
+def _are_apart(one: _Listing, other: _Listing, images: Path | None, known: set[str]) -> bool:
     """Whether a folder's name, or the lack of one, means different cameras in the two."""
-    shared = one.folders.keys() & other.folders.keys()
-    if not shared:
-        return (one.is_bare and other.is_bare) or any(
-            each.is_bare and each.lie_beside for each in (one, other)
-        )
-    if one.lie_beside and other.lie_beside:
-        return True
-    if _is_rerun(one, other, images):
+    here, there = one.path.parent, other.path.parent
+    if here == there:
         return False
-    if one.is_bare and other.is_bare:
+    both_bare = one.is_bare and other.is_bare
+    if not one.folders.keys() & other.folders.keys():
+        return both_bare or any(
+            each.is_bare and (each.lie_beside or each.path.is_relative_to(above))
+            for each, above in ((one, there), (other, here))
+        )
+    places = [named.is_area(each.name) or folded(each.name) in known for each in (here, there)]
+    if (one.lie_beside and other.lie_beside) or (all(places) and here.name != there.name):
         return True
-    return any(overlap(one.folders[folder], other.folders[folder]) for folder in shared)
+    return not _is_rerun(one, other, images) and (both_bare or _ran_at_once([one, other]))
 
 
 def _is_rerun(one: _Listing, other: _Listing, images: Path | None) -> bool:
-    for fact in ("timestamp", "sequence"):
+    # With times, a picture is known under any folder.
+    for fact, key in (("timestamp", name_of(pl.col("image"))), ("sequence", pl.col("image"))):
         if one.images[fact].count() and other.images[fact].count():
-            same = one.images.join(other.images, ["image", fact], how="semi")
+            near = [
+                a.images.join(b.images, fact, how="semi") for a, b in ((one, other), (other, one))
+            ]
+            same = [a.join(b, [key, pl.col(fact)], how="semi") for a, b in (near, near[::-1])]
             among = (
-                each.images["folder"].is_in(same["folder"].unique().implode()).sum()
-                for each in (one, other)
+                int(each.images["folder"].is_in(own["folder"].unique().implode()).sum())
+                for each, own in zip((one, other), same, strict=True)
             )
-            return len(same) > _SHARE_OF_A_RERUN * min(map(int, among))
+            return len(same[0]) > _SHARE_OF_A_RERUN * min(among)
     # With nothing but names to go by, one folder that holds the images of both makes them one.
     names = (each.images["image"][0].replace("\\", "/") for each in (one, other))
     return images is not None and all(os.path.isfile(images / name) for name in names)  # noqa: PTH113

@@ -26,7 +26,7 @@ _VISIT = rf"(?:{_ROUND}[-. #]*(?:\d+|[a-d]\b)|(?:first|second|third|last|\d+\w\w
 _SEASON = rf"(?:{_MONTH}|spring|summer|autumn|fall|winter|(?:wet|dry|rainy)(?: season)?)"
 _FILES = (
     r"(?:(?:image|photo|foto|picture|video|movie|still|original|animal)s?|data ?\d?|raw"
-    r"|(?:un)?sorted|new folder)"
+    r"|(?:un)?sorted|new folder|results?|out(?:put)?)"
 )
 _WHEN = rf"(?:{_DATE}|{_VISIT}|{_SEASON})"
 _BETWEEN = r"[-. ,()]"
@@ -58,6 +58,10 @@ def is_passing(part: str) -> bool:
     [True, True, True, True, False]
     """
     return bool(make_of(part) or is_dcim(part) or _PASSING.fullmatch(folded(part)))
+
+
+def is_no_place(part: str) -> bool:
+    return is_passing(part) or is_of_files(part) or is_side(part)
 
 
 def is_dcim(part: str) -> bool:

@@ -38,11 +38,21 @@ _SYNONYMS = {
 _KINDS = {
     PERSON: re.compile(
         r"(humans?|persons?|people|persona|personne|pessoa|mens|homo)([ -].+)?|(hiker|hunter|ranger"
-        r"|poacher|researcher|tourist|pedestrian|cyclist|walker|staff|camera trapper)s?"
+        r"|poacher|researcher|tourist|pedestrian|cyclist|walker|staff|camera trapper|jogger|runner"
+        r"|skier|(horse ?(back )?)?rider|field ?worker|setup.?pickup)s?|menschen|homme|jäger"
     ),
     VEHICLE: re.compile(
-        r"(vehicle|car|truck|tractor|bicycle|bike|motorbike|motorcycle|atv|quad|snowmobile)s?"
-        r"|vehicle[ -].+|voiture|voertuig|vehiculo|veículo"
+        r"(vehicle|car|truck|tractor|bicycle|bike|motorbike|motorcycle|atv|quad|snowmobile|auto"
+        r"|boat|van|bus|4x4)s?|vehicle[ -].+|voiture|voertuig|vehiculo|veículo"
+    ),
+    EMPTY: re.compile(
+        r"false[ -](trigger|detection|positive)s?|nothing|none|(no|non)[ -]animal|misfire|ghost"
+        r"|background|vegetation|vacio|vazio|leeg|calibration"
+        # BirdNET's classes for other sounds.
+        r"|noise|engine|environmental|fireworks|gun|power tools|siren"
+    ),
+    CANNOT_TELL: re.compile(
+        r"undefined|indéfini|indeterminato|undefiniert|indefinido|unidentifiable"
     ),
 }
 _LATIN = re.compile(
@@ -74,7 +84,7 @@ def name_key(name: str) -> str:
 
 
 def meaning_of(name: str) -> str:
-    """Its key, which for any kind of person or vehicle is just that.
+    """Its key, which for any kind of person, vehicle or nothing is just that.
 
     >>> meaning_of("Human-Camera Trapper"), meaning_of("truck"), meaning_of("Fox")
     ('person', 'vehicle', 'fox')

@@ -224,8 +224,8 @@ def folder_notices(siting: Siting) -> Iterator[Notice]:
         site, folders = sites.row(0)
         yield Notice(
             "joined-folders",
-            f"Folders of cards, visits, cameras or species were joined at {counted(len(sites), 'site')}: "
-            f"{listed(folders, 3)} are {site!r}.",
+            f"Folders of cards, visits, cameras or species were joined at "
+            f"{counted(len(sites), 'site')}: {listed(folders, 3)} are {site!r}.",
             harmless=True,
             cure=Cure("If they are different places, give each a row in a table", "deployments"),
         )

@@ -27,16 +27,18 @@ _FIXED: dict[str, Kind] = {
     ANIMAL: "group",
 }
 _HIGHER_TAXON = r"[a-z]{2,}(idae|inae|formes)|mammalia|aves|reptilia|amphibia|rodentia|carnivora"
+_HIGHER_TAXON += "|artiodactyla|chiroptera|primates"
 # Where no taxonomy says. A word that is one species in some regions, such as `deer`, is not here.
 _GROUP = re.compile(
     rf"({_HIGHER_TAXON})|.+ (spp?\.?|species|family|order|genus|other|unknown|undefined)"
     r"|(other|unknown|unidentified|unid|misc) .+|other|(small|medium|large) (antelope|carnivore)"
     r"|((small|medium|large) )?(animal|mammal|bird|reptile|rodent)s?"
     r"|(amphibian|insect|bat|raptor|primate|carnivore|ungulate|lagomorph|micromammal)s?"
+    r"|antelopes?|snakes?|lizards?|frogs?|fish|bird ?(other|spec)"
     r"|(mustel|equ|can|fel|cerv|bov|corv)ide?s?|livestock"
     # DeepFaune's, in its other languages.
     r"|(oiseau|uccello|vogel|ave|pájaro)( .+)?|lagomorphe|lagomorf[oi]|lagomorpha|(mustél|équ)ido"
-    r"|micromamm?[ií]f[eè]r[eoi]|kleinsäuger"
+    r"|micromamm?[ií]f[eè]r[eoi]|kleinsäuger|hasenartige|equiden?|marder"
 )
 
 
@@ -57,7 +59,7 @@ class Taxa:
     """It answers for any name, as people also label classes that were never scored.
 
     >>> taxa = Taxa(Catalogue((), {}, {}))
-    >>> [taxa.of(name).kind for name in ("renard", "Mensch", "other_animal", "Blank")]
+    >>> [taxa.of(name).kind for name in ("renard", "Mensch", "other_animal", "false_trigger")]
     ['species', 'person', 'group', 'nothing']
     """
 

@@ -10,10 +10,10 @@ from burstcal.exports.request import ExportRequest
 from burstcal.notices import Notice
 from burstcal.reading.side_tables import read_scientific_names
 from burstcal.results.estimate.animals import counts_of
-from burstcal.survey.names import ANIMAL, CANNOT_TELL, EMPTY, name_key
+from burstcal.survey.names import ANIMAL, CANNOT_TELL, EMPTY, PERSON, VEHICLE, meaning_of, name_key
 from burstcal.tabular.source import Source
 
-_TYPES = {"person": "human", "vehicle": "vehicle"}
+_TYPES = {PERSON: "human", VEHICLE: "vehicle", EMPTY: "blank", CANNOT_TELL: "unknown"}
 _NAME = pl.col("class")
 
 
@@ -40,7 +40,9 @@ def _records(request: ExportRequest, sequences: pl.DataFrame, shown: list[str]) 
     found = found.join(counts_of(request.fitted), ["sequence", "class"], how="left")
     names, taxa = found["class"].unique().sort().to_list(), request.fieldwork.taxa
     vague = [name for name in names if name_key(name) == ANIMAL]
-    types = {name: _TYPES.get(taxa.of(name).kind, ANIMAL) for name in names}
+    types = {
+        name: _TYPES.get(meaning_of(name), _TYPES.get(taxa.of(name).kind, ANIMAL)) for name in names
+    }
     animals = [name for name in names if types[name] == ANIMAL and name not in vague]
     # `animal` beside a species is the same animal.
     found = found.filter(~_NAME.is_in(vague) | ~_NAME.is_in(animals).any().over("sequence"))
