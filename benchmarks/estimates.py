@@ -2,6 +2,7 @@
 
 import logging
 import tempfile
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -68,33 +69,26 @@ class Reviewed:
         return rows.with_columns(half=half, latitude=-12.9, longitude=34.0)
 
     def campaign(self, size, way, options, draw):
-        if way == "aimed":
-            return burstcal.run(self.scores, self._aimed(size, options, draw))
-        ids = self.labels["sequence"].unique().sort()
-        random = np.random.default_rng([size, options.seed, draw])
-        chosen = ids.gather(random.choice(len(ids), size, replace=False))
-        return burstcal.run(
-            self.scores, self.labels.filter(pl.col("sequence").is_in(chosen.implode()))
-        )
+        """The folder of its result, which is made unless `options.keep` has it."""
+        folder = options.keep / f"{self.name}-{size}-{way}-{options.seed}-{draw}"
+        if not (folder / "result").exists():
+            (self._aimed if way == "aimed" else self._random)(size, options.seed, draw, folder)
+        return folder / "result"
 
-    def _aimed(self, size, options, draw):
-        """The labels of a project whose sheets are filled in from the truth."""
-        kept = options.keep and options.keep / f"{self.name}-{size}-{options.seed}-{draw}.csv"
-        if kept and kept.exists():
-            return kept
+    def _random(self, size, seed, draw, folder):
+        ids = self.labels["sequence"].unique().sort()
+        chosen = ids.gather(np.random.default_rng([size, seed, draw]).choice(len(ids), size, False))
+        labels = self.labels.filter(pl.col("sequence").is_in(chosen.implode()))
+        burstcal.run(self.scores, labels, folder / "result")
+
+    def _aimed(self, size, seed, draw, project):
+        """A project whose sheets are filled in from the truth."""
         answers = self.labels.group_by("sequence").agg(pl.all().str.join("|"))
-        with tempfile.TemporaryDirectory() as name:
-            scores, project = Path(name, "scores.csv"), Path(name, "project")
-            self.scores.write_csv(scores)
-            burstcal.start(scores, output=project, seed=1000 * options.seed + draw)
-            for _ in range(size // SHEET):
-                sheet = burstcal.sample(project, n=SHEET).sheet.drop("class", "count", strict=False)
-                burstcal.add(project, labels=sheet.join(answers, "sequence", maintain_order="left"))
-            burstcal.run(project)
-            labels = (project / "result" / "labels_used.csv").read_bytes()
-        if kept:
-            kept.write_bytes(labels)
-        return labels
+        burstcal.start(self.scores, output=project, seed=1000 * seed + draw)
+        for _ in range(size // SHEET):
+            sheet = burstcal.sample(project, n=SHEET).sheet.drop("class", "count", strict=False)
+            burstcal.add(project, labels=sheet.join(answers, "sequence", maintain_order="left"))
+        burstcal.run(project)
 
     def tables(self, result):
         by = ("half", "year")
@@ -182,16 +176,17 @@ def rows_of(cut, draws):
             }
 
 
+@contextmanager
 def options_of(description, draws):
     logging.disable(logging.WARNING)
     flags = {
-        "--keep": {
-            "type": Path,
-            "help": "a folder in which aimed labels are kept for the next run",
-        },
+        "--keep": {"type": Path, "help": "a folder in which results are kept for the next run"},
         "--only": {"default": "", "help": "such as 'malawi-large 1000 aimed'"},
     }
-    return arguments(description, draws, flags)
+    options = arguments(description, draws, flags)
+    with tempfile.TemporaryDirectory() as folder:
+        options.keep = options.keep or Path(folder)
+        yield options
 
 
 def replay(name, options, campaigns):
@@ -213,10 +208,10 @@ def replay(name, options, campaigns):
 
 
 def main():
-    options = options_of(__doc__, draws=3)
-    for name, campaigns in CAMPAIGNS.items():
-        if wanted := [each for each in campaigns if options.only in f"{name} {each[0]} {each[1]}"]:
-            replay(name, options, wanted)
+    with options_of(__doc__, draws=3) as options:
+        for name, campaigns in CAMPAIGNS.items():
+            if wanted := [(n, way) for n, way in campaigns if options.only in f"{name} {n} {way}"]:
+                replay(name, options, wanted)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ for (path in arguments[-1]) {
   lines <- sub("history/effort.csv", file.path(dirname(path), "effort.csv"), lines, fixed = TRUE)
   invisible(capture.output(suppressWarnings(suppressMessages(eval(parse(text = lines))))))
   # One history has nothing to pool.
-  cat(if (length(fits) > 1) plogis(pooled["psi(Int)", ]) else c(plogis(each[1]), NaN, NaN), "")
+  psi <- if (length(fits) > 1) pooled["psi(Int)", ] else c(each[1], confint(fits[[1]], type = "state"))
+  cat(plogis(psi), "")
   cat(plogis(mean(each["p(Int)", ])), "\n")
 }

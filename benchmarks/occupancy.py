@@ -1,4 +1,4 @@
-"""Occupancy of malawi-large by the recipe of docs/r.md. Needs Rscript with unmarked."""
+"""Occupancy of malawi-large beside unmarked's, by the recipe of docs/r.md. Needs Rscript."""
 
 import subprocess
 import tempfile
@@ -12,61 +12,75 @@ from benchmarks.estimates import Reviewed, options_of
 from benchmarks.replay import show
 
 SPECIES = ("baboon", "bushpig", "elephant", "sable", "kudu", "porcupine")
+FIGURES = ("occupancy", "lower", "upper", "detection")
 RECIPE = Path(__file__).resolve().parents[1] / "docs/r.md"
-COMPLETED = {"--surveys 20": {"surveys": 20}, "--likely": {"likely": True}}
-WAYS = COMPLETED | {"accepted": {}}
+EXPORTS = {"--surveys 20": {"surveys": 20}, "likely records": {}, "--accepted": {"accepted": True}}
 
 
-def occupancy(result, table, **way):
-    """Species by occupancy, its two ends, and detection. NaN where a species is left out."""
-    found = np.full((len(SPECIES), 4), np.nan)
+def by_unmarked(result, table, species=SPECIES, **way):
+    """Species by `FIGURES`."""
     with tempfile.TemporaryDirectory() as name:
-        options = {"species": SPECIES, "deployments": table, "occasions_from": "site", **way}
-        try:
-            burstcal.export(result, name, to="detection-history", **options)
-        except burstcal.InputError as refusal:
-            print(f"Refused: {refusal}")
-            return found
+        options = {"species": species, "deployments": table, **way}
+        burstcal.export(result, name, to="detection-history", **options)
         for path in Path(name).glob("*_history.csv"):
-            as_survey = pl.read_csv(path, infer_schema=False).select(pl.lit(1), pl.all())
-            as_survey.rename({"literal": "survey"}).write_csv(
-                str(path).replace("history", "surveys")
-            )
-        paths = [Path(name) / f"{each}_surveys.csv" for each in SPECIES]
-        written = [path for path in paths if path.exists()]
-        command = ["Rscript", Path(__file__).with_suffix(".R"), RECIPE, *written]
+            history = pl.read_csv(path, infer_schema=False)
+            as_survey = history.select(pl.lit(1).alias("survey"), pl.all())
+            as_survey.write_csv(path.with_name(path.name.replace("history", "surveys")))
+        paths = [Path(name) / f"{each}_surveys.csv" for each in species]
+        command = ["Rscript", Path(__file__).with_suffix(".R"), RECIPE, *paths]
         printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-        found[[path in written for path in paths]] = np.loadtxt(printed.splitlines())
-    return found
+    return np.loadtxt(printed.splitlines())
+
+
+def by_estimate(result, table, species=None):
+    rows = burstcal.estimate(result, deployments=table).occupancy.drop_nulls("occupancy")
+    return (
+        pl.DataFrame({"class": species}).join(rows, "class", maintain_order="left")
+        if species
+        else rows
+    )
 
 
 def row_of(title, draws, truth):
     """Errors are mean absolute ones: of occupancy, and of detection as a share of the true one."""
     estimate, lower, upper, detection = np.moveaxis(draws, 2, 0)
-    means = pl.DataFrame(estimate, SPECIES, orient="row").fill_nan(None).mean().row(0, named=True)
-    covered = np.mean((lower <= truth[:, 0]) & (truth[:, 0] <= upper))
     return {
         "records": title,
-        **means,
-        "error": np.nanmean(abs(estimate - truth[:, 0])),
-        "covered": None if np.isnan(lower).all() else covered,
-        "error of detection": np.nanmean(abs(detection / truth[:, 3] - 1)),
-        "left out": int(np.isnan(estimate).sum()),
+        "error": np.mean(abs(estimate - truth[:, 0])),
+        "interval holds": np.mean((lower <= truth[:, 0]) & (truth[:, 0] <= upper)),
+        "error of detection": np.mean(abs(detection / truth[:, 3] - 1)),
     }
 
 
+def with_every_label(survey):
+    ours = by_estimate(survey.full, survey.deployments).filter(pl.col("class") != "human")
+    theirs = by_unmarked(survey.full, survey.deployments, ours["class"].to_list())
+    gaps = np.abs(ours.select(FIGURES).to_numpy() - theirs)
+    rows = [
+        {
+            "figure": name,
+            "median": np.median(gap),
+            "largest": gap.max(),
+            "of": ours["class"][int(gap.argmax())],
+        }
+        for name, gap in zip(FIGURES, gaps.T, strict=True)
+    ]
+    show(f"With every label, the gap to unmarked over {len(ours)} classes", rows, 5)
+    return theirs[[ours["class"].index_of(name) for name in SPECIES]]
+
+
 def main():
-    options = options_of(__doc__, draws=3)
-    survey = Reviewed("malawi-large", options.data)
-    truth = occupancy(survey.full, survey.deployments)
-    found = {"all labels": [truth], "the cut": [occupancy(survey.cut, survey.deployments)]}
-    for draw in range(options.draws):
-        for flag, context, ways in (("", None, WAYS), (", --no-context", False, COMPLETED)):
-            result = survey.campaign(1000, "aimed", options, draw, context=context)
-            for title, way in ways.items():
-                fits = occupancy(result, survey.deployments, **way)
-                found.setdefault(title + flag, []).append(fits)
-    show("Occupancy with 1,000 aimed labels", [row_of(*each, truth) for each in found.items()])
+    with options_of(__doc__, draws=3) as options:
+        survey = Reviewed("malawi-large", options.data)
+        truth, table = with_every_label(survey), survey.deployments
+        found = {"the cut": [by_unmarked(survey.cut, table)]}
+        for draw in range(options.draws):
+            result = survey.campaign(1000, "aimed", options, draw)
+            ours = by_estimate(result, table, SPECIES).select(FIGURES).to_numpy()
+            found.setdefault("occupancy.csv", []).append(ours)
+            for title, way in EXPORTS.items():
+                found.setdefault(title, []).append(by_unmarked(result, table, **way))
+    show("With 1,000 aimed answers", [row_of(*each, truth) for each in found.items()])
 
 
 if __name__ == "__main__":

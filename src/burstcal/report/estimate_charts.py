@@ -144,8 +144,8 @@ def _contrasts(table: pl.DataFrame, classes: Sequence[str]) -> "Figure":
     pairs = table.sort("group", "against", maintain_order=True).partition_by("group", "against")
     figure, panels = _by_class(names, "Ratio of rates (log scale)", panels=len(pairs), above=0.36)
     for axes, each in zip(panels, pairs, strict=True):
-        group, against, shared = each.select("group", "against", "shared_sites").row(0)
-        title = " over ".join(short(name, 36 // len(pairs)) for name in (group, against))
+        *sides, shared = each.select("by", "group", "against", "shared_sites").row(0)
+        title = rows.title_of(*(short(name, 30 // len(pairs)) for name in sides))
         axes.set_title(f"{title}\n{shared} sites ran in both" if shared else title, y=1)
         y = [names.index(name) for name in each["class"]]
         _dots(axes, y, each.select("ratio", "lower", "upper"), 0, "")
@@ -199,7 +199,7 @@ def _panels(
     panels = [(figure.add_subplot(grid[number]), part) for number, part in enumerate(parts)]
     for axes, part in panels:
         axes.set_title(short(part["class"][0]), y=1)
-        axes.locator_params("y", nbins=3)
+        axes.locator_params("y", nbins=3, steps=[1, 2, 5, 10])
     return figure, panels
 
 
@@ -208,7 +208,7 @@ def _activity(table: pl.DataFrame, kind: str) -> "Figure":
     x_label = "Sun time" if by_sun else "Hour, by the camera's clock"
     figure, panels = _panels(table, x_label, "Share of events per hour", 0.25 if groups[0] else 0)
     labels = ["sunrise", "noon", "sunset"] if by_sun else None
-    lines = {}
+    lines, highest = {}, np.nanmax(table.select("density", "upper").to_numpy().astype(float))
     for axes, part in panels:
         for curve in part.partition_by("group"):
             closed = pl.concat([curve, curve.head(1).with_columns(hour=24.0)])
@@ -216,7 +216,7 @@ def _activity(table: pl.DataFrame, kind: str) -> "Figure":
             _band(axes, closed.select("hour", "density", "lower", "upper"), groups.index(group))
             lines[short(group)] = axes.lines[-1]
         axes.set_xticks(range(6, 19, 6) if by_sun else range(0, 25, 6), labels)
-        axes.set(xlim=(0, 24), ylim=0)
+        axes.set(xlim=(0, 24), ylim=(0, 1.04 * highest))
     if groups[0]:
         figure.legend(lines.values(), lines, loc="upper right", ncols=len(lines))
     return figure

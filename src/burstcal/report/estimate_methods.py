@@ -1,9 +1,9 @@
-"""The methods paragraph of the survey's report, from which a referee could repeat the work."""
+"""The methods of the survey's report, from which a referee could repeat the work."""
 
 from collections.abc import Iterator
 
 from burstcal.errors import counted
-from burstcal.report.methods import NOT_FOR_PUBLICATION, of_answers, of_model, of_scores
+from burstcal.report.methods import NOT_FOR_PUBLICATION, of_answers, of_merges, of_model, of_scores
 from burstcal.report.numbers import percent
 from burstcal.report.trust import Trust, trust_in
 from burstcal.results.estimate.estimating import Estimated
@@ -13,8 +13,12 @@ def methods(found: Estimated) -> str:
     result = found.result
     is_sound = trust_in(result) >= Trust.WITH_CARE and not found.summary.doubts
     warning = [] if is_sound else [NOT_FOR_PUBLICATION]
-    parts = of_scores(result), _effort(found), of_answers(result), _draws(found), _tables(found)
-    return " ".join([*warning, *(sentence for part in parts for sentence in part)])
+    paragraphs = (
+        [*warning, *of_scores(result), *of_merges(found.class_map), *_effort(found)],
+        [*of_answers(result), *_draws(found)],
+        _tables(found),
+    )
+    return "\n".join(map(" ".join, paragraphs))
 
 
 def _effort(found: Estimated) -> Iterator[str]:
@@ -52,9 +56,6 @@ def _draws(found: Estimated) -> Iterator[str]:
 
 def _tables(found: Estimated) -> Iterator[str]:
     tables, settings = found.tables, found.summary.settings
-    if found.merges:
-        merges = "; ".join(f"{one} into {other}" for one, other in found.merges)
-        yield f"Names were merged: {merges}."
     if tables["rates"]["events"].count():
         yield (
             f"An event is a record that began at least {settings.independence_minutes:g} minutes "
@@ -66,6 +67,7 @@ def _tables(found: Estimated) -> Iterator[str]:
             f"counted in {counted(counted_in, 'record')}, and otherwise drawn from a Poisson "
             "regression on species and on the classifier's boxes, where it gave any."
         )
+    yield "People and vehicles were not counted as species, nor a wider group beside its members."
     if len(tables["contrasts"]):
         yield (
             "Rate ratios have Jeffreys intervals on effective counts, which allow for variation "

@@ -9,6 +9,7 @@ from burstcal.report import estimate_rows as rows
 from burstcal.report import pages
 from burstcal.report.estimate_charts import Chart
 from burstcal.report.labeller_text import of_labellers
+from burstcal.report.methods import of_merges
 from burstcal.results.estimate.curves import FEWEST_EVENTS
 from burstcal.results.estimate.estimating import Estimated
 from burstcal.results.fitted import Basis
@@ -29,9 +30,8 @@ def estimate_page(
         "richness": tables["richness"].row(0, named=True),
         "richness_by": richness.filter(pl.col("by") != "month").head(_MOST_ROWS).to_dicts(),
         "exact": (found.classes["basis"] == Basis.LABELS).all(),
-        "at_least": species.filter(pl.col("basis").is_in([Basis.SEEN, Basis.CONTRADICTED]))
-        .head(_MOST_ROWS)
-        .to_dicts(),
+        "at_least": rows.at_least(found),
+        "title_of": rows.title_of,
         "comparisons": [
             part.head(_MOST_ROWS).to_dicts()
             for by in summary.settings.by
@@ -49,7 +49,7 @@ def estimate_page(
         .to_dicts(),
         "labellers": list(of_labellers(found.result.labellers)),
         "fewest_events": FEWEST_EVENTS,
-        "merges": found.merges,
+        "merges": list(of_merges(found.class_map)),
         "more_activity": [
             each.by or "sun time"
             for each in charts.values()

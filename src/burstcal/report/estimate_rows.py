@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from burstcal.results.estimate.estimating import Estimated
+from burstcal.results.estimate.groupings import MONTH, YEAR
+from burstcal.results.fitted import Basis
 
 _CLASS = pl.col("class")
 _MOST_COMPARISONS = 3
@@ -13,9 +15,23 @@ _MOST_COMPARISONS = 3
 
 def animals(found: Estimated) -> list[str]:
     """The classes of animals of which there is any sign, the commonest first."""
-    return found.classes.filter("listed", pl.col("kind").is_in(["species", "group"]))[
-        "class"
-    ].to_list()
+    is_animal = pl.col("kind").is_in(["species", "group"])
+    return found.classes.filter("listed", is_animal)["class"].to_list()
+
+
+def at_least(found: Estimated) -> list[str]:
+    """The classes that are counted only where a person saw them."""
+    is_seen = pl.col("basis").is_in([Basis.SEEN, Basis.CONTRADICTED])
+    return found.classes.filter("listed", is_seen)["class"].to_list()
+
+
+def title_of(by: str, group: str, against: str) -> str:
+    """
+    >>> title_of("habitat", "wood", "heath"), title_of("year", "2023", "2022")
+    ('Habitat wood over heath', '2023 over 2022')
+    """
+    column = "" if by in (MONTH, YEAR) else f"{by[:1].upper()}{by[1:]} "
+    return f"{column}{group} over {against}"
 
 
 def months(found: Estimated, names: Sequence[str]) -> pl.DataFrame:

@@ -74,10 +74,13 @@ def _trust(found: Estimated) -> Iterator[str]:
 def _species(found: Estimated) -> Iterator[str]:
     whole, animals = found.tables["richness"].row(0, named=True), rows.animals(found)
     seen = [name for name in _with(found, status="confirmed") if name in animals]
+    species = _with(found, kind="species")
     if seen:
+        # A wider group, such as `animal`, is named only where no species was seen.
+        named = [name for name in seen if name in species] or seen
         yield (
             f"People confirmed {counted(whole['confirmed'], 'species', 'species')}. The most often "
-            f"recorded: {', '.join(seen[:_NAMED])}."
+            f"recorded: {', '.join(named[:_NAMED])}."
         )
     waiting = found.classes.filter(pl.col("waiting") > 0, pl.col("confirmed") == 0)["class"]
     if len(waiting):
@@ -87,7 +90,11 @@ def _species(found: Estimated) -> Iterator[str]:
         how = "Likely" if _is_usable(found) else "Suggested by the classifier"
         yield f"{how}, but nobody has seen them: {listed(likely, 8)}."
     if narrow := _by_width(found, narrow=True):
-        yield f"Events are known to within about 25% for {listed(narrow, _NAMED)}."
+        yield f"The rates are known to within about 25% for {listed(narrow, _NAMED)}."
+    if wide := _by_width(found, narrow=False):
+        yield f"The rates are rough for {listed(wide, _NAMED)}."
+    if missed := [n for n in rows.at_least(found) if n in seen and n in species]:
+        yield f"Counted only where a person saw them, so too few: {listed(missed, _NAMED)}."
 
 
 def _by_width(found: Estimated, *, narrow: bool) -> list[str]:
@@ -103,7 +110,7 @@ def _differences(found: Estimated) -> Iterator[str]:
     for by in found.summary.settings.by if _is_usable(found) else ():
         for pair in rows.ratios(found, by).partition_by("group", "against")[:1]:
             group, against, shared = pair.select("group", "against", "shared_sites").row(0)
-            title = f"{group} over {against}"
+            title = rows.title_of(by, group, against)
             if shared:
                 title += f", on the {counted(shared, 'site')} that ran in both"
             tested = pair.filter(pl.any_horizontal(pl.col("lower", "upper").is_not_null()))
@@ -114,9 +121,12 @@ def _differences(found: Estimated) -> Iterator[str]:
                 continue
             among = counted(len(tested), "species", "species")
             if ratios := [f"{row['class']} ({spelled_ratio(row)[0]} times)" for row in clear]:
-                yield f"{title}: of {among}, the rate clearly differs for {listed(ratios, 3)}."
+                # A manager reads each name as a finding, so say when chance could give as many.
+                by_chance = round(len(tested) * (1 - found.summary.settings.level))
+                caution = f" Chance alone would give about {by_chance}." if by_chance else ""
+                yield f"{title}: of {among}, the rate differs for {listed(ratios, 3)}.{caution}"
             else:
-                yield f"{title}: no clear difference, among {among} that can be compared."
+                yield f"{title}: no clear difference for the {among} compared."
 
 
 def _next_steps(found: Estimated) -> Iterator[str]:
@@ -132,8 +142,6 @@ def _next_steps(found: Estimated) -> Iterator[str]:
         yield "Label more bursts at random, since only those can check the model."
     if _is_usable(found) and set(_with(found, status="likely")) & set(rows.animals(found)):
         yield "Before you report a species that is only likely, have someone see it."
-    if wide := [*_with(found, basis=Basis.CONTRADICTED), *_by_width(found, narrow=False)]:
-        yield f"The rates are least sure for {listed(wide[::-1], _NAMED)}."
     if effort.source == "images" and effort.has_times:
         command = "add" if found.result.ledger else None
         yield str(Cure("Give the cameras' field dates", option="deployments", command=command))

@@ -34,8 +34,6 @@ _FOR_PRINT: dict[Any, Any] = {
     "grid.color": "#E2E2E2",
     "grid.linewidth": 0.5,
     "legend.frameon": False,
-    "date.converter": "concise",
-    "date.interval_multiples": True,
     "text.parse_math": False,  # or a name with two dollar signs would be set as a formula
 }
 # Of Windows, macOS and Linux, for names in scripts that matplotlib's own font lacks.

@@ -1,11 +1,12 @@
 """A methods paragraph for a paper, with one run's numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from burstcal.errors import counted
+from burstcal.errors import counted, listed
 from burstcal.report.numbers import estimate, percent
 from burstcal.report.trust import Trust, trust_in
 from burstcal.results.summary import Summary
+from burstcal.survey.names import name_key
 
 _MODELS = {
     "pooled": (
@@ -23,12 +24,13 @@ _MODELS = {
 NOT_FOR_PUBLICATION = "Not for publication as it stands: see the verdict."
 
 
-def methods_paragraph(summary: Summary) -> str:
+def methods_paragraph(summary: Summary, class_map: Mapping[str, str] | None = None) -> str:
     is_sound = not summary.doubts and trust_in(summary) != Trust.NOT_YET
     return " ".join(
         [
             *([] if is_sound else [NOT_FOR_PUBLICATION]),
             *of_scores(summary),
+            *of_merges(class_map or {}),
             *of_answers(summary),
             of_model(summary),
             *_checks(summary),
@@ -51,6 +53,20 @@ def of_scores(summary: Summary) -> Iterator[str]:
     )
 
 
+def of_merges(class_map: Mapping[str, str]) -> Iterator[str]:
+    """
+    >>> print(*of_merges({"roe": "deer", "red": "deer", "deer": "Deer", "moggy": "cat"}))
+    Classes were merged or renamed: roe, red as deer; moggy as cat.
+    """
+    merged: dict[str, list[str]] = {}
+    for name, meant in class_map.items():
+        if name != name_key(meant):
+            merged.setdefault(meant, []).append(name)
+    if merged:
+        told = "; ".join(f"{listed(names, 30)} as {meant}" for meant, names in merged.items())
+        yield f"Classes were merged or renamed: {told}."
+
+
 def of_answers(summary: Summary) -> Iterator[str]:
     labels, answered = summary.labels, summary.work.labelled
     if answered == summary.survey.sequences:
@@ -70,9 +86,10 @@ def of_answers(summary: Summary) -> Iterator[str]:
         people = summary.labellers.people
         rates = ", ".join(f"{each.error_rate:.1%}" for each in people)
         yield (
-            f"{counted(len(people), 'labeller')} gave {sum(each.answers for each in people):,} "
-            f"answers, of which {sum(each.second_looks for each in people):,} were second looks. "
-            f"The model allowed for wrong answers, estimated at {rates}."
+            f"That took {sum(each.answers for each in people):,} answers by "
+            f"{counted(len(people), 'labeller')}, of which "
+            f"{sum(each.second_looks for each in people):,} were second looks. The model allowed "
+            f"for wrong answers, estimated at {rates}."
         )
 
 
@@ -96,18 +113,19 @@ def _checks(summary: Summary) -> Iterator[str]:
         yield "It was not validated on these images, and totals are sums of its probabilities."
         return
     metrics, settings = summary.metrics, summary.asked
+    unit = "burst" if settings.holdout == "sequence" else settings.holdout
     refitted = summary.command == "run" or settings.update
-    how = f"In cross-validation by {settings.holdout} (up to 5 folds)" if refitted else "On these"
+    how = f"In cross-validation by {unit} (up to 5 folds)" if refitted else "On these"
     if metrics.slope is None:
         yield "They were too few to estimate a calibration slope."
     else:
         yield (
-            f"{how}, over {metrics.n:,} scored sequence-class pairs, the calibration slope "
+            f"{how}, over {metrics.n:,} scored burst-class pairs, the calibration slope "
             f"(Cox 1958) was {estimate(metrics, 'slope')}, calibration in the large (Van Calster "
             f"et al. 2019) {estimate(metrics, 'in_the_large')} and the AUC "
             f"{estimate(metrics, 'auc', 3)}. The Brier score (Brier 1950), summed over classes, "
             f"was {estimate(metrics, 'brier', 3)} per burst. These 95% intervals are clustered "
-            f"by {settings.holdout}."
+            f"by {unit}."
         )
     if summary.labels.aimed and settings.context:
         yield "Only random labels served in the checks; each fold was kept from later aimed ones."

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from burstcal.fitting.checks.records import Flat
+from burstcal.results.summary import Total
+from burstcal.results.totals import BY_LABELS
 
 NONE = "–"
 
@@ -59,6 +61,14 @@ def spelled_ratio(row: Mapping[str, Any]) -> tuple[str, str]:
     if (lower is None) == (upper is None):
         return spelled(row, "ratio")
     return (f"at most {figure(upper)}" if lower is None else f"at least {figure(lower)}"), ""
+
+
+def spelled_total(row: Total) -> tuple[str, str]:
+    """Of `counts.csv`. With no model to go by, the range of the random answers is only a check."""
+    if row.basis.startswith(BY_LABELS) and (row.upper is None or row.lower != row.upper):
+        return (f"at least {whole(row.confirmed)}" if row.confirmed else NONE), ""
+    ends = whole(row.lower), whole(row.upper)
+    return whole(row.estimate), "" if ends[0] == ends[1] else " to ".join(ends)
 
 
 def value_of(row: Flat, name: str, digits: int = 2) -> str:

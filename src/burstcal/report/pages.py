@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _FILTERS = (
     *(numbers.number, numbers.whole, numbers.small, numbers.percent, numbers.estimate),
     *(numbers.value_of, numbers.interval_of, numbers.spelled, numbers.spelled_ratio),
+    numbers.spelled_total,
     listed,
     counted,
 )

@@ -23,16 +23,18 @@ _BLUE = STYLES[0][0]
 
 def effort_timeline(effort: pl.DataFrame) -> "Figure":
     """Many sites come in two columns, and past what those hold only some are named."""
+    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
     sites = effort["site"].unique().sort()
     columns = 1 if len(sites) <= _IN_ONE_COLUMN else 2
     lines = math.ceil(len(sites) / columns)
     tall = min(max(0.16 * min(lines, 20), _LINE * lines, 0.6), _LINE * _MOST_NAMED)
-    figure = page_figure(height := tall + 0.4)
+    figure = page_figure(height := tall + 0.45)
     number = effort["site"].cast(pl.Enum(sites)).to_physical().to_numpy().astype(np.int64)
     starts, ends = effort["start"].to_numpy(), effort["end"].to_numpy()
     for column in range(columns):
         left = column / columns + 0.12
-        axes = figure.add_axes((left, 0.32 / height, 1 / columns - 0.145, tall / height))
+        axes = figure.add_axes((left, 0.37 / height, 1 / columns - 0.145, tall / height))
         own, thickness = number // lines == column, min(8, 0.7 * 72 * tall / lines)
         axes.hlines(number[own] % lines, starts[own], ends[own], _BLUE, linewidth=thickness)
         axes.set(xlim=(starts.min(), ends.max()), ylim=(lines - 0.4, -0.6), yticks=[])
@@ -41,6 +43,8 @@ def effort_timeline(effort: pl.DataFrame) -> "Figure":
         for line in range(0, len(names), math.ceil(lines / _MOST_NAMED)):
             name = short(names[line], int(90 / size))
             axes.text(-0.01, line, name, ha="right", va="center", size=size, transform=place)
+        axes.xaxis.set_major_locator(dates := AutoDateLocator(minticks=2, maxticks=10 // columns))
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(dates))
         axes.grid(axis="x")
     return figure
 

@@ -7,7 +7,7 @@ from burstcal.errors import counted, listed
 from burstcal.fitting.checks.assessment import FITTED
 from burstcal.fitting.checks.metrics import HOLDS, OFF, TOO_FEW, UNCLEAR
 from burstcal.fitting.checks.records import Metrics, UpdateGains
-from burstcal.report.numbers import aligned, estimate, percent, whole
+from burstcal.report.numbers import aligned, estimate, percent, spelled_total, whole
 from burstcal.report.promise_text import of_promises, random_labels_wanted
 from burstcal.report.trust import ANSWERS as ANSWERS
 from burstcal.report.trust import QUESTION, Trust, answer_of, has_sound_check, trust_in
@@ -56,12 +56,9 @@ def for_terminal(summary: Summary) -> str:
     level = percent(summary.policy.targets.confidence)
     rows = [["Bursts with", "estimate", f"{level} interval", "scores from 0.8"]]
     for row in counts:
-        interval = (
-            row.basis.partition(":")[0]
-            if row.lower is None
-            else f"{whole(row.lower)} to {whole(row.upper)}"
-        )
-        rows.append([row.name, whole(row.estimate), interval, whole(row.from_0_8)])
+        total, interval = spelled_total(row)
+        why = row.basis.partition(":")[0] if row.lower is None else ""
+        rows.append([row.name, total, interval or why, whole(row.from_0_8)])
     return "\n\n".join([heading, *in_lines(summary.verdict), aligned(rows)])
 
 
@@ -137,7 +134,7 @@ def _species(summary: Summary) -> Iterator[str]:
     titles = {
         HOLDS: "Checked, and they hold",
         OFF: "Checked, and they are off",
-        UNCLEAR: "Unclear, so label more",
+        UNCLEAR: "Checked, with no clear outcome",
         TOO_FEW: "Not enough labels to check on their own",
     }
     if trust_in(summary) == Trust.NOT_YET:
@@ -204,12 +201,13 @@ def _has_unclear_classes(summary: Summary) -> bool:
 
 
 def _more_for_a_project(summary: Summary, holds: bool) -> Iterator[str]:
-    if wanted := random_labels_wanted(summary):
+    if holds and (wanted := random_labels_wanted(summary)):
         yield (
-            f"Label more at random: a missing promise needs about {wanted:,} more. `burstcal "
-            f"sample PROJECT --aim random -n {wanted}` asks for them."
+            "To accept or reject bursts unseen at the precision and recall asked for, label about "
+            f"{wanted:,} more at random: `burstcal sample PROJECT --aim random -n {wanted}`. The "
+            "survey's tables do not need that."
         )
-    elif not holds or _has_unclear_classes(summary):
+    elif not holds:
         yield (
             "Label more at random, since only those labels can check the probabilities: "
             "`burstcal sample PROJECT --aim random`."

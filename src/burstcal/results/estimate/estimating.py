@@ -25,7 +25,6 @@ from burstcal.results.estimate.tally import Found, Subject, TableTally, within
 from burstcal.results.fitted import FittedSurvey
 from burstcal.results.record import Record
 from burstcal.results.summary import SUMMARY_VERSION, Summary
-from burstcal.survey.names import name_key
 from burstcal.workers.pool import Workers
 
 # A class with fewer sequences in doubt than this has none in any interval.
@@ -39,7 +38,7 @@ class Estimated:
     classes: pl.DataFrame  # the table `species`, with what each class's numbers rest on
     summary: EstimateSummary
     result: Summary  # of the fit
-    merges: list[tuple[str, str]]  # each name that counts as another
+    class_map: dict[str, str]  # each name that counts as another
     notices: list[Notice]
 
 
@@ -71,8 +70,7 @@ def estimate_survey(survey: FittedSurvey, record: Record, asked: EstimateOptions
         doubts=[each for each in dict.fromkeys(notices) if each.doubts],
         notes=list(notes_in(notices)),
     )
-    merges = [each for each in record.model.class_map.items() if each[0] != name_key(each[1])]
-    return Estimated(tables, classes, summary, result, merges, notices)
+    return Estimated(tables, classes, summary, result, record.model.class_map, notices)
 
 
 def _tables(survey: FittedSurvey, layout: Layout) -> dict[str, pl.DataFrame]:
