@@ -9,15 +9,17 @@ import numpy as np
 import polars as pl
 
 from burstcal.fitting.labellers import Looks, Weighed
-from burstcal.fitting.labellers.looks import NO_GUESS
-from burstcal.stats.arrays import Flags, sum_by, uniform_keys
+from burstcal.stats.arrays import Flags, Floats, Integers, sum_by, uniform_keys
 
 # What so many looks leave open is for a person to settle.
 MOST_LOOKS = 5
 # So many other answers come between two looks, so that the first is no longer in mind.
 _BETWEEN = 10
 # A random answer checks the model and stands for many sequences, so it is checked from this doubt.
-_DOUBT_IN_THE_SAMPLE = 0.25
+_DOUBT_IN_THE_SAMPLE, _MOST_OF_THE_SAMPLE = 0.25, 0.25
+# The share of a batch that measures how often wrong guesses pass, for each unit of that rate's
+# standard deviation. The least likely guesses tell most.
+_CHECKS_PER_SD = 0.4
 # Repeats drawn by lot, as a share of a batch: this much of the error rate, and at most the next.
 _LOTS_PER_ERROR, _MOST_BY_LOT = 0.3, 0.03
 _LEAST_DOUBT = 0.01
@@ -28,23 +30,27 @@ def may_ask_again(looks: Looks) -> Flags:
 
 
 def checks(weighed: Weighed, sampled: pl.Series, without: pl.Series, n: int) -> pl.Series:
-    """For a batch of `n`: the `sampled` answers that are in doubt, and a few by lot.
+    """For a batch of `n`: the `sampled` answers in doubt, guesses left standing, and a few by lot.
 
-    Surprises alone would not show errors that agree with the model, such as a grid's wrong guess
-    left standing. So any answer may be drawn, and the likelier the more it is in doubt.
+    Surprises alone would not show the errors that agree with the model.
     """
     looks, doubt = weighed.looks, weighed.doubt
-    ids = looks.sequences
+    ids, purpose = looks.sequences, f"again {len(looks.row)}"
     free = may_ask_again(looks) & ~ids.is_in(without.implode()).to_numpy()
-    in_sample = ids.is_in(sampled.implode()).to_numpy()
-    doubted = np.flatnonzero(free & in_sample & (doubt >= _DOUBT_IN_THE_SAMPLE))
-    doubted = doubted[np.argsort(-doubt[doubted], kind="stable")][: n // 4]
-    once = np.setdiff1d(np.flatnonzero(free & (looks.count == 1)), doubted)
-    purpose = f"again {len(looks.row)}"
-    lots = uniform_keys(ids.gather(once), purpose) / (doubt[once] + _LEAST_DOUBT)
+    in_sample, once = ids.is_in(sampled.implode()).to_numpy(), free & (looks.count == 1)
+    # By sequence, how unsure the rate of passes is, where a guess was left standing.
+    as_guessed = looks.as_guessed & ~looks.rushed
+    unsure = once * sum_by(looks.row, as_guessed * weighed.tally.passes_sd[looks.person], len(ids))
+    by_lot = min(_MOST_BY_LOT, _LOTS_PER_ERROR * (1 - math.sqrt(weighed.first_look)))
+    kinds = (
+        (doubt * (free & in_sample & (doubt >= _DOUBT_IN_THE_SAMPLE)), _MOST_OF_THE_SAMPLE),
+        (doubt * unsure, _CHECKS_PER_SD * (unsure @ doubt) / ((unsure > 0) @ doubt + 1e-9)),
+        (once * (doubt + _LEAST_DOUBT) / uniform_keys(ids, purpose), by_lot),
+    )
     # Rounded at random, so that small batches have their share too.
-    count = math.floor(n * _share_by_lot(weighed) + uniform_keys([""], purpose)[0])
-    return ids.gather(np.append(doubted, once[np.argsort(lots)[:count]]))
+    extra = uniform_keys([""], purpose)[0]
+    rows = [_largest(worth, math.floor(n * share + extra)) for worth, share in kinds]
+    return ids.gather(np.concatenate(rows)).unique(maintain_order=True)
 
 
 def loose_ends(weighed: Weighed) -> pl.Series:
@@ -59,8 +65,6 @@ def _unfinished(looks: Looks) -> Flags:
     return looks.open_to_doubt & (looks.tries < MOST_LOOKS)
 
 
-def _share_by_lot(weighed: Weighed) -> float:
-    looks = weighed.looks
-    in_grids = sum_by(looks.person, (looks.guess != NO_GUESS) & ~looks.final, len(looks.people))
-    passing = float(in_grids @ weighed.rates.passes) / len(looks.row)
-    return min(_MOST_BY_LOT, _LOTS_PER_ERROR * (1 - math.sqrt(weighed.first_look) + passing))
+def _largest(worth: Floats, count: int) -> Integers:
+    rows = np.argsort(-worth, kind="stable")[:count]
+    return rows[worth[rows] > 0]

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from burstcal.answers.looks import IS_FINAL, Manner
-from burstcal.fitting.labellers.habits import rushed
+from burstcal.fitting.labellers.habits import ANSWER, rushed
 from burstcal.stats.arrays import Flags, Integers, sum_by
 from burstcal.survey.names import EMPTY
 
@@ -32,6 +32,7 @@ class Looks:
     person: Integers
     answer: Flags  # look by class
     guess: Integers  # the class that a grid asked about, GUESS_EMPTY or NO_GUESS
+    as_guessed: Flags
     rushed: Flags
     picked: Flags  # chosen by someone who had seen it, so it says nothing of how often they err
     final: Flags
@@ -60,6 +61,7 @@ class Looks:
             person=_numbered(rows["labeller"], {name: k for k, name in enumerate(people)}, 0),
             answer=answer,
             guess=_numbered(rows["guess"], columns | {EMPTY: GUESS_EMPTY}, NO_GUESS),
+            as_guessed=rows.select((pl.col("guess") == ANSWER).fill_null(False))["guess"].to_numpy(),
             rushed=rows["rushed"].to_numpy(),
             picked=(rows["manner"] == Manner.PICKED.value).to_numpy(),
             final=rows["final"].to_numpy(),

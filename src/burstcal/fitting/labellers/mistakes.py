@@ -18,7 +18,7 @@ RIGHT, MISS, LOOK_ALIKE, SLIP = range(4)
 # 20%; this has a mean of 7%, and a few dozen repeats outweigh it.
 _WAYS_PRIOR = np.array([14.0, 0.35, 0.35, 0.35])
 # Each of these is (no, yes).
-_PASS_PRIOR = np.array([9.0, 1.0])
+_PASS_PRIOR = np.array([6.0, 1.0])
 _REPEAT_PRIOR = np.array([6.0, 2.0])
 _AT_A_LOSS_PRIOR = np.array([19.0, 1.0])
 # Looks that agree against the model may be one mistake repeated, or the model's. Nothing tells
@@ -69,6 +69,12 @@ class Tally:
         shapes = ((n_people, 4), (n_people, 2), (2, 2), 2)
         ways, passes, repeats, at_a_loss = map(np.zeros, shapes)
         return cls(ways, passes, repeats, at_a_loss, 0.0)
+
+    @property
+    def passes_sd(self) -> Floats:
+        """By person, the standard deviation of the posterior of that rate."""
+        no, yes = (self.passes + _PASS_PRIOR).T
+        return np.asarray(np.sqrt(no * yes / (no + yes + 1)) / (no + yes))
 
 
 @dataclass(frozen=True)
