@@ -23,6 +23,7 @@ from burstcal.answers.reply import Reply
 from burstcal.asking import again
 from burstcal.asking.screens import Dealer, batch_size
 from burstcal.fitting.labellers.habits import only_confirms
+from burstcal.options import PRECISION
 from burstcal.project.answering import record
 from burstcal.project.batches import next_for_the_page, questions_of
 from burstcal.project.folder import open_project
@@ -59,6 +60,7 @@ CASES = {
     "careful and careless": Case(
         LARGE, (Person("careful", 0.02), Person("careless", 0.3)), (1000,)
     ),
+    "grids, 0": Case(LARGE, erring(0), (1000, 5000), grids=True),
     "grids": Case(LARGE, erring(0.05), (1000, 5000), grids=True),
     "grids, a fifth pass": Case(LARGE, erring(0.05, passes=0.2), (1000, 5000), grids=True),
     "grids, only Enter": Case(LARGE, erring(0.05, passes=1), (1000,), grids=True),
@@ -231,16 +233,31 @@ def errors(survey, rates, lists):
     }
 
 
+def checks(survey, result):
+    """Wrong answers must not withhold the tables, fail the check or break the promise."""
+    accepted = result.probabilities.filter(pl.col("label").is_null(), decision="accept")
+    wrong = accepted.join(survey.labels, ["sequence", "class"], "anti")
+    return {
+        "doubts": bool(result.summary.get("doubts")),
+        "check fails": result.summary["metrics"]["calibration"] == "off",
+        "accepted": len(accepted) / len(survey.labels),
+        "promise broken": len(wrong) > (1 - PRECISION) * len(accepted),
+    }
+
+
 def measured(survey, afternoon):
     result = burstcal.run(afternoon.project.folder)
     tables, work = burstcal.estimate(result), afternoon.work
     people = result.summary["labellers"]["people"]
     wrong = [afternoon.wrong[p["name"]] / afternoon.given[p["name"]] for p in people]
     held = [p["lower"] - 1e-4 <= w <= p["upper"] for p, w in zip(people, wrong, strict=True)]
-    return errors(survey, tables.rates, tables.site_species) | {
+    return {
+        **errors(survey, tables.rates, tables.site_species),
+        **checks(survey, result),
         "wrong": wrong[-1],
         "estimated": people[-1]["error_rate"],
         "rate held": np.mean(held),
+        "rushed": people[-1]["rushed"],
         **{
             name: work[name] / work["answers"]
             for name in ("second looks", "in grids", "actions", "screens")

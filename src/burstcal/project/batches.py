@@ -11,7 +11,7 @@ from burstcal.asking.aiming import FIRST_RANDOM, RANDOM_SHARE, Aim
 from burstcal.asking.fixed_order import arrears, n_ahead, next_in_order
 from burstcal.asking.guesses import guesses, tiles
 from burstcal.asking.screens import Question
-from burstcal.errors import InputError, counted
+from burstcal.errors import Cure, InputError, counted
 from burstcal.fitting.labelled_block import labelled_block
 from burstcal.project.folder import Project, locked
 from burstcal.project.headway import Snapshot
@@ -46,7 +46,7 @@ def draw_batch(project: Project, n: int, aim: Aim | None) -> Batch:
     spare = in_order.slice(len(random))
     random = pl.concat([random, spare.filter(~spare.is_in(picked.implode()))]).head(n - len(picked))
     if not len(random) + len(picked):
-        raise InputError(_nothing_left(standing))
+        raise _nothing_left(standing)
     rows = pl.concat(
         part.to_frame().with_columns(at_random=part is random) for part in (random, picked)
     )
@@ -129,10 +129,12 @@ def _with_guesses(rows: pl.DataFrame, standing: Standing, aimed: Aimed | None) -
     return rows.join(guessed, "sequence", "left", maintain_order="left")
 
 
-def _nothing_left(standing: Standing) -> str:
+def _nothing_left(standing: Standing) -> InputError:
     if out := int(standing.asked["out"].sum()):
-        return (
+        return InputError(
             f"There is nothing to draw: all is answered but {counted(out, 'burst')} of batches "
-            "that are out. Add those sheets, or set `sheet_days = 0` in burstcal.toml to ask again."
+            f"that are out. They are asked again after {standing.project.settings.own.sheet_days:g}"
+            " days.",
+            Cure("Add those sheets once they are filled in", "labels", command="add"),
         )
-    return "Every burst is answered, so there is nothing to draw."
+    return InputError("Every burst is answered, so there is nothing to draw.")

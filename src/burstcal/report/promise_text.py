@@ -29,9 +29,10 @@ def of_promises(summary: Summary) -> Iterator[str]:
     thresholds = [each.threshold for each in (*policy.review, policy.keep)]
     if policy.unnoticed and {*thresholds, *(each.threshold for each in policy.accept)} != {None}:
         yield (
-            "These promises are of what the bursts really hold, and allow for wrong answers: a "
-            f"labeller shares, and so hides, an estimated {policy.unnoticed:.1%} of the model's "
-            "errors. What every look gets wrong cannot be counted."
+            "These promises are of what the bursts really hold, not of what the labellers said. A "
+            "labeller may make the same mistake as the model, and so hide it. The promises allow "
+            f"for that in {policy.unnoticed:.1%} of the model's errors, as estimated from the "
+            "answers. A mistake that every look repeats cannot be counted."
         )
 
 
