@@ -1,18 +1,23 @@
 """How long the page keeps a person waiting, with 12-megapixel JPEGs. Run it on a quiet machine.
 
 `sheet` and `project` time a key to the next screen, complete and painted. `project` is on
-malawi-large with its boxes, which is refitted meanwhile. It also times opening a tile's burst, and
-a saved answer to the renewed tables.
+malawi-large with its boxes, which is refitted meanwhile. It also times opening a tile's burst.
+`renewal` times a saved answer to the renewed tables, by turns with the checkout of `--against`.
 """
 
 import argparse
+import os
 import shutil
+import subprocess
+import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+import psutil
 from filelock import FileLock, Timeout
 from PIL import Image
 from playwright.sync_api import sync_playwright
@@ -57,7 +62,7 @@ def photographs(names, folder):
 
 
 def opened(page, address):
-    page.set_default_timeout(120_000)
+    page.set_default_timeout(600_000)
     page.goto(f"{address}#label")
     page.fill("dialog input", "benchmark")
     page.keyboard.press("Enter")
@@ -138,14 +143,11 @@ def project(page, folder, options):
             while time.monotonic() < due and (size or not is_refitting(park)):
                 page.wait_for_timeout(50)
             waits.append((is_refitting(park), *timed(page, key)))
-        renewed = [renewal(page, keys, truth) for _ in range(3)][1:]
     waits = pl.DataFrame(waits, ["refitting", "kind", "wait"], orient="row")
     yield figures("next screen of malawi-large", waits["wait"].to_numpy())
     yield figures("of those, grids", waits.filter(kind="grid")["wait"].to_numpy())
     yield figures("of those, during a refit", waits.filter("refitting")["wait"].to_numpy())
     yield figures("a tile's whole burst", opening)
-    yield figures("an answer to renewed tables", [each[0] for each in renewed])
-    yield figures("and to the report", [each[1] for each in renewed])
 
 
 def mark_exceptions(page, truth, keys):
@@ -159,35 +161,79 @@ def mark_exceptions(page, truth, keys):
     return len(rows)
 
 
-def renewal(page, keys, truth):
+def renewal(page, folder, options):
+    """Each checkout makes its own project, from the same scores and the same random answers."""
+    scores = DATA / "malawi-large" / "scores.csv.gz"
+    truth = pl.read_csv(scores.with_name("labels.csv.gz")).group_by("sequence")
+    truth = truth.agg(pl.col("class").str.join("|"))
+    images = photographs(pl.read_csv(scores)["image"].unique(), folder / "images")
+    checkouts = {"this": Path(__file__).parents[1], "other": options.against}
+    with ExitStack() as stack:
+        pages = {}
+        for name in filter(checkouts.get, checkouts):
+            park, drawn = folder / name, folder / f"{name}.csv"
+            env = os.environ | {"PYTHONPATH": str(checkouts[name].resolve() / "src")}
+            command(env, "start", scores, "--images", images, "-o", park)
+            command(env, "sample", park, "-n", options.answers, "-o", drawn)
+            pl.read_csv(drawn, infer_schema=False).update(truth, "sequence").write_csv(drawn)
+            command(env, "add", park, "--labels", drawn)
+            pages[name] = page.context.browser.new_page()
+            opened(pages[name], stack.enter_context(serving("review", park, env=env)))
+        turns = [[renewed(each) for each in pages.values()] for _ in range(options.rounds + 1)]
+    medians = dict(zip(pages, np.median(turns[1:], axis=0), strict=True))  # the first has imports
+    if options.against:
+        medians["ratio"] = medians["this"] / medians["other"]
+    for name, row in medians.items():
+        columns = ("tables", "their CPU", "report too", "its CPU")
+        yield {"checkout": name, **dict(zip(columns, row, strict=True))}
+
+
+def command(env, *words):
+    words = [sys.executable, "-m", "burstcal", *map(str, words)]
+    subprocess.run(words, env=env, check=True, capture_output=True)
+
+
+def clocks():
+    """The time, and the CPU time of the servers and their workers."""
+    own = psutil.Process()
+    servers = [each for each in own.children(recursive=True) if each.name() == own.name()]
+    return np.array([time.monotonic(), sum(sum(each.cpu_times()[:2]) for each in servers)])
+
+
+def renewed(page):
     page.click("#tabs >> text=Label")
     row = page.wait_for_selector(ON_A_SCREEN).get_attribute("data-row")
-    timed(page, "Enter" if row.startswith("grid") else keys.get(truth[int(row)][0], "/"))
-    begun = time.monotonic()
+    page.keyboard.press("Enter" if row.startswith("grid") else "0")
+    page.wait_for_selector(f"{ON_A_SCREEN}:not([data-row='{row}'])")
+    begun = clocks()
     page.click("#tabs >> text=Results")
     page.wait_for_selector("#verdict")
-    tables = time.monotonic() - begun
-    page.wait_for_selector(".report .print")
-    return 1000 * tables, 1000 * (time.monotonic() - begun)
+    tables = clocks() - begun
+    page.frame_locator("iframe").locator("h1").wait_for()
+    return [*tables, *(clocks() - begun)]
 
 
 def main():
-    parts = {part.__name__: part for part in (sheet, project)}
+    parts = {part.__name__: part for part in (sheet, project, renewal)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     parser.add_argument("--screens", type=int, default=150)
     parser.add_argument("--answers", type=int, default=600, help="that the project begins with")
     parser.add_argument("--pause", type=float, default=1, help="seconds on each screen")
     parser.add_argument("--tile-pause", type=float, default=0.25, help="and on each of its tiles")
-    options, rows = parser.parse_args(), []
+    parser.add_argument("--against", type=Path, help="another checkout, for `renewal`")
+    parser.add_argument("--rounds", type=int, default=5, help="of `renewal`")
+    options = parser.parse_args()
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for part in [parts[options.only]] if options.only else parts.values():
             page = browser.new_page(viewport={"width": 1400, "height": 800})
             with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-                rows += part(page, Path(folder), options)
+                rows = list(part(page, Path(folder), options))
             page.close()
-    show("Milliseconds", rows, 0)
+            load = f"load {psutil.getloadavg()[1]:.1f} on {os.cpu_count()} cores"
+            unit, digits = ("Median seconds", 2) if part is renewal else ("Milliseconds", 0)
+            show(f"{unit}, at {load}", rows, digits)
 
 
 if __name__ == "__main__":

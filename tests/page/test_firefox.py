@@ -55,7 +55,7 @@ def test_from_a_grid_to_the_report(firefox, tmp_path):
         given = standing(park.folder).looks.filter(labeller="Kim")["classes"].to_list()
         assert given == [["fox"], ["deer"], ["empty"], *[["deer"]] * 21]
         firefox.refresh()
-        find("body[data-row] #undo:enabled").click()
+        find("body[data-row] #undo").click()
         find(f"body[data-row='{grid}'] .exception")
         assert len(park.looks) == 120
         keys(key.ENTER)

@@ -244,6 +244,7 @@ def test_cannot_tell_undoes_nothing_and_a_disagreement_is_settled(park):
     page.click("tbody a")
     press(page, then=two)
     expect(page.locator("#heading")).to_contain_text("Ana: fox")
+    press(page, "Enter")  # it must not take a side
     page.click("#choices [value=boar]")
     expect(page.locator("text=Disagreements (0)")).to_be_visible()
     assert park.looks.select("labeller", "manner", "classes").row(-1) == (
@@ -253,6 +254,22 @@ def test_cannot_tell_undoes_nothing_and_a_disagreement_is_settled(park):
     )
     page.click("#view >> text=Undo")
     expect(page.locator("text=Disagreements (1)")).to_be_visible()
+
+
+def test_going_back_corrects_ones_own_second_look_and_not_the_first(park):
+    park.ask_for((None, 2))
+    row = park.kim("screens", {})["screens"][0]["tiles"][0]["row"]
+    Client(park.address, "Ana").answer(row, "deer", how="picked")
+    page = park.open()
+    press(page, then=row)
+    press(page, "?")
+    following = shown(page, row)
+    press(page, "Backspace", then=row)
+    press(page, "0", then=following)
+    assert sorted(park.looks["labeller", "classes"].rows()) == [
+        ("Ana", ["deer"]),
+        ("Kim", ["empty"]),
+    ]
 
 
 def test_a_labeller_hears_which_two_they_mix_up(park):

@@ -28,11 +28,17 @@ def home(tmp_path, monkeypatch):
 
 
 def test_from_a_folder_to_a_first_answer_and_back_the_next_day(browser, home):
+    (home / "Classifier").mkdir()
+    (home / "Wald Süd/scores.csv").rename(home / "Classifier/scores.csv")
     with project_page(None) as address:
         page = opened(browser, address, name=None, view="")
         page.click("text=Choose a folder")
         page.click(".folders >> text=Wald Süd")
         expect(page.locator(".folders button")).to_have_text(["north", "south"])
+        page.click("text=Use this folder")
+        expect(page.locator("dialog h1")).to_have_text(["Where are the classifier's files?"])
+        page.click(f".trail >> text={home.name}")
+        page.click(".folders >> text=Classifier")
         expect(page.locator(".files label")).to_have_text(["scores.csv"])
         page.click("text=Use this folder")
         page.click("text=Read the survey")

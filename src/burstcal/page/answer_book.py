@@ -52,6 +52,7 @@ class AnswerBook:
             votes=pl.len().over("number", "said"),
             revision=pl.max("step").over("number"),
             last_labeller=pl.col("labeller").sort_by("id").last().over("number"),
+            last_look=pl.col("look").sort_by("step", "id").last().over("number"),
             earliest=pl.min("first").over("number"),
         )
         return looks.sort(*rank).unique("number", keep="last").sort("earliest", "number")

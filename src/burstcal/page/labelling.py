@@ -146,8 +146,10 @@ class LabellingDesk(ABC):
         book = self.book()
         looks = book.looks.filter(number=number).to_dicts()
         standing = book.answers_to([number]).get(number)
+        # Otherwise a bare Enter would settle a disagreement by whichever answer came last.
+        is_agreed = standing and number not in book.disputed
         return self.tile(number, standing) | {
-            "given": standing and book.said(standing),
+            "given": book.said(standing) if standing and is_agreed else None,
             "looks": [book.said(each) | {"labeller": each["labeller"]} for each in looks],
             "is_final": bool(standing and standing["manner"] == Manner.FINAL),
         }
@@ -202,7 +204,10 @@ class LabellingDesk(ABC):
             files = self.bursts.files(answer.row)
             frames = frame_marks(answer, files, self.bursts.media.visible(files))
         about = self.bursts.about(answer.row, hinted=False)
-        corrects = standing["look"] if standing and answer.corrects and how != "final" else None
+        corrects = None
+        if standing and answer.corrects and how != "final":
+            # Label shows people their own answer again, which need not be the one that stands.
+            corrects = standing["last_look" if how == "asked" else "look"]
         guess = answer.guess or about.get("suggestion") if how in ("asked", "whole") else None
         chance = ask.get("chance") if ask and guess and how == "asked" else None
         return Reply(about["sequence"], classes, frames, answer.counts, corrects, guess, chance)

@@ -58,6 +58,7 @@ def results_of(folder: Path, commands: Commands) -> Results:
     species = list(filter(is_species, found.tables["species"]["class"]))
     deployments = project.survey.effort.deployments
     blank = [f"{name}.csv" for name, table in found.tables.items() if table.is_empty()]
+    blank += [] if found.tables["group_sizes"]["counted"].sum() else ["group_sizes.csv"]
     facts = {
         **_verdict(found),
         **_bought(headway),

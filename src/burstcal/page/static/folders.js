@@ -9,10 +9,10 @@ let last = "";
 
 /**
  * @param {string} title
- * @param {boolean} [withScores] The classifier's files are to be chosen too.
+ * @param {"needed" | "optional"} [withScores] The classifier's files are to be chosen too.
  * @returns {Promise<Chosen | undefined>}
  */
-export function chooseFolder(title, withScores = false) {
+export function chooseFolder(title, withScores) {
   const [places, trail, list, files] = [box("row"), box("row trail"), box("folders"), box("stack")];
   const choose = button({ className: "primary", disabled: true }, "Use this folder");
   const cancel = button({ onclick: () => dialog.close() }, "Cancel");
@@ -50,7 +50,7 @@ export function chooseFolder(title, withScores = false) {
         found.more > 0 && quiet("p", `And ${counted(found.more, "more folder")}.`),
       );
       (list.querySelector("button") ?? trail.lastElementChild).focus();
-      choose.disabled = withScores;
+      choose.disabled = !!withScores;
       if (!withScores) return;
       fill(files, waiting("Looking for the classifier's files…"));
       const scores = await api.request("/api/score-files", { path: found.path });
@@ -64,7 +64,11 @@ export function chooseFolder(title, withScores = false) {
   function drawFiles({ files: found, is_whole: isWhole }) {
     const line = (/** @type {Place} */ { name, path }) =>
       text("label", element("input", { type: "checkbox", value: path, checked: true }), name);
-    const none = "No file of a classifier was found here. Open the folder that holds them.";
+    const then =
+      withScores === "needed"
+        ? "Open the folder that holds them."
+        : "If they lie elsewhere, you can choose them next.";
+    const none = `No file of a classifier was found here. ${then}`;
     fill(
       files,
       found.length
@@ -77,7 +81,7 @@ export function chooseFolder(title, withScores = false) {
         ),
     );
     files.onchange = () => {
-      choose.disabled = !ticked().length;
+      choose.disabled = withScores === "needed" && !ticked().length;
     };
     files.onchange();
   }

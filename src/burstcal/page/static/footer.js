@@ -7,7 +7,6 @@ export function drawProgress() {
   const of = rows === undefined ? "" : ` of ${whole(rows)}`;
   fill(byId("progress"), `${whole(answered)}${of} answered`);
   Object.assign(byId("bar") ?? {}, { hidden: !of, max: rows || 1, value: answered });
-  Object.assign(byId("undo") ?? {}, { disabled: !last });
   fill(
     byId("last"),
     text("div", quiet("small", last ? "Last saved" : "Saved as you go"), last && text("b", last)),

@@ -18,9 +18,13 @@ export function startView() {
     });
 
   async function begin() {
-    const chosen = await chooseFolder("Choose the folder of pictures", true);
-    if (!chosen) return;
-    const { folder, scores } = chosen;
+    const pictures = await chooseFolder("Choose the folder of pictures", "optional");
+    if (!pictures) return;
+    const files = pictures.scores.length
+      ? pictures
+      : await chooseFolder("Where are the classifier's files?", "needed");
+    if (!files) return;
+    const [{ folder }, { scores }] = [pictures, files];
     const name = element("input", {
       value: folder.split(/[\\/]/).at(-1),
       required: true,

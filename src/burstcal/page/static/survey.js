@@ -112,7 +112,7 @@ const telling =
 /** @param {any} found @param {HTMLElement} status */
 function cards({ scores, images }, status) {
   async function add() {
-    const chosen = await chooseFolder("Where are the classifier's new files?", true);
+    const chosen = await chooseFolder("Where are the classifier's new files?", "needed");
     if (!chosen) return;
     attempt(status, (options) =>
       change("/api/options", { options, scores: chosen.scores }).then(telling(status)),
