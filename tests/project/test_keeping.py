@@ -274,8 +274,8 @@ def test_a_sheet_names_its_project_from_any_folder(park, monkeypatch):
 def test_scores_that_are_given_again_count_again(survey, tmp_path):
     first, second = tmp_path / "first.csv", tmp_path / "second.csv"
     survey.scores.write_csv(first)
-    survey.scores.with_columns(pl.lit("animal").alias("class")).unique("image").write_csv(second)
+    survey.scores.with_columns(pl.col("score") / 2).write_csv(second)
     park = burstcal.start([first, second], tmp_path / "two").output
-    assert open_project(park).survey.classes == ("animal",)
+    assert open_project(park).survey.profile.confident.sum() == 0
     burstcal.add(park, scores=first)
-    assert set(open_project(park).survey.classes) == set(survey.scores["class"].drop_nulls())
+    assert open_project(park).survey.profile.confident.sum() > 0

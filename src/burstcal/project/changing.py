@@ -208,9 +208,8 @@ def _with_scores(
             return {"scores": [*old, *new]}, []  # to be refused, with the missing file's name
     found: dict[str, Any] = {"scores": [each for each in both if each not in again]}
     if again:
-        found["replaced"] = (
-            settings.own.replaced | changes.get("replaced", {}) | {(new or old[-1:])[0]: again}
-        )
+        latest = new[0] if new else old[-1]
+        found["replaced"] = settings.own.replaced | changes.get("replaced", {}) | {latest: again}
     images = trial.to_read().images
     if images and survey.root and images.resolve().is_relative_to(survey.root):
         found["images"] = as_stored(Path(survey.root), folder)
