@@ -150,7 +150,7 @@ def test_a_class_that_nobody_could_name_is_in_doubt(books, word):
     assert total(result, "boar")["estimate"] is None
 
 
-def test_scattered_unknowns_widen_the_intervals(books):
+def test_scattered_unknowns_widen_the_check(books):
     labels = books.random(1)
     unknown = labels.with_columns(
         pl.when(pl.int_range(pl.len()) < 380).then(CLASS).otherwise(pl.lit("cannot tell"))
@@ -158,8 +158,9 @@ def test_scattered_unknowns_widen_the_intervals(books):
     dropped, widened = (run(books, labels=each) for each in (labels.head(380), unknown))
     assert answer(widened).startswith("Yes")
     assert total(widened, "deer")["estimate"] == pytest.approx(total(dropped, "deer")["estimate"])
-    assert total(widened, "deer")["lower"] < total(dropped, "deer")["lower"] - 5
-    assert total(widened, "deer")["upper"] > total(dropped, "deer")["upper"] + 5
+    assert total(widened, "deer")["design_lower"] < total(dropped, "deer")["design_lower"] - 5
+    assert total(widened, "deer")["design_upper"] > total(dropped, "deer")["design_upper"] + 5
+    assert covers(widened, books, "deer")
 
 
 def test_failed_cards_withdraw_the_totals_until_they_are_labelled(books):

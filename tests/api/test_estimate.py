@@ -318,7 +318,8 @@ def test_a_class_that_only_people_named_is_at_least_what_they_saw(survey, tmp_pa
         (tmp_path / "report.html").read_text("utf-8"),
     )
     assert f"at least {seen}" in page
-    assert f"{total['lower'][0]:.0f} to {total['upper'][0]:.0f}" in page
+    # With no model the range of the random answers is a check, and no second estimate.
+    assert f"{total['lower'][0]:.0f} to {total['upper'][0]:.0f}" not in page
 
 
 def test_a_model_that_the_random_labels_contradict_gives_no_number(survey, tmp_path):

@@ -199,7 +199,9 @@ def test_a_site_that_is_held_out_never_sees_its_labels(survey, holdout):
     held = [record_of(each).tables["held_out"].collect() for each in runs]
     there = [each.filter(pl.col("sequence").is_in(own))["probability"] for each in held]
     assert ((there[0] - there[1]).abs().max() < 1e-5) == (holdout == "site")
-    assert f"cross-validation by {holdout}" in runs[0].summary["methods"]
+    assert (
+        f"cross-validation by {holdout.replace('sequence', 'burst')}" in runs[0].summary["methods"]
+    )
 
 
 def test_context_helps_where_sites_differ():

@@ -225,7 +225,8 @@ def test_camtrap_dp_of_paired_cameras_and_repeat_deployments_reads_back(result, 
     assert media["deploymentID"].to_list() == ["left", "right", "ridge_1", "ridge_2"]
     descriptor = json.loads((tmp_path / "p/datapackage.json").read_text())
     assert [each["name"] for each in descriptor["licenses"]] == ["CC-BY-4.0", "CC0-1.0"]
-    assert (descriptor["taxonomic"], done.warnings) == ([{"scientificName": "Dama dama"}], ())
+    assert descriptor["taxonomic"] == [{"scientificName": "Dama dama"}]
+    assert [each[:34] for each in done.warnings] == ["No random answers for these images"]
     back = loaded(tmp_path / "p").sequences.select("site", "n_images", "time_lapse").collect()
     assert back.rows() == [("ford", 2, False), ("ridge", 1, False), ("ridge", 1, True)]
 

@@ -46,11 +46,12 @@ def test_the_way_through_needs_no_option_twice(cli, survey, tmp_path, monkeypatc
     assert "at 6 sites" in started.out
     assert "burstcal review park" in started.out
     for name in ("first.csv", "second.csv"):
-        assert f"add park --labels {name}" in cli("sample", "park", "-n", 150, "-o", name).out
+        assert f"add park --labels {name}" in cli("sample", "park", "-n", 250, "-o", name).out
         survey.filled(tmp_path / name).write_csv(name)
         added = cli("add", "park", "--labels", name)
-        assert "Added 150 answers." in added.out
-    assert "300 bursts answered" in added.out
+        assert "Added 250 answers." in added.out
+    # Some of the second sheet are second looks.
+    assert 480 <= int(re.search(r"(\d+) bursts answered", added.out)[1]) <= 500
     assert "The last 100 answers added" in added.out
     assert "Yes. The probabilities agree" in cli("run", "park").out
     assert (tmp_path / "park/result/report.html").is_file()
@@ -67,18 +68,18 @@ def test_random_and_aimed_rows_look_alike_and_only_the_random_check(labelled, su
     ]
     assert sheet["origin"].unique().to_list() == ["project"]
     places = standing(labelled).asked.filter("waiting", "at_random")["place"]
-    assert len(places) >= 20
-    assert places.min() < 30 < 70 < places.max()
+    assert len(places) == 5  # a twentieth, now that over 300 check the model
+    assert places.max() - places.min() > 20
     result = burstcal.run(labelled)
     counts = result.summary["labels"]
-    assert 320 <= counts["sample"] < 400
+    assert 305 <= counts["sample"] < 400
     assert (counts["sample"] + counts["aimed"], counts["weighted"]) == (400, False)
     assert result.warnings == ()
     assert covers(result, survey)
 
 
 def test_a_promise_that_needs_more_random_labels_offers_them(park, survey):
-    label(park, survey, 100)
+    label(park, survey, 200, aim="random")
     before = burstcal.run(park).summary
     assert before["policy"]["keep"]["threshold"] is None
     offered = re.search(r"--aim random -n (\d+)", " ".join(before["verdict"]["What next?"]))
@@ -166,7 +167,7 @@ def test_a_plain_table_that_answers_a_batch_is_no_random_sample(labelled, survey
     added = burstcal.add(
         labelled, labels=sheet.select("sequence", "class", origin=pl.lit(origin, pl.String))
     )
-    assert before + 10 <= added.summary["random"] <= before + 20
+    assert before + 2 <= added.summary["random"] <= before + 8
 
 
 def test_labels_that_are_not_random_are_kept_but_check_nothing(labelled, survey):

@@ -39,7 +39,9 @@ def test_new_cards_are_unknown_until_they_have_answers(survey, tmp_path, in_plac
     else:
         assert "too few random answers" in burstcal.add(park, scores=new).warnings[0]
     result = burstcal.run(park)
-    assert (result.counts["upper"] - result.counts["estimate"]).min() > new["sequence"].n_unique()
+    unchecked = result.counts["design_upper"] - result.counts["design_lower"]
+    assert unchecked.min() > new["sequence"].n_unique()
+    assert covers(result, survey)
     assert result.summary["work"]["accepted"] == 0
     assert not result.summary["verdict"]["Can I use these numbers?"][0].startswith("Yes")
     assert set(label(park, survey, 30, aim="random")["site"]) == set(new["site"])

@@ -276,6 +276,6 @@ def test_scores_that_are_given_again_count_again(survey, tmp_path):
     survey.scores.write_csv(first)
     survey.scores.with_columns(pl.col("score") / 2).write_csv(second)
     park = burstcal.start([first, second], tmp_path / "two").output
-    assert open_project(park).survey.profile.confident.sum() == 0
+    assert open_project(park).survey.profile.from_cut.sum() == 0
     burstcal.add(park, scores=first)
-    assert open_project(park).survey.profile.confident.sum() > 0
+    assert open_project(park).survey.profile.from_cut.sum() > 0

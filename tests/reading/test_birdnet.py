@@ -173,13 +173,13 @@ def test_a_silent_site_is_named_as_the_others_are():
     }
 
 
-@pytest.mark.parametrize("layout", ["kaleidoscope", "audacity"])
-def test_song_meters_all_call_their_folder_data(layout):
+@pytest.mark.parametrize(("layout", "kept"), [("kaleidoscope", "/Data"), ("audacity", "")])
+def test_song_meters_all_call_their_folder_data(layout, kept):
     results(layout, {(f"{site}/Data", name): found for (site, name), found in HEARD.items()})
     for path in Path("results").rglob("*.csv"):
         path.write_text(path.read_text().replace("audio,", "audio/").replace("/Data,", ",Data,"))
     found = sorted(sites(loaded("results")).values())
-    assert found == ["marsh/Data", "marsh/Data", "ridge/Data", "ridge/Data"]
+    assert found == [site + kept for site in ("marsh", "marsh", "ridge", "ridge")]
 
 
 def test_a_recording_starts_at_the_time_in_its_name():

@@ -26,7 +26,7 @@ class _TypedReading(Reading):
         return made
 
 
-ReadingFlags = Annotated[_TypedReading, Parameter(name="*", group="Reading the survey")]
+ReadingFlags = Annotated[_TypedReading | None, Parameter(name="*", group="Reading the survey")]
 
 
 def command_of(

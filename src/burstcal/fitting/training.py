@@ -235,7 +235,8 @@ class _Stages:
         site_sd, second = second.scored.shifts.site_prior_variance**0.5, second.without_shifts()
         evidence = np.where(weights[:, None] > 0, beliefs.evidence, 0)[inputs.answer]
         before = Unshifted.of(second, inputs.neighbours)
-        effects, logits = fit_effects(before, evidence, ~random[inputs.answer], site_sd)
+        counts = np.where(random, weights / weights[random].max(), 1)[inputs.answer]
+        effects, logits = fit_effects(before, evidence, ~random[inputs.answer], counts, site_sd)
         return cls(second, effects, logits[order])
 
     def model(self, fits: FirstFits) -> WithNeighbours:

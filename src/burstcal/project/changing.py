@@ -161,7 +161,7 @@ def _sorted(folder: Path, options: Mapping[str, Any]) -> tuple[dict[str, Any], d
     """Those that the settings keep, and those for this command only."""
     given = {name: value for name, value in options.items() if value is not None}
     for_now = {name: given.pop(name) for name in (*OF_THE_MACHINE, *OF_LABELS) if name in given}
-    for name in given:
+    for name in sorted(given.keys() - {"simulated"}):
         _option_named(name)
     if "images" in given and not Path(given["images"]).is_dir():
         raise InputError(f"--images {given['images']} is not a folder. Check its name.")

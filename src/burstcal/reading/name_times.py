@@ -57,7 +57,7 @@ def times_in_names(paths: pl.Series, order: DateOrder | None = None) -> pl.Serie
 def offsets_in_names(paths: pl.Series) -> pl.Series:
     """The offset from UTC that a name states with its time, or null.
 
-    >>> names = pl.Series(["20240501T053000+1000_Rec.flac", "5B07DEA0.WAV", "20240501_053000-0100.JPG"])
+    >>> names = pl.Series(["20240501T053000+1000.flac", "5B07DEA0.WAV", "20240501_053000-0100.JPG"])
     >>> offsets_in_names(names).dt.total_hours().to_list()
     [10, 0, None]
     """

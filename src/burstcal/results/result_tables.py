@@ -56,8 +56,11 @@ def counts(
         },
         nan_to_null=True,
     )
+    off = checked.assessment.classes_off if checked else ()
     rows = [
-        with_posterior(row, posterior.chances(row.name, column), confidence, seed)
+        with_posterior(
+            row, posterior.chances(row.name, column), confidence, seed, is_off=row.name in off
+        )
         for column, row in enumerate(msgspec.convert(table.to_dicts(), list[Total]))
     ]
     ends = {"design_lower": pl.Float64(), "design_upper": pl.Float64()}

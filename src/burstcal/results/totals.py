@@ -55,8 +55,13 @@ def totals(
     return Totals(centre, lower, upper)
 
 
-def with_posterior(check: Total, chances: Chances, confidence: float, seed: int) -> Total:
-    """`check` has the figures of the random answers. They stand if they contradict the model."""
+def with_posterior(
+    check: Total, chances: Chances, confidence: float, seed: int, *, is_off: bool = False
+) -> Total:
+    """`check` has the figures of the random answers. They stand if they contradict the model.
+
+    They do if they rule out its whole interval or, where its probabilities are off, its estimate.
+    """
     check = replace(check, design_lower=check.lower, design_upper=check.upper)
     if check.basis == UNCHECKED:
         return replace(check, estimate=chances.expected)
@@ -67,7 +72,8 @@ def with_posterior(check: Total, chances: Chances, confidence: float, seed: int)
     is_missed = missed >= _FEWEST_MISSED and missed > _MISSED_SHARE * chances.confirmed.sum()
     if is_missed and check.upper > 2 * upper:
         return replace(check, basis=MOSTLY_MISSED)
-    if lower > check.upper + 0.5 or upper < check.lower - 0.5:
-        return replace(check, basis=BY_LABELS)
     mean = chances.expected
+    least, most = (mean, mean) if is_off else (lower, upper)
+    if least > check.upper + 0.5 or most < check.lower - 0.5:
+        return replace(check, basis=BY_LABELS)
     return replace(check, estimate=mean, lower=min(lower, mean), upper=max(upper, mean))

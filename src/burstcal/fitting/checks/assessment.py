@@ -11,6 +11,7 @@ import polars as pl
 from burstcal.answers.sample import Sample
 from burstcal.fitting.checks.metrics import (
     FEWEST_OF_EACH,
+    OFF,
     TOO_FEW,
     ProbabilityRows,
     Row,
@@ -44,6 +45,12 @@ class Assessment:
     tables: dict[str, pl.DataFrame]
     bursts: BurstFigures | None = None
     update: UpdateGains | None = None
+
+    @property
+    def classes_off(self) -> set[str]:
+        """Those whose probabilities fail the check."""
+        rows = self.tables["classes"].to_dicts()
+        return {row["class"] for row in rows if (row["model"], row["calibration"]) == (FITTED, OFF)}
 
 
 class Assessor:

@@ -73,7 +73,7 @@ def contents_of(looks: Looks, prior: Floats) -> Contents:
 def _emptiness(looks: Looks, empty: Floats, answer: Integers) -> float:
     """A doubtful score is more often of another animal than of none, which no class's chance says.
 
-    So the odds of nothing get a factor from the latest answers. Its log has a standard normal prior.
+    So the latest answers give the odds of nothing a factor, whose log has a standard normal prior.
     """
     latest = ~np.append(looks.is_repeat[1:], False) & ~looks.rushed & ~looks.picked
     latest &= looks.open_to_doubt[looks.row]

@@ -61,9 +61,7 @@ class Looks:
             person=_numbered(rows["labeller"], {name: k for k, name in enumerate(people)}, 0),
             answer=answer,
             guess=_numbered(rows["guess"], columns | {EMPTY: GUESS_EMPTY}, NO_GUESS),
-            as_guessed=rows.select((pl.col("guess") == ANSWER).fill_null(False))[
-                "guess"
-            ].to_numpy(),
+            as_guessed=rows.select(pl.col("guess") == ANSWER)["guess"].fill_null(False).to_numpy(),
             rushed=rows["rushed"].to_numpy(),
             picked=(rows["manner"] == Manner.PICKED.value).to_numpy(),
             final=rows["final"].to_numpy(),

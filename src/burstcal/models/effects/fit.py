@@ -61,22 +61,22 @@ class _Shifts:
 
 
 def fit_effects(
-    before: Unshifted, evidence: Floats, aimed: Flags, site_sd: float
+    before: Unshifted, evidence: Floats, aimed: Flags, weights: Floats, site_sd: float
 ) -> tuple[Effects, Floats]:
     """The effects, and the logits of the answered pairs given all answers but their own.
 
-    `evidence` is sequence by class: the log of what an answer multiplies the odds by. `aimed` is
-    by sequence.
+    `evidence` is sequence by class: the log of what an answer multiplies the odds by. `aimed` and
+    `weights`, of at most 1, are by sequence: one that was likelier to be drawn counts for less.
     """
     own = max(site_sd * given.SITE_SD_FACTOR, _NARROWEST), given.SITE_SD[MISS]
     prior = Shift(0, given.CLASS_SD[CLAIM], own[CLAIM]), Shift(0, given.CLASS_SD[MISS], own[MISS])
     evidence, n_classes = evidence.clip(-MOST_EVIDENCE, MOST_EVIDENCE), evidence.shape[1]
-    baseline = _baseline(before, evidence * ~aimed[:, None], site_sd)
+    baseline = _baseline(before, evidence * ~aimed[:, None], weights, site_sd)
     logits, lives = baseline.of(before)
     dense = logits.dense()
     hard = aimed[:, None] & (before.dense_sorts() != CLAIM)
     dense[hard] = _among_hard_cases(dense[hard], evidence[hard])
-    counts = np.where(hard, given.HARD_CASES_COUNT, 1.0)
+    counts = np.where(hard, given.HARD_CASES_COUNT, 1.0) * weights[:, None]
     answers = _likelihood(before, dense, evidence, counts, lives, prior)
     odds = logit(lives[answers.site, answers.column], 1e-9)
     # Each kind sees what the other says of where the class lives.
@@ -103,7 +103,7 @@ def fit_effects(
     return effects, left_out
 
 
-def _baseline(before: Unshifted, evidence: Floats, site_sd: float) -> Baseline:
+def _baseline(before: Unshifted, evidence: Floats, weights: Floats, site_sd: float) -> Baseline:
     logits, asked = before.logits.dense(), (before.dense_sorts() != CLAIM) & (evidence != 0)
     outcome, lines = expit(logits + evidence), []
     for column in np.flatnonzero((outcome * asked).sum(axis=0) >= given.MISSES_FOR_A_LINE):
@@ -112,7 +112,7 @@ def _baseline(before: Unshifted, evidence: Floats, site_sd: float) -> Baseline:
         shift, steeper = fit_logistic(
             with_intercept(own - centre),
             found,
-            np.ones(len(own)),
+            weights[asked[:, column]],
             offset=own,
             prior_sd=np.array(given.LINE_SD),
         ).tolist()
