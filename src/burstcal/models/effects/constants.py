@@ -4,7 +4,7 @@ PROBIT = 1.7  # logits to one unit of that scale
 # A scored pair is a claim from this probability up. Any other true pair is a miss.
 FAINT = 0.02
 # First guesses for claims and for misses, which the survey's answers move.
-CLASS_SD = (0.35, 0.35)
+CLASS_SD = (0.55, 0.55)
 SITE_SD = (0.7, 0.8)
 # Where the regression has seen a spread of the claims' logits by site, this many times that.
 SITE_SD_FACTOR = 1.3
@@ -15,13 +15,13 @@ AVERAGED = (0.6, 1.0)
 SD_DOUBT = 0.4
 # This share follows no shift, since some errors are a picture's own: of the claims, of the misses
 # with no score, and of those with a faint one.
-STRAYS = (0.15, 0.15, 0.6)
+STRAYS = (0.3, 0.15, 0.6)
 # The log odds that a class lives at a site, on the log of how sure its pairs there are.
 LIVES_INTERCEPT, LIVES_SLOPE, LIVES_UNSCORED = 4.6, 1.4, 0.008
 # The spread of the claims' shifts from which sites may lack a class as readily as that says.
 PATCHY_FROM = 0.42
 # Even a class that is never scored well is missed at this share of the mean rate of all classes.
-LEAST_MISSES = 0.1
+LEAST_MISSES = 0.06
 # A class that is missed this often gets a line of its own through the regression's logits.
 MISSES_FOR_A_LINE, LINE_SD = 10, (1.0, 0.4)
 # What an aimed answer counts towards the rates of misses, of a random one.

@@ -36,9 +36,9 @@ _MOST_SLOPES = 10
 
 
 def fit_second_stage(
-    inputs: FitInputs, truth: Floats, weights: Floats, random: Flags
+    inputs: FitInputs, truth: Floats, weights: Floats, random: Flags, *, is_last: bool
 ) -> SecondStage:
-    """The arrays are by answer. A weight of 0 holds one out."""
+    """The arrays are by answer. A weight of 0 holds one out. Unless it `is_last`, effects follow."""
     rows, rates = inputs.answer, Rates(inputs.sums, truth.shape[1])
     training = Taught(inputs.neighbours, truth[rows], weights[rows], random[rows], rates)
     centres, strength = _patterns(inputs.probes, rates)
@@ -46,7 +46,7 @@ def fit_second_stage(
     values = features.scored_design(inputs.neighbours.scored, rates, centres, first_guess)
     scored, slopes, shifts = _fit_scored(training, values, strength)
     of_scored = ScoredStage(centres, first_guess, scored, slopes, shifts)
-    unscored = fit_unscored(training, _left_out(of_scored, training), strength)
+    unscored = fit_unscored(training, _left_out(of_scored, training), strength, from_all=is_last)
     return SecondStage(inputs.sums, of_scored, unscored)
 
 

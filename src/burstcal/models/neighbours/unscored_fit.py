@@ -26,9 +26,12 @@ _MOST_NEGATIVES = 10_000
 
 
 def fit_unscored(
-    training: Taught, scored_logits: Floats, strength: dict[str, float]
+    training: Taught, scored_logits: Floats, strength: dict[str, float], *, from_all: bool
 ) -> UnscoredStage:
-    """`strength` is of the patterns that the scored pairs show."""
+    """`strength` is of the patterns that the scored pairs show.
+
+    Aimed answers hold more misses than the rest, so they teach only a model that has no effects.
+    """
     neighbours, n_classes, names = training.neighbours, training.truth.shape[1], [*UNSCORED_PRIORS]
     evidence = UnscoredEvidence(neighbours, training.rates, scored_logits)
     prior_mean, prior_sd = scaled_priors(UNSCORED_PRIORS, names, _strengths(training, strength))
@@ -53,7 +56,7 @@ def fit_unscored(
     prior_sd = np.append(prior_sd, [_LEVEL_SD, _HARD_CASES[1]])
     fit = partial(fit_logistic, design, truth, offset=offset + level)
     fitted = fit(weights * random, prior_mean=prior_mean, prior_sd=prior_sd)
-    if not random.all():
+    if from_all and not random.all():
         pinned = np.isin([*names, "", ""], _FROM_RANDOM_LABELS)
         fitted = fit(
             weights,
