@@ -17,14 +17,14 @@ Table = Literal["all", "species", "site-species", "rates", "detection-history"]
 
 # How much each table counts: the survey's species, the sites' lists, the occasions, the rates.
 WEIGHTS: dict[Table, tuple[float, float, float, float]] = {
-    "all": (1, 6, 1, 3),
+    "all": (1, 6, 1, 5),
     "species": (10, 0.3, 0, 0.01),
     "site-species": (1, 3, 0, 0.01),
     "rates": (0, 0, 0.5, 1),
     "detection-history": (0.3, 0.3, 6, 0.01),
 }
 # Added to a class's events, so that the very rarest do not take every answer.
-FEW_EVENTS = 20.0
+FEW_EVENTS = 50.0
 
 
 @dataclass(frozen=True)

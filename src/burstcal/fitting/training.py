@@ -228,7 +228,9 @@ class _Stages:
         cls, inputs: FitInputs, training: Training, beliefs: Beliefs, weights: Floats
     ) -> "_Stages":
         random = np.arange(len(weights)) < len(training.sample.truth)
-        second = fit_second_stage(inputs, beliefs.probability, weights, random, is_last=not training.with_effects)
+        second = fit_second_stage(
+            inputs, beliefs.probability, weights, random, is_last=not training.with_effects
+        )
         order = np.argsort(inputs.answer)
         if not training.with_effects:
             return cls(second, None, second.weigh(inputs.neighbours).dense()[order])

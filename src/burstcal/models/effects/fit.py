@@ -73,8 +73,8 @@ def fit_effects(
     evidence, n_classes = evidence.clip(-MOST_EVIDENCE, MOST_EVIDENCE), evidence.shape[1]
     baseline = _baseline(before, evidence * ~aimed[:, None], weights, site_sd)
     logits, lives = baseline.of(before)
-    dense = logits.dense()
-    hard = aimed[:, None] & (before.dense_sorts() != CLAIM)
+    dense, is_claim = logits.dense(), before.dense_sorts() == CLAIM
+    hard = aimed[:, None] & ~is_claim
     dense[hard] = _among_hard_cases(dense[hard], evidence[hard])
     counts = np.where(hard, given.HARD_CASES_COUNT, 1.0) * weights[:, None]
     answers = _likelihood(before, dense, evidence, counts, lives, prior)
@@ -100,7 +100,17 @@ def fit_effects(
     left_out[answers.at] = _left_out(
         answers, np.stack([claims.weights, misses.weights]), odds + found
     )
-    return effects, left_out
+    checks = is_claim & (evidence != 0) & ~aimed[:, None]
+    steepness = _steepness(left_out[checks], evidence[checks], weights[np.nonzero(checks)[0]])
+    left_out[is_claim] *= steepness
+    return msgspec.structs.replace(effects, steepness=steepness), left_out
+
+
+def _steepness(logits: Floats, evidence: Floats, weights: Floats) -> float:
+    """Wide shifts flatten the probabilities, by more or less than the answers bear out."""
+    found, sd = expit(logits + evidence), given.STEEPNESS_SD
+    change = fit_logistic(logits[:, None], found, weights, offset=logits, prior_sd=sd)
+    return round(1 + float(change[0]), 4)
 
 
 def _baseline(before: Unshifted, evidence: Floats, weights: Floats, site_sd: float) -> Baseline:

@@ -67,6 +67,7 @@ class Effects(msgspec.Struct, frozen=True):
     prior: tuple[Shift, Shift]  # of a class that has no answer
     by_class: list[tuple[Shift, Shift]]  # at a site that has none
     by_site: dict[str, list[CellEffect]]
+    steepness: float = 1.0  # multiplies the claims' logits, last of all
 
     def weigh(self, before: "Unshifted") -> Predictions:
         evidence, (mean, shared, own) = self._tables(before.neighbours)
@@ -86,9 +87,10 @@ class Effects(msgspec.Struct, frozen=True):
         site = before.neighbours.site
         site_of_level = np.zeros(len(old.unlisted), dtype=np.int64)
         site_of_level[old.level] = site
+        listed = moved(old.logits, before.sorts, site[old.sequence], old.column)
         return replace(
             old,
-            logits=moved(old.logits, before.sorts, site[old.sequence], old.column),
+            logits=np.where(before.sorts == CLAIM, self.steepness, 1) * listed,
             unlisted=moved(old.unlisted, MISS, site_of_level),
             errors=CellErrors(presence, shared, own),
         )

@@ -38,7 +38,10 @@ _MOST_SLOPES = 10
 def fit_second_stage(
     inputs: FitInputs, truth: Floats, weights: Floats, random: Flags, *, is_last: bool
 ) -> SecondStage:
-    """The arrays are by answer. A weight of 0 holds one out. Unless it `is_last`, effects follow."""
+    """The arrays are by answer. A weight of 0 holds one out.
+
+    Unless this stage `is_last`, the effects follow it.
+    """
     rows, rates = inputs.answer, Rates(inputs.sums, truth.shape[1])
     training = Taught(inputs.neighbours, truth[rows], weights[rows], random[rows], rates)
     centres, strength = _patterns(inputs.probes, rates)
