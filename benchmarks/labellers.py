@@ -210,7 +210,10 @@ def _actions(guess, replies):
 
 
 def errors(survey, rates, lists):
-    """Among the classes that are scored. Intervals have half a count of slack."""
+    """Among the classes that are scored. Intervals have half a count of slack.
+
+    "At least" is an interval with no upper end, and those are counted.
+    """
     true_rates, true_lists = survey.reviewed_as("full")
     true_lists, lists = (
         each.filter(pl.col("class").is_in(survey.scored), pl.col("status") != "doubtful")
@@ -221,7 +224,8 @@ def errors(survey, rates, lists):
     truth, events = pl.col("truth"), pl.col("events")
     totals = true_rates.filter(pl.col("class").is_in(survey.scored), events > 0, by="survey")
     totals = totals.select("class", truth=events).join(rates.filter(by="survey"), "class", "left")
-    held = truth.is_between(pl.col("events_lower") - 0.5, pl.col("events_upper") + 0.5)
+    upper = pl.col("events_upper")
+    held = truth.is_between(pl.col("events_lower") - 0.5, upper.fill_null(np.inf) + 0.5)
     error = (events / truth - 1).abs().fill_null(1).filter(truth >= 20).median()
     return {
         "list errors": len(pl.concat([lists[_ENTRY], true_lists[_ENTRY]]).unique(keep="none")),
@@ -230,6 +234,7 @@ def errors(survey, rates, lists):
         "absent species confirmed": len(false.join(true_lists, "class", "anti")) > 0,
         "confirmed": (len(confirmed) - len(false)) / len(true_lists),
         "intervals hold": totals.select(held.fill_null(False).mean()).item(),
+        "at least": totals.select(upper.null_count()).item(),
     }
 
 

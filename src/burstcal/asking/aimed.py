@@ -18,7 +18,6 @@ from burstcal.fitting.beliefs import stated_pairs
 from burstcal.fitting.labellers import Weighed
 from burstcal.fitting.training import Training, train, weighed_answers
 from burstcal.models.calibrator import Calibrator
-from burstcal.models.effects.constants import FAINT
 from burstcal.models.evidence import Evidence, evidence_of
 from burstcal.models.neighbours.timeline import sites_of
 from burstcal.models.recipe import Recipe
@@ -171,6 +170,6 @@ def _ranked(leads: pl.DataFrame) -> pl.Series:
 
 def _claims(pairs: pl.DataFrame, ids: pl.Series, batch: pl.Series, ledger: Ledger) -> pl.DataFrame:
     asked = ids.is_in(batch.implode()).gather(pairs["row"])
-    pairs = pairs.filter(asked, pl.col("probability") >= FAINT)
+    pairs = pairs.filter(asked)
     names = pl.Series(ledger.names).gather(pairs["column"])
     return pl.DataFrame([ids.gather(pairs["row"]), names, pairs["probability"]], _CLAIMS)

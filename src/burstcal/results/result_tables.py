@@ -1,6 +1,7 @@
 """The small tables of a result: totals, decisions by class, losses and held-out rows."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import msgspec
 import numpy as np
@@ -24,6 +25,7 @@ from burstcal.results.totals import (
     with_posterior,
 )
 from burstcal.stats.arrays import Floats, Integers, expit, sum_by
+from burstcal.survey.profile import CUT
 from burstcal.survey.survey import Survey
 
 
@@ -57,10 +59,11 @@ def counts(
         nan_to_null=True,
     )
     off = checked.assessment.classes_off if checked else ()
+    found = posterior.pairs.filter(pl.col("score") >= CUT)["probability"].sum()
+    recall = float(found) / max(1.0, float(posterior.cells["expected"].sum()))
+    settled = partial(with_posterior, confidence=confidence, seed=seed, usual_recall=recall)
     rows = [
-        with_posterior(
-            row, posterior.chances(row.name, column), confidence, seed, is_off=row.name in off
-        )
+        settled(row, posterior.chances(row.name, column), is_off=row.name in off)
         for column, row in enumerate(msgspec.convert(table.to_dicts(), list[Total]))
     ]
     ends = {"design_lower": pl.Float64(), "design_upper": pl.Float64()}

@@ -11,12 +11,13 @@ from msgspec.structs import replace
 from burstcal.posterior.plausible import SURVEYS, Chances, interval, plausible_totals
 from burstcal.results.summary import Total
 from burstcal.stats.arrays import Flags, Floats, normal_quantile
+from burstcal.survey.profile import CUT
 
 CHECKED, UNCHECKED = "model and labels", "the model's expectation"
 BY_LABELS, CONFIRMED_ONLY = "labels alone", "confirmed only"
 MOSTLY_MISSED = "labels alone: the classifier mostly misses it"
-# From this share of a class's finds without a score, the model has little to go by.
-_MISSED_SHARE, _FEWEST_MISSED, _NO_SCORE = 2 / 3, 2, 0.05
+# Where high scores find so much less of a class than of all, the model has little to go by.
+_MISSED_BELOW, _FEWEST_CONFIRMED = 1 / 8, 2
 
 
 @dataclass(frozen=True)
@@ -56,11 +57,18 @@ def totals(
 
 
 def with_posterior(
-    check: Total, chances: Chances, confidence: float, seed: int, *, is_off: bool = False
+    check: Total,
+    chances: Chances,
+    confidence: float,
+    seed: int,
+    *,
+    is_off: bool = False,
+    usual_recall: float = 0.0,
 ) -> Total:
     """`check` has the figures of the random answers. They stand if they contradict the model.
 
     They do if they rule out its whole interval or, where its probabilities are off, its estimate.
+    `usual_recall` is that of the scores from 0.8 up, over all classes.
     """
     check = replace(check, design_lower=check.lower, design_upper=check.upper)
     if check.basis == UNCHECKED:
@@ -68,11 +76,10 @@ def with_posterior(
     if check.basis != CHECKED or check.lower is None or check.upper is None:
         return check
     _, lower, upper = interval(plausible_totals(chances, SURVEYS, seed), confidence).tolist()
-    missed = (chances.score[chances.confirmed] < _NO_SCORE).sum()
-    is_missed = missed >= _FEWEST_MISSED and missed > _MISSED_SHARE * chances.confirmed.sum()
-    if is_missed and check.upper > 2 * upper:
+    mean, found = chances.expected, chances.probability[chances.score >= CUT].sum()
+    is_missed = found < _MISSED_BELOW * usual_recall * mean
+    if is_missed and chances.confirmed.sum() >= _FEWEST_CONFIRMED and check.upper > 2 * upper:
         return replace(check, basis=MOSTLY_MISSED)
-    mean = chances.expected
     least, most = (mean, mean) if is_off else (lower, upper)
     if least > check.upper + 0.5 or most < check.lower - 0.5:
         return replace(check, basis=BY_LABELS)
