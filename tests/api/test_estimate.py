@@ -331,7 +331,7 @@ def test_a_model_that_the_random_labels_contradict_gives_no_number(survey, tmp_p
     found = burstcal.estimate(result)
     assert found.rates.filter(CLASS == "fox")["events"].count() == 0
     assert "contradict the model for fox" in " ".join(found.summary["verdict"][QUESTION])
-    assert found.summary["verdict"][QUESTION][0].startswith("Not all")
+    assert found.summary["verdict"][QUESTION][0].startswith("Not as they are")
     with pytest.raises(InputError, match="contradict the model for fox"):
         burstcal.export(result, tmp_path / "r.csv", to="camtrapr", species="fox", surveys=2)
 

@@ -93,11 +93,17 @@ def wrong_cells(campaign, labels):
     return len(ours ^ true)
 
 
-def test_aimed_labels_mend_a_history_sooner_than_random_ones(campaign, first):
-    aimed = campaign.answers(first.sequences, "aimed", 2)
+def test_aimed_labels_mend_a_history_sooner_than_random_ones(campaign):
+    aimed = campaign.answers(
+        campaign.ask(100, aim=Aim(table="detection-history")).sequences, "aimed", 2
+    )
     random = campaign.answers(campaign.rows["sequence"].gather_every(24, 1), "sample", 2)
     ours, theirs = (wrong_cells(campaign, [campaign.random, each]) for each in (aimed, random))
     assert ours < 0.85 * theirs
+
+
+def test_aimed_labels_confirm_entries_and_leave_fewer_wrong(campaign, first):
+    aimed = campaign.answers(first.sequences, "aimed", 2)
     before, after = first.state, campaign.ask(10, aimed).state
     assert after.entries_confirmed > before.entries_confirmed
     assert after.entries_wrong < before.entries_wrong
@@ -114,9 +120,9 @@ def test_nothing_answered_or_out_is_asked(campaign, first):
 def test_a_surprise_is_followed_up_at_its_site_and_hour(campaign, first, name, site):
     """Each is in a quarter of its site's sequences, and in 3% of the survey's."""
     assert campaign.found(first.sequences, name) >= 3
-    asked = set(campaign.ask(50, aim=Aim((name,))).sequences)
-    there = asked & set(campaign.rows.filter(site=site)["sequence"])
-    assert campaign.found(there, name) >= max(4, 0.5 * len(there))
+    leads = campaign.ask(50, aim=Aim((name,))).sequences[:4]  # they come first in a batch
+    assert set(leads) <= set(campaign.rows.filter(site=site)["sequence"])
+    assert campaign.found(leads, name) == 4
 
 
 def test_a_class_with_only_faint_scores_at_a_site_is_followed_up_too():

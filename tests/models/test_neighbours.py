@@ -278,7 +278,7 @@ def test_a_new_site_has_no_shift_of_its_own(known):
         model.predict(replace(known.evidence, sequences=each)).errors.own[0]
         for each in (known.evidence.sequences, moved)
     )
-    assert after[0].tolist() == [claims.own for claims, _ in model.effects.by_class]
-    assert (before[0] <= after[0]).all()
-    assert before[0].mean() < 0.9 * after[0].mean()
+    usual = [model.effects.steepness * claims.own for claims, _ in model.effects.by_class]
+    assert after[0].tolist() == usual
+    assert (before[0] < after[0]).all(), "the site's answers narrow each of its shifts"
     assert (before[1:] == after[1:]).all()

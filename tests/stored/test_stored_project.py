@@ -68,7 +68,9 @@ def test_the_project_keeps_its_options_and_goes_on(v2):
     added = burstcal.add(v2 / "park", labels=v2 / "out.csv")
     assert (added.summary["added"], added.summary["answers"], added.warnings) == (10, 140, ())
     asked = burstcal.sample(v2 / "park", 20).sheet["sequence"]
-    assert len(set(asked) - set(theirs["sequence"])) == 20
+    # Its surprising answers are asked again.
+    assert asked.n_unique() == 20
+    assert 0 < len(set(asked) & set(theirs["sequence"])) <= 5
 
 
 def test_the_ledger_is_upgraded_only_when_it_is_written_to(v2):

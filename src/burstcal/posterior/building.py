@@ -71,7 +71,9 @@ def posterior_of(block: Block, evidence: Evidence, logits: Predictions, known: K
         if known.class_sd is None
         else np.maximum(errors.shared, known.class_sd[:, None])
     )
-    spreads = np.vstack([np.hypot(shared, given.MISFIT_SD), errors.own]).astype(np.float32)
+    wider = np.array([given.WIDER, 1])[:, None, None]
+    shared = np.hypot(shared * wider, given.MISFIT_SD)
+    spreads = np.vstack([shared, errors.own * wider]).astype(np.float32)
     place, column = np.indices(expected.shape).reshape(2, -1)
     cells = pl.DataFrame(
         {

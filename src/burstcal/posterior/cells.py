@@ -72,10 +72,10 @@ class Dependence:
         each = (squares / (total * self.lives**2 + 1e-300)).clip(1e-12, 0.5)
         self.pool_size, self.pool_level = total / each, ndtri(each)
 
-    def pool_hazard(self, shift: Floats) -> Floats:
-        """-log of the chance that a pool is empty, at shifts whose last axis is the cells'."""
-        level = self.pool_level * np.sqrt(1 + self.spread[MISS] ** 2) + shift
-        return np.asarray(-self.pool_size * np.log(ndtr(-level).clip(1e-9)))
+    def pool_hazard(self, shift: Floats, cell: Integers | slice = slice(None)) -> Floats:
+        """-log of the chance that each cell's pool is empty, at its shift."""
+        level = (self.pool_level * np.sqrt(1 + self.spread[MISS] ** 2))[cell] + shift
+        return np.asarray(-self.pool_size[cell] * np.log(ndtr(-level).clip(1e-9)))
 
     def chance_in_cells(self) -> Floats:
         """That each holds a true pair."""

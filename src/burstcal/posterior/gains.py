@@ -15,7 +15,7 @@ from burstcal.posterior.posterior import LoadedPosterior
 from burstcal.stats.arrays import Flags, Floats, Integers, largest_by, run_starts, sum_by
 
 # The model can be sure and wrong, so this share of an entry stays open until it is confirmed.
-UNCONFIRMED = 0.03
+UNCONFIRMED = 0.02
 # What a person named gets a second look as if it were this likely, until it is refuted.
 _NAMED_AT_LEAST, _REFUTED_BELOW = 0.25, 0.02
 # A cell in which less is expected has no entry worth working out.

@@ -129,26 +129,47 @@ def _drawn(chances: Chances, count: int, seed: int) -> Iterator[tuple[Flags, Int
     strata = random.permuted(np.tile(np.arange(count), (KINDS + 1, 1)), axis=1).T
     of_class = (strata + random.random(strata.shape)) / max(1, count)
     size, anywhere = max(1, _PAIRS_IN_A_BLOCK // (len(threshold) + 8 * n_cells)), pairs.lives.max()
+    groups, at = np.unique(at, return_inverse=True)
+    kind, cell = np.divmod(groups, n_cells)
     for start in range(0, count, size):
         shares = of_class[start : start + size]
         lives = random.random((len(shares), n_cells)) * anywhere < pairs.lives
         lives &= shares[:, -1:] < anywhere
-        shift = random.standard_normal((len(shares), KINDS, n_cells)) * cells.own
-        shift += ndtri(shares[:, :-1, None].clip(1e-12)) * cells.shared
-        hazard = pairs.pool_hazard(shift[:, MISS]) * lives
-        pooled = random.poisson(hazard)
-        # Each further hit may fall on a pair that is true already.
-        pooled = _distinct(pooled, pairs.pool_size, random).clip(0, cells.size.astype(np.int64))
-        shift = np.where(lives[:, None], shift, -np.inf).astype(np.float32).reshape(len(shares), -1)
+        shared = ndtri(shares[:, :-1].clip(1e-12))
+        shift = random.standard_normal((len(shares), len(groups))) * cells.own[kind, cell]
+        shift += shared[:, kind] * cells.shared[kind, cell]
+        pooled = _pooled(
+            pairs, lives, shared[:, MISS], (cell[kind == MISS], shift[:, kind == MISS]), random
+        )
+        shift = np.where(lives[:, cell], shift, -np.inf).astype(np.float32)
         error = random.standard_normal((len(shares), len(first)), np.float32)
         error -= shift.take(at, axis=1)
         yield error.take(pairs.visit, axis=1) < threshold, pooled
 
 
+def _pooled(
+    pairs: Dependence,
+    lives: Flags,
+    shared: Floats,
+    drawn: tuple[Integers, Floats],
+    random: np.random.Generator,
+) -> Integers:
+    """Survey by cell. `drawn` has the cells whose misses have their shifts already, and those."""
+    cells, shifts, pooled = pairs.cells, np.zeros(lives.shape), np.zeros(lives.shape, np.int64)
+    survey, cell = at = np.nonzero(lives)
+    own = random.standard_normal(len(cell)) * cells.own[MISS, cell]
+    shifts[at] = own + shared[survey] * cells.shared[MISS, cell]
+    shifts[:, drawn[0]] = drawn[1]
+    hits = random.poisson(pairs.pool_hazard(shifts[at], cell))
+    # Each further hit may fall on a pair that is true already.
+    pooled[at] = _distinct(hits, pairs.pool_size[cell], random).clip(0, cells.size[cell])
+    return pooled
+
+
 def _distinct(hits: Integers, size: Floats, random: np.random.Generator) -> Integers:
     """How many of `size` pairs are hit: their mean number, rounded up or down by lot."""
-    at = np.nonzero(hits > 1)
-    pairs = size[at[1]].clip(1 + 1e-9)
+    at = hits > 1
+    pairs = size[at].clip(1 + 1e-9)
     mean = -pairs * np.expm1(hits[at] * np.log1p(-1 / pairs))
     hits[at] = np.floor(mean + random.random(len(mean)))
     return hits

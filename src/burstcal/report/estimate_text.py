@@ -58,6 +58,11 @@ def _is_usable(found: Estimated) -> bool:
 def _trust(found: Estimated) -> Iterator[str]:
     effort = found.summary.effort
     yield from answer_of(found.result, found.summary.doubts)
+    if contradicted := _with(found, basis=Basis.CONTRADICTED):
+        yield (
+            f"The random answers contradict the model for {listed(contradicted, _NAMED)}, so only "
+            "what people saw is given there."
+        )
     if len(_with(found, basis=Basis.WITHHELD)) == len(found.classes):
         yield "Only the list of what people saw is given."
     elif not found.tables["rates"].filter(by="survey")["events"].count():

@@ -75,7 +75,10 @@ def with_posterior(
         return replace(check, estimate=chances.expected)
     if check.basis != CHECKED or check.lower is None or check.upper is None:
         return check
-    _, lower, upper = interval(plausible_totals(chances, SURVEYS, seed), confidence).tolist()
+    lower = upper = 0.0
+    # The chance of any is at most the number expected, so most of a long list needs no draws.
+    if chances.expected > (1 - confidence) / 2:
+        _, lower, upper = interval(plausible_totals(chances, SURVEYS, seed), confidence).tolist()
     mean, found = chances.expected, chances.probability[chances.score >= CUT].sum()
     is_missed = found < _MISSED_BELOW * usual_recall * mean
     if is_missed and chances.confirmed.sum() >= _FEWEST_CONFIRMED and check.upper > 2 * upper:

@@ -17,11 +17,11 @@ SD_DOUBT = 0.4
 # with no score, and of those with a faint one.
 STRAYS = (0.35, 0.15, 0.6)
 # The log odds that a class lives at a site, on the log of how sure its pairs there are.
-LIVES_INTERCEPT, LIVES_SLOPE, LIVES_UNSCORED = 5.3, 1.4, 0.008
+LIVES_INTERCEPT, LIVES_SLOPE, LIVES_UNSCORED = 4.7, 1.3, 0.008
 # The spread of the claims' shifts from which sites may lack a class as readily as that says.
 PATCHY_FROM = 0.42
 # Even a class that is never scored well is missed at this share of the mean rate of all classes.
-LEAST_MISSES = 0.06
+LEAST_MISSES = 0.05
 # A class that is missed this often gets a line of its own through the regression's logits.
 MISSES_FOR_A_LINE, LINE_SD = 10, (1.0, 0.4)
 # How far the random answers may steepen or flatten the claims' logits at the end.
@@ -29,6 +29,8 @@ STEEPNESS_SD = 0.2
 # What an aimed answer counts towards the rates of misses, of a random one.
 HARD_CASES_COUNT = 0.3
 # What no number of answers removes from a class's error, since the model's form is not exact.
-MISFIT_SD = 0.15
+MISFIT_SD = 0.12
+# The spreads of the claims are themselves estimates, so the draws take this many times them.
+WIDER = 1.3
 # Pairs of one class and site that begin within this time share their own error.
 VISIT_SECONDS = 1800

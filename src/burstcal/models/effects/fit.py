@@ -29,8 +29,9 @@ _FACTORS = np.exp(given.SD_DOUBT * np.linspace(-2, 2, 5))  # on a first guess at
 _FACTOR_PRIOR = -(np.linspace(-2, 2, 5) ** 2) / 2
 # Faint pairs that nobody named are many, so they are counted in bins of their level.
 _BIN, _BINS = 0.05, np.arange(-200, 1) * 0.05
-# A cell whose answers were expected to hold less than this, and held nothing, has learnt nothing.
-_LEAST_EXPECTED = 0.003
+# A cell whose answers were expected to hold less than this, and held nothing, has learnt nothing
+# of its own. For what they say of their class, such cells are dealt into a few pools.
+_LEAST_EXPECTED, _POOLS = 0.05, 2
 MOST_EVIDENCE = 20.0
 
 
@@ -38,7 +39,7 @@ MOST_EVIDENCE = 20.0
 class _Likelihood:
     """Of the answers at each cell that has any, against their likelihood if the class is absent."""
 
-    site: Integers  # by cell
+    site: Integers  # by cell; a pool has one beyond the last
     column: Integers
     logs: Floats  # kind by cell by shift
     usual_miss: float  # the level of a typical one
@@ -78,16 +79,17 @@ def fit_effects(
     dense[hard] = _among_hard_cases(dense[hard], evidence[hard])
     counts = np.where(hard, given.HARD_CASES_COUNT, 1.0) * weights[:, None]
     answers = _likelihood(before, dense, evidence, counts, lives, prior)
-    odds = logit(lives[answers.site, answers.column], 1e-9)
+    is_cell = answers.site < len(lives)
+    odds = logit(_with_pools(lives)[answers.site, answers.column], 1e-9)
     # Each kind sees what the other says of where the class lives.
     of_kind = partial(_shifts, answers, n_classes, prior)
     claims = of_kind(CLAIM, odds + of_kind(MISS, odds, learn=False).evidence)
     misses = of_kind(MISS, odds + claims.evidence)
     found = claims.evidence + misses.evidence
     by_site: dict[str, list[object]] = {}
-    shifts = np.stack([claims.by_cell, misses.by_cell], axis=1).round(4).tolist()
-    cells = zip(answers.column.tolist(), found.round(4).tolist(), shifts, strict=True)
-    for site, cell in zip(answers.site.tolist(), cells, strict=True):
+    shifts = np.stack([claims.by_cell, misses.by_cell], axis=1)
+    columns = (answers.site, answers.column, found.round(4), shifts.round(4))
+    for site, *cell in zip(*(each[is_cell].tolist() for each in columns), strict=True):
         by_site.setdefault(before.neighbours.sites[site], []).append(cell)
     by_class = np.stack([claims.by_class, misses.by_class], axis=1).round(4).tolist()
     effects = Effects(
@@ -97,9 +99,8 @@ def fit_effects(
         msgspec.convert(by_site, dict[str, list[CellEffect]]),
     )
     left_out = effects.weigh(before).dense()
-    left_out[answers.at] = _left_out(
-        answers, np.stack([claims.weights, misses.weights]), odds + found
-    )
+    after = odds + found
+    left_out[answers.at] = _left_out(answers, np.stack([claims.weights, misses.weights]), after)
     checks = is_claim & (evidence != 0) & ~aimed[:, None]
     steepness = _steepness(left_out[checks], evidence[checks], weights[np.nonzero(checks)[0]])
     left_out[is_claim] *= steepness
@@ -162,13 +163,14 @@ def _likelihood(
     expected = expit(dense) / lives[site]
     single: Flags = (evidence > 0) | ((expected >= given.FAINT) & (evidence != 0))
     size = sum_by(cells.ravel(), np.where(single, 1, expected * (evidence < 0)).ravel(), lives.size)
-    used = np.flatnonzero(size >= _LEAST_EXPECTED)
-    number = np.full(lives.size, -1)
-    number[used] = np.arange(len(used))
+    place, column = np.divmod(np.arange(lives.size), n_classes)
+    place = np.where(size >= _LEAST_EXPECTED, place, len(lives) + place % _POOLS)
+    used, number = np.unique(place * n_classes + column, return_inverse=True)
+    lives = _with_pools(lives).ravel()[used]
     cells, scales = number[cells], scales_of(prior)
-    at, faint = np.nonzero(single), np.nonzero(~single & (cells >= 0) & (evidence < 0))
+    at, faint = np.nonzero(single), np.nonzero(~single & (evidence < 0))
     kind = np.where(sorts[at] == CLAIM, CLAIM, MISS)
-    level = level_of(dense[at], lives[site[at[0]], at[1]])
+    level = level_of(dense[at], lives[cells[at]])
     threshold = level * scales[kind]
     chances = ndtr(threshold[:, None] + _CELL_SHIFTS)
     chances = with_strays(chances, level[:, None], sorts[at][:, None])
@@ -178,7 +180,7 @@ def _likelihood(
     factors = mean[:, None] * (factors / mean[:, None]) ** counts[at][:, None]
     pairs = np.ones(len(kind)), (kind * len(used) + cells[at], np.arange(len(kind)))
     logs = csr_array(pairs, shape=(2 * len(used), len(kind))) @ np.log(factors)
-    level = level_of(dense[faint], lives[site[faint[0]], faint[1]])
+    level = level_of(dense[faint], lives[cells[faint]])
     weights = -np.expm1(evidence[faint]) * counts[faint]
     logs[len(used) :] += _of_faint(level, cells[faint], weights, scales[MISS], len(used))
     usual = float(weights * expected[faint] @ level / (weights @ expected[faint] + 1e-300))
@@ -193,6 +195,10 @@ def _likelihood(
         chances,
         factors,
     )
+
+
+def _with_pools(lives: Floats) -> Floats:
+    return np.pad(lives, ((0, _POOLS), (0, 0)), constant_values=1)
 
 
 def _of_faint(level: Floats, cell: Integers, weights: Floats, scale: float, size: int) -> Floats:

@@ -88,11 +88,12 @@ class Effects(msgspec.Struct, frozen=True):
         site_of_level = np.zeros(len(old.unlisted), dtype=np.int64)
         site_of_level[old.level] = site
         listed = moved(old.logits, before.sorts, site[old.sequence], old.column)
+        steeper = np.array([self.steepness, 1])[:, None, None]
         return replace(
             old,
             logits=np.where(before.sorts == CLAIM, self.steepness, 1) * listed,
             unlisted=moved(old.unlisted, MISS, site_of_level),
-            errors=CellErrors(presence, shared, own),
+            errors=CellErrors(presence, steeper * shared, steeper * own),
         )
 
     def _tables(self, neighbours: Neighbours) -> tuple[Floats, Floats]:
