@@ -138,15 +138,17 @@ class Replay:
         }
         if lower is None:
             return row
-        held = (lower <= true) & (true <= upper)
+        # A class with no interval is given as "at least", from what people saw.
+        held = ((lower <= true) & (true <= upper)) | np.isnan(upper)
         row |= {
             "expected": np.nansum(np.minimum(lists, 1 - lists)),
             "held": held[common].mean(),
+            "at least": np.isnan(upper[common]).sum(),
             "width": np.nanmedian(((upper - lower) / true.clip(1))[common]),
             "rare held": held[~common].mean() if (~common).any() else None,
         }
         if MISSED in self.survey.classes and true[k := self.survey.classes.index(MISSED)] >= COMMON:
-            row[MISSED] = float(held[k] or np.isnan(upper[k]))
+            row[MISSED] = float(held[k])
         return row
 
 

@@ -92,54 +92,6 @@ def slope_row(name, size, options):
     return {"survey": name, "labels": size, "scored pairs": overall} | span
 
 
-def one_queue(known, size, seed, draw):
-    """On the sequences that stay unlabelled, before and after the most doubtful are answered."""
-    chosen = known.draw(1000, seed, draw)
-    before = known.logits(known.labelled(chosen))
-    doubt = (expit(before) * expit(-before)).max(axis=1) * ~chosen
-    queued = np.isin(np.arange(known.size), np.argsort(-doubt)[:size])
-    after = known.logits(known.labelled(chosen), queue=known.labelled(queued))
-    rest = ~chosen & ~queued
-    briers = [
-        brier(known, p, rest) for p in (1.0 * known.at_the_cut(), expit(before), expit(after))
-    ]
-    return *briers, slope(known, after, scored_pairs(known.evidence) & rest[:, None])
-
-
-def queue_rows(options):
-    known = public_survey("malawi-large", data=options.data)
-    for size in (500, 4000):
-        means = np.mean(repeat(partial(one_queue, known, size, options.seed), 20), axis=0)
-        names = ("scores from 0.8 up", "before", "after", "slope after")
-        yield {"queue answers": size} | dict(zip(names, means, strict=True))
-
-
-def one_slip(known, seed, draw):
-    """One of 300 answers denies or confirms a score wrongly, where its site has 20 or more others.
-
-    Returns the share of those that cross 0.5.
-    """
-    chosen, scored = known.draw(300, seed, draw), scored_pairs(known.evidence)
-    site = known.everything.block.sequences["site"].rank("dense").to_numpy()
-    labelled, rows = known.labelled(chosen), np.flatnonzero(chosen)
-    for at, column in np.random.default_rng([seed, draw]).permutation(np.argwhere(scored[chosen])):
-        if (others := scored[:, column] & (site == site[rows[at]]) & ~chosen).sum() >= 20:
-            break
-    truth = labelled.truth.copy()
-    truth[at, column] ^= True
-    before, after = (
-        known.logits(each)[others, column] > 0
-        for each in (labelled, replace(labelled, truth=truth))
-    )
-    return (before != after).mean()
-
-
-def slip_row(options):
-    known = public_survey("malawi-large", data=options.data)
-    shares = repeat(partial(one_slip, known, options.seed), options.draws)
-    return {"median": np.median(shares), "mean": np.mean(shares), "largest": max(shares)}
-
-
 def with_and_without(known, seed, draw):
     """Size by model: with the neighbours, without them, and the cut."""
     found = []
@@ -153,7 +105,7 @@ def with_and_without(known, seed, draw):
 
 
 def ratios_of(one):
-    ours, alone, cut = np.mean(repeat(one, 20), axis=0).T
+    ours, alone, cut = np.mean(repeat(one, 10), axis=0).T
     ratios = dict(zip(map(str, (10, *SIZES)), ours / alone, strict=True))
     return ratios | {"scores from 0.8 up, at 1000": cut[-1] / alone[-1]}
 
@@ -175,22 +127,8 @@ def spoiled_rows(options):
         yield {"fault": name} | ratios_of(partial(with_and_without, known, options.seed))
 
 
-def generator_row(s, pf, seed):
-    tables = survey_tables(Generator(sequences=53_000, s=s, pf=pf), seed)
-    known, losses = known_survey(tables["scores"], tables["labels"]), []
-    for draw in range(10):
-        chosen = known.draw(3000, seed, draw)
-        logits = known.logits(known.labelled(chosen))[~chosen, 0]
-        losses.append(
-            stats.log_loss(known.everything.truth[~chosen, 0], logits, scale="logit").value
-        )
-    return {"s": s, "pf": pf, "log loss": np.mean(losses)}
-
-
 def main():
-    options = arguments(__doc__, draws=50)
-    cells = ((0.5, 1.0), (0.5, 0.3), (0.9, 0.3))
-    show("Simulated, 3,000 labels", [generator_row(*cell, options.seed) for cell in cells], 4)
+    options = arguments(__doc__, draws=20)
     weakest = (("malawi-large", 1000), ("alberta-birds", 500))
     show(
         f"Median slope of {options.draws} draws", [slope_row(*each, options) for each in weakest], 2
@@ -199,8 +137,6 @@ def main():
         "Simulated: Brier by labels, over that of --no-context", list(simulated_rows(options.seed))
     )
     show("malawi-census with wrong times: the same", list(spoiled_rows(options)))
-    show("malawi-large: the share of a site's records that one slip turns", [slip_row(options)])
-    show("malawi-large: Brier after a queue, 20 draws", list(queue_rows(options)), 4)
     for name in ("malawi-census", "donana", "malawi-large"):
         show(f"Brier by labels, mean of {options.draws} draws", list(survey_rows(name, options)), 4)
 

@@ -144,6 +144,6 @@ def _each(function, draws):
 
 def show(title, rows, digits=3):
     settings = {"tbl_hide_column_data_types": True, "tbl_hide_dataframe_shape": True}
-    settings |= {"tbl_rows": -1, "tbl_cols": -1, "tbl_width_chars": 200, "fmt_str_lengths": 80}
+    settings |= {"tbl_rows": -1, "tbl_cols": -1, "tbl_width_chars": 400, "fmt_str_lengths": 200}
     with pl.Config(tbl_formatting="MARKDOWN", float_precision=digits, **settings):
         print(f"\n{title}\n\n{pl.DataFrame(rows, infer_schema_length=None)}", flush=True)

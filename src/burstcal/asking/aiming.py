@@ -1,5 +1,6 @@
 """What to aim the answers at, and what a look at each pair is worth to that aim."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -52,7 +53,11 @@ def worth_of(gains: Gains, resolves: Floats, occasion: Floats, aim: Aim) -> Floa
     still worst, and one look may serve several tables.
     """
     *of_lists, of_rates = WEIGHTS[aim.table]
-    tables = lambda: gains.species, lambda: gains.lists, lambda: gains.occasions(occasion)
+    tables: list[Callable[[], Entries]] = [
+        lambda: gains.species,
+        lambda: gains.lists,
+        lambda: gains.occasions(occasion),
+    ]
     gain, classes = of_events(gains, resolves), gains.events[1]
     # The fall in the standard deviation of a class's events, as a share of them.
     scale = 2 * np.sqrt(classes.variance + 1) * (classes.value + FEW_EVENTS)

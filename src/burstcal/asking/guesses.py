@@ -18,8 +18,8 @@ def guesses(survey: Survey, claims: pl.DataFrame, emptiness: float = 1.0) -> pl.
     nothing that these leave.
     """
     p = pl.col("probability")
-    rows = claims.sort("sequence", "probability", "class").group_by("sequence")
-    rows = rows.agg(pl.last("class"), p.last(), two=p.top_k(2).sum(), any=p.sum().clip(0, 1))
+    groups = claims.sort("sequence", "probability", "class").group_by("sequence")
+    rows = groups.agg(pl.last("class"), p.last(), two=p.top_k(2).sum(), any=p.sum().clip(0, 1))
     whole = pl.col("any") + emptiness * (1 - pl.col("any"))
     rows = rows.with_columns(p / whole, empty=1 - pl.col("any") / whole)
     wanted = pl.col("sequence").is_in(rows["sequence"].implode())
@@ -46,8 +46,8 @@ def tiles(survey: Survey, guessed: pl.DataFrame) -> pl.DataFrame:
 
 
 def _tiles(block: StoredBlock, rows: pl.DataFrame) -> pl.DataFrame:
-    images = block.images.scan().select("image", "sequence", "site").with_row_index("image_index")
-    images = images.join(rows.lazy(), "sequence").collect()
+    every = block.images.scan().select("image", "sequence", "site").with_row_index("image_index")
+    images = every.join(rows.lazy(), "sequence").collect()
     theirs = pl.col("image_index").is_in(images["image_index"].implode())
     scores = block.scores.scan().filter(theirs).select("image_index", "class_index", "logit")
     shows = pl.concat([block.boxes.scan().filter(theirs), scores], how="diagonal_relaxed").collect()

@@ -142,7 +142,9 @@ def move_model(
             fitted_on=[*model.fitted_on, *_names_in(sample)],
             fingerprint=fingerprint([model.fingerprint, update], mix_of(survey.profile), [sample]),
         )
-    return model, CheckedSample(sample, evidence, held, held, found, 1.0 * sample.truth, sample)
+    return model, CheckedSample(
+        sample, evidence, held, held, found, sample.truth.astype(float), sample
+    )
 
 
 def _names_in(sample: Sample) -> list[tuple[str, str]]:

@@ -55,7 +55,8 @@ class CalibratorFitter:
         targets: tuple[Floats, Floats] | None = None,
     ) -> None:
         """`targets` stand in for the sample's truth and its `not_empty`, where answers may err."""
-        self.truth, self.not_empty = targets or (1.0 * sample.truth, 1.0 * sample.not_empty)
+        targets = targets or (sample.truth.astype(float), sample.not_empty.astype(float))
+        self.truth, self.not_empty = targets
         sample = replace(sample, truth=self.truth > 0.5)
         self.recipe, self.sample, self.profile = recipe, sample, profile
         self.evidence = evidence_of(sample.block, sample.truth.shape[1], profile.floor)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 import polars as pl
 
@@ -73,10 +74,9 @@ def questions_of(project: Project, asked: pl.DataFrame, looks: pl.DataFrame) -> 
     seen = looks.group_by("number").agg(seen_by=pl.col("labeller").unique().sort())
     rows = rows.join(shown, "sequence", "left", maintain_order="left").drop("sequence")
     rows = rows.join(seen, "number", "left", maintain_order="left")
-    return [
-        Question(**r | {"box": r["box"] and tuple(r["box"]), "seen_by": tuple(r["seen_by"] or ())})
-        for r in rows.iter_rows(named=True)
-    ]
+    return msgspec.convert(
+        rows.with_columns(pl.col("seen_by").fill_null([])).to_dicts(), list[Question]
+    )
 
 
 def _n_random(standing: Standing, n: int) -> int:

@@ -43,8 +43,9 @@ def effort_timeline(effort: pl.DataFrame) -> "Figure":
         for line in range(0, len(names), math.ceil(lines / _MOST_NAMED)):
             name = short(names[line], int(90 / size))
             axes.text(-0.01, line, name, ha="right", va="center", size=size, transform=place)
-        axes.xaxis.set_major_locator(dates := AutoDateLocator(minticks=2, maxticks=10 // columns))
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(dates))
+        dates = AutoDateLocator(minticks=2, maxticks=10 // columns)  # type: ignore[no-untyped-call]
+        axes.xaxis.set_major_locator(dates)
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(dates))  # type: ignore[no-untyped-call]
         axes.grid(axis="x")
     return figure
 

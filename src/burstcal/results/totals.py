@@ -4,9 +4,11 @@ The check is prediction-powered, so it stays valid when the model is wrong.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from burstcal.posterior.plausible import SURVEYS, Chances, interval, plausible_totals
 from burstcal.results.summary import Total
@@ -29,7 +31,7 @@ class Totals:
     def widened(self, fall: Floats, rise: Floats) -> "Totals":
         return Totals(self.estimate, self.lower - fall, self.upper + rise)
 
-    def within(self, confirmed: Floats, possible: Floats) -> "Totals":
+    def within(self, confirmed: NDArray[Any], possible: NDArray[Any]) -> "Totals":
         """Labels from outside the sample cannot steer the interval, but they do bound it."""
         parts = (self.estimate, self.lower, self.upper)
         return Totals(*(part.clip(confirmed, possible) for part in parts))

@@ -38,7 +38,7 @@ def rushed(looks: pl.DataFrame) -> pl.Series:
         .filter(pl.col("surprise").sum().over("labeller", "run") >= math.log(_RUSHED_ODDS))
     )
     found = runs["index"].explode(empty_as_null=False)
-    return pl.int_range(len(looks), dtype=found.dtype, eager=True).is_in(found.implode())
+    return looks.with_row_index()["index"].is_in(found.implode())
 
 
 def only_confirms(looks: pl.DataFrame, labeller: str) -> bool:

@@ -77,7 +77,8 @@ class Looks:
     @cached_property
     def open_to_doubt(self) -> Flags:
         """The sequences that a person answered, and that nobody settled for good."""
-        return (self.count > 0) & (sum_by(self.row, self.final, len(self.sequences)) == 0)
+        settled = sum_by(self.row, self.final, len(self.sequences)) > 0
+        return np.asarray((self.count > 0) & ~settled)
 
     @property
     def fallible(self) -> bool:

@@ -66,9 +66,8 @@ class Tally:
 
     @classmethod
     def blank(cls, n_people: int) -> "Tally":
-        shapes = ((n_people, 4), (n_people, 2), (2, 2), 2)
-        ways, passes, repeats, at_a_loss = map(np.zeros, shapes)
-        return cls(ways, passes, repeats, at_a_loss, 0.0)
+        ways, passes = np.zeros((n_people, 4)), np.zeros((n_people, 2))
+        return cls(ways, passes, np.zeros((2, 2)), np.zeros(2), 0.0)
 
     @property
     def passes_sd(self) -> Floats:

@@ -14,8 +14,8 @@ AVERAGED = (0.6, 1.0)
 # How far they may move: the standard deviation of their logarithm.
 SD_DOUBT = 0.4
 # This share follows no shift, since some errors are a picture's own: of the claims, of the misses
-# with no score, and of those with a faint one.
-STRAYS = (0.35, 0.15, 0.6)
+# with no score, and of those with a faint one or a probability from FAINT up.
+STRAYS = (0.35, 0.15, 0.7)
 # The log odds that a class lives at a site, on the log of how sure its pairs there are.
 LIVES_INTERCEPT, LIVES_SLOPE, LIVES_UNSCORED = 4.7, 1.3, 0.008
 # The spread of the claims' shifts from which sites may lack a class as readily as that says.

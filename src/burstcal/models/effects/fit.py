@@ -28,7 +28,7 @@ _NARROWEST = 0.15  # spread of the cells that their grid can show
 _FACTORS = np.exp(given.SD_DOUBT * np.linspace(-2, 2, 5))  # on a first guess at a spread
 _FACTOR_PRIOR = -(np.linspace(-2, 2, 5) ** 2) / 2
 # Faint pairs that nobody named are many, so they are counted in bins of their level.
-_BIN, _BINS = 0.05, np.arange(-200, 1) * 0.05
+_BIN, _BINS = 0.05, np.linspace(-10, 0, 201)
 # A cell whose answers were expected to hold less than this, and held nothing, has learnt nothing
 # of its own. For what they say of their class, such cells are dealt into a few pools.
 _LEAST_EXPECTED, _POOLS = 0.05, 2
@@ -184,10 +184,9 @@ def _likelihood(
     weights = -np.expm1(evidence[faint]) * counts[faint]
     logs[len(used) :] += _of_faint(level, cells[faint], weights, scales[MISS], len(used))
     usual = float(weights * expected[faint] @ level / (weights @ expected[faint] + 1e-300))
-    logs = logs.reshape(2, len(used), len(_CELL_SHIFTS))
     return _Likelihood(
         *np.divmod(used, n_classes),
-        logs,
+        logs.reshape(2, len(used), len(_CELL_SHIFTS)),
         usual,
         (at[0], at[1]),
         cells[at],

@@ -10,6 +10,7 @@ from functools import cached_property
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
 from burstcal.models.effects import constants as given
@@ -131,7 +132,7 @@ class Unshifted:
         sorts[at] = np.where(logits.logits[at] >= logit(given.FAINT), CLAIM, _FAINT_MISS)
         return sorts
 
-    def dense_sorts(self) -> Integers:
+    def dense_sorts(self) -> NDArray[np.int8]:
         sorts = np.full((len(self.neighbours.site), len(self.neighbours.by_class)), MISS, np.int8)
         sorts[self.logits.sequence, self.logits.column] = self.sorts
         return sorts
@@ -173,12 +174,13 @@ def level_of(logits: Floats, lives: Floats) -> Floats:
     return np.asarray(ndtri(np.minimum(chance / lives, np.sqrt(chance))))
 
 
-def with_strays(shifted: Floats, level: Floats, sort: Integers | int) -> Floats:
-    share = np.take(given.STRAYS, sort)
+def with_strays(shifted: Floats, level: Floats, sort: NDArray[np.integer] | int) -> Floats:
+    is_expected = (sort == MISS) & (level >= ndtri(given.FAINT))
+    share = np.take(given.STRAYS, np.where(is_expected, _FAINT_MISS, sort))
     return np.asarray((1 - share) * shifted + share * ndtr(level))
 
 
 def scales_of(prior: tuple[Shift, Shift]) -> Floats:
     """From a level to a threshold, which undoes the averaging over the shifts."""
     variances = np.array([each.shared**2 + each.own**2 for each in prior])
-    return np.sqrt(1 + np.array(given.AVERAGED) * variances)
+    return np.asarray(np.sqrt(1 + np.array(given.AVERAGED) * variances))
