@@ -1,4 +1,4 @@
-"""The figures and the report's pictures in docs/guide.md, from the demo's simulated project.
+"""The figures and the pictures of docs/guide.md, from the demo's simulated project.
 
 The simulator's truth answers in a person's place. `--pictures docs/images` needs Chromium.
 """
@@ -16,17 +16,12 @@ from playwright.sync_api import sync_playwright
 
 import burstcal
 from burstcal.api.demo_review import _SURVEY, demo_project
+from burstcal.api.review import project_page
 from burstcal.options import SEED
-from burstcal.report.estimate_text import figure, spelled
+from burstcal.report.numbers import figure, spelled
 from burstcal.survey.simulator import survey_tables
 
-BATCHES, BATCH, WIDTH = 3, 100, 1000
-# Each picture's report, and the headings at which it starts and ends.
-PICTURES = {
-    "survey-rates": ("tables", "How often each was recorded", "Through the months"),
-    "survey-activity": ("tables", "Activity", "Overlap"),
-    "report": ("project/result", "Calibration report", "Decisions"),
-}
+BATCHES, BATCH, WIDTH, TILES = 3, 100, 1100, 12
 
 
 def true_labels() -> pl.DataFrame:
@@ -43,19 +38,31 @@ def answer(project: Path, truth: pl.DataFrame, n: int) -> None:
     print(str(burstcal.add(project, labels=filled)).partition("Next:")[0])
 
 
-def photograph(folder: Path, pictures: Path) -> None:
-    with sync_playwright() as playwright:
+def photograph(project: Path, report: Path, pictures: Path) -> None:
+    """The report's first page, and a full grid of the next batch."""
+
+    def save(name: str, png: bytes) -> None:
+        Image.open(io.BytesIO(png)).quantize(200).save(pictures / f"{name}.png", optimize=True)
+
+    with sync_playwright() as playwright, project_page(project) as address:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": WIDTH, "height": 600})
-        for name, (report, *titles) in PICTURES.items():
-            page.goto((folder / report / "report.html").as_uri())
-            top, end = (
-                page.get_by_role("heading", name=title).first.bounding_box()["y"] - 16
-                for title in titles
-            )
-            clip = {"x": 0, "y": top, "width": WIDTH, "height": end - top}
-            taken = Image.open(io.BytesIO(page.screenshot(full_page=True, clip=clip)))
-            taken.quantize(128).save(pictures / f"{name}.png", optimize=True)
+        page = browser.new_page(viewport={"width": WIDTH, "height": 700})
+        page.goto(report.as_uri())
+        end = page.get_by_role("heading", name="Species", exact=True).bounding_box()["y"] - 16
+        clip = {"x": 0, "y": 0, "width": WIDTH, "height": end}
+        save("report", page.screenshot(full_page=True, clip=clip))
+        page.context.add_cookies([{"name": "burstcal-labeller", "value": "Ada", "url": address}])
+        page.goto(f"{address}#label")
+        row = None
+        while True:
+            shown = page.wait_for_selector(f"body[data-row]:not([data-row='{row}'])")
+            row = shown.get_attribute("data-row")
+            page.wait_for_timeout(500)
+            tiles = page.locator(".cell").count()
+            if tiles >= TILES and "empty" not in page.inner_text("#answer"):
+                break
+            page.keyboard.press("Enter" if tiles else "?")
+        save("grid", page.screenshot())
         browser.close()
 
 
@@ -81,10 +88,14 @@ def main() -> None:
         for _ in range(BATCHES):
             answer(project, truth, BATCH)
         tables = burstcal.estimate(project, folder / "tables", by="habitat")
-        if pictures:
-            photograph(folder, pictures)
-        answer(project, truth, truth["sequence"].n_unique() - BATCHES * BATCH)
-        print(tables, *for_a_paper(tables, burstcal.estimate(project)), sep="\n")
+        full = burstcal.run(
+            folder / "simulated/scores.json",
+            truth.select("image", "class"),
+            deployments=folder / "simulated/deployments.csv",
+        )
+        print(tables, *for_a_paper(tables, burstcal.estimate(full)), sep="\n")
+        if pictures:  # last, since it gives the project careless answers
+            photograph(project, folder / "tables/report.html", pictures)
 
 
 if __name__ == "__main__":

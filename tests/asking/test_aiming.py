@@ -95,9 +95,9 @@ def wrong_cells(campaign, labels):
 
 def test_aimed_labels_mend_a_history_sooner_than_random_ones(campaign):
     aimed = campaign.answers(
-        campaign.ask(100, aim=Aim(table="detection-history")).sequences, "aimed", 2
+        campaign.ask(200, aim=Aim(table="detection-history")).sequences, "aimed", 2
     )
-    random = campaign.answers(campaign.rows["sequence"].gather_every(24, 1), "sample", 2)
+    random = campaign.answers(campaign.rows["sequence"].gather_every(12, 1), "sample", 2)
     ours, theirs = (wrong_cells(campaign, [campaign.random, each]) for each in (aimed, random))
     assert ours < 0.85 * theirs
 
