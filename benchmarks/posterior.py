@@ -43,15 +43,16 @@ CAMPAIGNS = {
 BATCH, COMMON, MISSED = 100, 20, "bush_squirrel"
 
 
+def survey_named(name, options):
+    if name not in SIMULATED:
+        return public_survey(name, data=options.data)
+    settings = SIMULATED[name] | {"seed": SIMULATED[name]["seed"] + 10 * options.seed}
+    return known_survey(*confused_survey(visits=5000, sites=50, species=16, **settings))
+
+
 class Replay:
-    def __init__(self, name, data, seed=0):
-        if name in SIMULATED:
-            settings = SIMULATED[name] | {"seed": SIMULATED[name]["seed"] + 10 * seed}
-            self.known = known_survey(
-                *confused_survey(visits=5000, sites=50, species=16, **settings)
-            )
-        else:
-            self.known = public_survey(name, data=data)
+    def __init__(self, known):
+        self.known = known
         self.rows, self.survey = self.known.everything.block.sequences, self.known.survey
         self.site = self.rows["site"].rank("dense").cast(int).to_numpy() - 1
         self.minutes = 30 if self.rows["start"].count() else 0
@@ -153,7 +154,7 @@ class Replay:
 
 
 def rows_of(name, sizes, options):
-    replay, rows = Replay(name, options.data, options.seed), []
+    replay, rows = Replay(survey_named(name, options)), []
     for draw in range(options.draws):
         for size, (labelled, state) in zip(
             sizes, replay.campaign(sizes, options.seed, draw), strict=True

@@ -12,7 +12,7 @@ from burstcal.answers.ledger import Ledger
 from burstcal.answers.sample import has_both_outcomes
 from burstcal.asking.again import may_ask_again
 from burstcal.asking.aiming import RANDOM_SHARE, Aim, worth_of
-from burstcal.asking.follow_up import Sequences, follow_ups
+from burstcal.asking.follow_up import Surroundings, follow_ups
 from burstcal.asking.outlook import NEXT_ANSWERS, SurveyState, state_of
 from burstcal.fitting.beliefs import stated_pairs
 from burstcal.fitting.labellers import Weighed
@@ -143,7 +143,7 @@ def _share(
     )
 
 
-def _sequences(evidence: Evidence, ledger: Ledger, out: pl.Series) -> Sequences:
+def _sequences(evidence: Evidence, ledger: Ledger, out: pl.Series) -> Surroundings:
     rows, complete = evidence.sequences, ledger.answers.filter("complete")["sequence"]
     best = np.full(evidence.n_sequences, -1)
     leads = evidence.scored & (evidence.largest == evidence.best[evidence.sequence])
@@ -152,7 +152,7 @@ def _sequences(evidence: Evidence, ledger: Ledger, out: pl.Series) -> Sequences:
         rows["n_failed"] < rows["n_images"],
         pl.concat([ledger.answers["sequence"], out]),
     )
-    return Sequences(
+    return Surroundings(
         site=sites_of(rows)[1],
         second=rows["start"].dt.epoch("s").cast(pl.Float64).to_numpy(),
         best=best,

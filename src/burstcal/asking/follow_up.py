@@ -23,7 +23,7 @@ _MOST_CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
-class Sequences:
+class Surroundings:
     """A block's."""
 
     site: Integers
@@ -33,7 +33,7 @@ class Sequences:
     askable: Flags
 
 
-def follow_ups(sequences: Sequences, row: Integers, column: Integers) -> pl.DataFrame:
+def follow_ups(sequences: Surroundings, row: Integers, column: Integers) -> pl.DataFrame:
     """`row`, `column` and `gain`, the chance of the class, given the pairs that were missed."""
     parts = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
     for site in np.unique(sequences.site[row]):
@@ -53,7 +53,7 @@ def follow_ups(sequences: Sequences, row: Integers, column: Integers) -> pl.Data
     return pl.DataFrame(dict(zip(("row", "column", "gain"), columns, strict=True)))
 
 
-def _likeness(sequences: Sequences, some: Integers, answers: Integers) -> Floats:
+def _likeness(sequences: Surroundings, some: Integers, answers: Integers) -> Floats:
     apart = np.abs(sequences.second[some, None] - sequences.second[answers]).astype(np.float32)
     hour = np.exp(_HOUR_CONCENTRATION * (np.cos(2 * np.pi / _DAY * apart) - 1))
     visit = np.exp(-np.minimum(apart / _VISIT, 50))

@@ -23,7 +23,7 @@ from burstcal.notices import ALL_NUMBERS, Notice, Numbers
 from burstcal.options import Reading, TableSource, Update
 from burstcal.reading.loading import load_survey
 from burstcal.results.assembling import Assembled, Job, assemble
-from burstcal.results.summary import Settings
+from burstcal.results.summary import FitSettings
 from burstcal.survey.block import Block
 from burstcal.survey.profile import FAINTEST
 from burstcal.survey.survey import Survey
@@ -35,7 +35,7 @@ _REFIT = "Check the model on new labels with --labels, or refit with `burstcal r
 def apply_model(
     saved: Model, survey: Survey, labelled: Labelled | None, job: Job, workers: Workers
 ) -> Assembled:
-    asked = msgspec.convert(job.settings, Settings)
+    asked = msgspec.convert(job.settings, FitSettings)
     model = here = _brought_to(survey, saved)
     ledger, block, checked = Ledger.blank(survey.classes), None, None
     notices: list[Notice] = []
@@ -84,7 +84,7 @@ def _brought_to(survey: Survey, saved: Model) -> Model:
 
 
 def _moved(
-    model: Model, survey: Survey, sample: Sample, asked: Settings, workers: Workers
+    model: Model, survey: Survey, sample: Sample, asked: FitSettings, workers: Workers
 ) -> tuple[Model, CheckedSample]:
     model, checked = move_model(
         model, survey, sample, asked.update, asked.holdout, asked.seed, workers
@@ -93,7 +93,7 @@ def _moved(
 
 
 def _refit(
-    model: Model, survey: Survey, block: Block, asked: Settings, workers: Workers, ledger: Ledger
+    model: Model, survey: Survey, block: Block, asked: FitSettings, workers: Workers, ledger: Ledger
 ) -> Model | None:
     sample = ledger.random_sample(block, survey.profile.n_usable)
     can_move = asked.update and sample and has_both_outcomes(sample)

@@ -18,7 +18,7 @@ LEDGER_ROLE = "ledger"  # of the input that marks a project's result
 Verdict = dict[str, list[str]]  # the lines that answer each question
 
 
-class Settings(Struct):
+class FitSettings(Struct):
     """Those of the options that the wording depends on."""
 
     seed: int
@@ -160,8 +160,8 @@ class Summary(Struct, kw_only=True, omit_defaults=True):
         return next((each for each in self.inputs if each.role == LEDGER_ROLE), None)
 
     @property
-    def asked(self) -> Settings:
-        return msgspec.convert(self.settings, Settings)
+    def asked(self) -> FitSettings:
+        return msgspec.convert(self.settings, FitSettings)
 
 
 # Of `summary.json`, and of the other JSON files that list what a command wrote.

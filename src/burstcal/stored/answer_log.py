@@ -76,7 +76,7 @@ def only_growing(*tables: str) -> str:
 
 
 @dataclass(frozen=True)
-class Entries:
+class Logged:
     """A log as it stood at one moment."""
 
     steps: pl.DataFrame  # `at` is a time
@@ -95,7 +95,7 @@ class AnswerLog:
     def create(self) -> None:
         self._database.create(self.path)
 
-    def read(self) -> Entries:
+    def read(self) -> Logged:
         with self._reading() as store:
             return entries_in(store)
 
@@ -153,12 +153,12 @@ class AnswerLog:
                 raise sqlite3.DatabaseError("a row of it is damaged") from error
 
 
-def entries_in(store: sqlite3.Connection) -> Entries:
+def entries_in(store: sqlite3.Connection) -> Logged:
     steps, answers = table_in(store, "steps", _STEPS), table_in(store, "answers", ANSWERS)
     answers = answers.with_columns(pl.col("counts").fill_null([]))
     lists = steps.filter(kind="take-back")["facts"].str.json_decode(pl.List(pl.Int64))
     is_gone = pl.col("step").is_in([step for each in lists for step in each])
-    return Entries(
+    return Logged(
         steps.with_columns(pl.col("at").str.to_datetime("%+", time_zone="UTC")),
         answers.filter(~is_gone),
         answers.filter(is_gone),

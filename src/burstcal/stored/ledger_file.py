@@ -10,7 +10,7 @@ import polars as pl
 
 from burstcal.errors import Cure
 from burstcal.stored import answer_log
-from burstcal.stored.answer_log import AnswerLog, Entries, StepKind, insert, new_step, table_in
+from burstcal.stored.answer_log import AnswerLog, Logged, StepKind, insert, new_step, table_in
 from burstcal.stored.database import Database
 from burstcal.stored.legacy import ledger_v1
 
@@ -48,7 +48,7 @@ ASKED = pl.Schema(
 
 
 @dataclass(frozen=True)
-class Books(Entries):
+class Books(Logged):
     """The ledger as it stood at one moment, less the members of its strata."""
 
     asked: pl.DataFrame

@@ -20,7 +20,7 @@ _LENDS_FROM = 0.2
 
 
 @dataclass(frozen=True)
-class Presence:
+class Holdings:
     """Of the `PairsInTime` under one fit. Running totals make any range's sum a difference."""
 
     values: Floats
@@ -57,14 +57,14 @@ class PairsInTime:
         self._label = truth[self._answer, self.column[self._answered]]
         self.site_starts = run_starts(self.column, self.timeline.site[self.sequence])
 
-    def presence(self, probability: Floats, visible: Flags) -> Presence:
+    def presence(self, probability: Floats, visible: Flags) -> Holdings:
         """`probability` is by scored pair, and `visible` says which answers may be used."""
         values = np.append(probability, np.zeros(len(self.missed.column)))[self.order]
         values[self._answered[visible[self._answer]]] = self._label[visible[self._answer]]
         running = _running(values)
         of_scored = _running(values * self.is_scored) if len(self.missed.column) else running
         sure = values * values * values
-        return Presence(values, running, of_scored, sure, _running(sure))
+        return Holdings(values, running, of_scored, sure, _running(sure))
 
     def within(self, at: Integers, positions: Ranges) -> Ranges:
         """Round each of some pairs, where those of its class lie, for a range of the timeline."""
@@ -105,7 +105,7 @@ class ScoredSums:
                 self._fixed[f"{name}_size"] = (after - first - 1.0)[row]
         self._fixed |= self._sums("scored", pairs.running_count, 1.0, "week", "site")
 
-    def of(self, first: FirstStage, presence: Presence) -> Pairs:
+    def of(self, first: FirstStage, presence: Holdings) -> Pairs:
         """`_size` counts sequences, `_scored` scored pairs, and `_right` sums their presence."""
         values, own = self._fixed | {"logit": first.scored[self._pair]}, presence.values[self._at]
         values |= self._sums("presence", presence.running, own, "hours", "site")
@@ -141,7 +141,7 @@ class NeighbourSums:
             keys[~evidence.scored[listed]],
         )
 
-    def of(self, first: FirstStage, presence: Presence, visible: Flags) -> Neighbours:
+    def of(self, first: FirstStage, presence: Holdings, visible: Flags) -> Neighbours:
         timeline = self._pairs.timeline
         return Neighbours(
             sites=timeline.sites.gather(self._sites).to_list(),
@@ -159,7 +159,7 @@ class NeighbourSums:
     def _keys(self, sequence: Integers, column: Integers) -> Integers:
         return self._renumbered[sequence] * self._pairs.evidence.n_classes + column
 
-    def _by_site(self, presence: Presence) -> Pairs:
+    def _by_site(self, presence: Holdings) -> Pairs:
         pairs, starts = self._pairs, self._pairs.site_starts
         site = pairs.timeline.site[pairs.sequence[starts]]
         kinds = {"presence": presence.values, "sure": presence.sure}
