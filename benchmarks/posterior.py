@@ -142,7 +142,8 @@ class Replay:
         # A class with no interval is given as "at least", from what people saw.
         held = ((lower <= true) & (true <= upper)) | np.isnan(upper)
         row |= {
-            "expected": np.nansum(np.minimum(lists, 1 - lists)),
+            "expected": np.minimum(lists, 1 - lists)[~np.isnan(upper)].sum(),
+            "among those": ((lists >= 0.5) != true_lists)[~np.isnan(upper)].sum(),
             "held": held[common].mean(),
             "at least": np.isnan(upper[common]).sum(),
             "width": np.nanmedian(((upper - lower) / true.clip(1))[common]),

@@ -21,6 +21,7 @@ from burstcal.survey.survey import Survey
 
 # Such a score is listed whatever its probability, for the classifier's own precision.
 _HIGH_SCORE = 0.5
+_ANSWERS_IN_A_PRIOR = 25
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ def posterior_of(block: Block, evidence: Evidence, logits: Predictions, known: K
         else np.maximum(errors.shared, known.class_sd[:, None])
     )
     wider = np.array([given.WIDER, 1])[:, None, None]
-    shared = np.hypot(shared * wider, given.MISFIT_SD)
+    unlearnt = given.COEFFICIENTS_SD / np.sqrt(len(answers) + _ANSWERS_IN_A_PRIOR)
+    shared = np.sqrt((shared * wider) ** 2 + given.MISFIT_SD**2 + unlearnt**2)
     spreads = np.vstack([shared, errors.own * wider]).astype(np.float32)
     place, column = np.indices(expected.shape).reshape(2, -1)
     cells = pl.DataFrame(

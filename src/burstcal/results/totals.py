@@ -19,7 +19,7 @@ CHECKED, UNCHECKED = "model and labels", "the model's expectation"
 BY_LABELS, CONFIRMED_ONLY = "labels alone", "confirmed only"
 MOSTLY_MISSED = "labels alone: the classifier mostly misses it"
 # Where high scores find so much less of a class than of all, the model has little to go by.
-_MISSED_BELOW, _FEWEST_CONFIRMED = 1 / 8, 2
+_MISSED_BELOW = 1 / 8
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def with_posterior(
         _, lower, upper = interval(plausible_totals(chances, SURVEYS, seed), confidence).tolist()
     mean, found = chances.expected, chances.probability[chances.score >= CUT].sum()
     is_missed = found < _MISSED_BELOW * usual_recall * mean
-    if is_missed and chances.confirmed.sum() >= _FEWEST_CONFIRMED and check.upper > 2 * upper:
+    if is_missed and chances.confirmed.any() and check.upper > 2 * upper:
         return replace(check, basis=MOSTLY_MISSED)
     least, most = (mean, mean) if is_off else (lower, upper)
     if least > check.upper + 0.5 or most < check.lower - 0.5:

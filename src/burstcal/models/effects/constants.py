@@ -21,15 +21,17 @@ LIVES_INTERCEPT, LIVES_SLOPE, LIVES_UNSCORED = 4.7, 1.3, 0.008
 # The spread of the claims' shifts from which sites may lack a class as readily as that says.
 PATCHY_FROM = 0.42
 # Even a class that is never scored well is missed at this share of the mean rate of all classes.
-LEAST_MISSES = 0.05
+LEAST_MISSES = 0.06
 # A class that is missed this often gets a line of its own through the regression's logits.
 MISSES_FOR_A_LINE, LINE_SD = 10, (1.0, 0.4)
 # How far the random answers may steepen or flatten the claims' logits at the end.
-STEEPNESS_SD = 0.2
+STEEPNESS_SD = 0.17
 # What an aimed answer counts towards the rates of misses, of a random one.
 HARD_CASES_COUNT = 0.3
 # What no number of answers removes from a class's error, since the model's form is not exact.
-MISFIT_SD = 0.12
+MISFIT_SD = 0.1
+# What the regressions' coefficients add to it, divided by the root of the number of answers.
+COEFFICIENTS_SD = 3.5
 # The spreads of the claims are themselves estimates, so the draws take this many times them.
 WIDER = 1.3
 # Pairs of one class and site that begin within this time share their own error.

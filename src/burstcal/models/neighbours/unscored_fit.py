@@ -14,6 +14,8 @@ from burstcal.stats.logistic import fit_logistic
 # at most this share of what it finds.
 _USUAL_MISSES = 0.05
 _LEVEL_SD = 1.0
+# The first stage has seen the same answers, so its own rate counts only this much in the prior.
+_OWN_RATE_COUNTS = 0.3
 # Of the level of answers that are not random, above that of the rest. The evidence explains
 # most, not all, of why they hold more misses.
 _HARD_CASES = (0.2, 0.35)
@@ -50,7 +52,8 @@ def fit_unscored(
     shares = mass * np.exp(design @ prior_mean)
     centre = shares @ design / shares.sum()
     usual = _USUAL_MISSES * training.rates.per_sequence.sum() * training.weights @ training.random
-    level = np.log(min(mass.sum(), usual) / shares.sum()) + centre @ prior_mean
+    found = mass.sum() if from_all else usual * (mass.sum() / usual) ** _OWN_RATE_COUNTS
+    level = np.log(min(found, usual) / shares.sum()) + centre @ prior_mean
     design = np.column_stack([design - centre, np.ones(len(truth)), ~random])
     prior_mean = np.append(prior_mean, [0, _HARD_CASES[0]])
     prior_sd = np.append(prior_sd, [_LEVEL_SD, _HARD_CASES[1]])
