@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from benchmarks.aiming import Known
 from benchmarks.replay import arguments, known_survey, public_survey, repeat, show
 from burstcal import stats
 from burstcal.models.evidence import scored_pairs
@@ -121,9 +120,11 @@ def simulated_rows(seed):
 
 
 def spoiled_rows(options):
-    survey = Known("malawi-census", options.data)
+    folder = options.data / "malawi-census"
+    scores, labels = (next(folder.glob(f"{kind}.csv*")) for kind in ("scores", "labels"))
+    scores = pl.read_csv(scores, try_parse_dates=True)
     for name, times in SPOILED.items():
-        known = known_survey(survey.scores.with_columns(timestamp=times), survey.labels)
+        known = known_survey(scores.with_columns(timestamp=times), labels)
         yield {"fault": name} | ratios_of(partial(with_and_without, known, options.seed))
 
 

@@ -122,8 +122,8 @@ def arguments(description, draws, more=None):
     """`more` has the settings of any further flags."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--draws", type=int, default=draws)
-    # The defaults of the model were chosen on seeds 0 and 1.
-    parser.add_argument("--seed", type=int, default=2)
+    # The defaults of the model were chosen on seeds 0 to 2.
+    parser.add_argument("--seed", type=int, default=3)
     parser.add_argument("--data", type=Path, default=DATA, help="folder of the public surveys")
     for flag, settings in (more or {}).items():
         parser.add_argument(flag, **settings)

@@ -13,7 +13,7 @@ from benchmarks.shared_errors import confused_survey
 def steps():
     """At 200 answers, the advice and the tables; and the tables after 100 more."""
     rows = []
-    for seed in range(4):
+    for seed in range(6):
         replay = Replay(known_survey(*confused_survey(seed, sites=40, species=8, cutoff=0.05)))
         (before, state), (after, _) = replay.campaign((200, 300), 0, seed)
         (lists, events), (later_lists, later) = map(replay.figures, (before, after))

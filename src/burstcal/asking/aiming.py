@@ -18,7 +18,7 @@ Table = Literal["all", "species", "site-species", "rates", "detection-history"]
 
 # How much each table counts: the survey's species, the sites' lists, the occasions, the rates.
 WEIGHTS: dict[Table, tuple[float, float, float, float]] = {
-    "all": (1, 9, 1, 5),
+    "all": (1, 10, 1, 5),
     "species": (10, 0.3, 0, 0.01),
     "site-species": (1, 3, 0, 0.01),
     "rates": (0, 0, 0.5, 1),

@@ -1,4 +1,7 @@
-"""Every constant of the posterior. Spreads are standard deviations on the probit scale."""
+"""Every constant of the posterior. Spreads are standard deviations on the probit scale.
+
+A stored model predicts with PROBIT, FAINT, AVERAGED, STRAYS and the LIVES ones, so those must stay.
+"""
 
 PROBIT = 1.7  # logits to one unit of that scale
 # A scored pair is a claim from this probability up. Any other true pair is a miss.
@@ -17,7 +20,7 @@ SD_DOUBT = 0.4
 # with no score, and of those with a faint one or a probability from FAINT up.
 STRAYS = (0.35, 0.15, 0.7)
 # The log odds that a class lives at a site, on the log of how sure its pairs there are.
-LIVES_INTERCEPT, LIVES_SLOPE, LIVES_UNSCORED = 4.7, 1.3, 0.008
+LIVES_INTERCEPT, LIVES_SLOPE, LIVES_UNSCORED = 4.7, 1.3, 0.012
 # The spread of the claims' shifts from which sites may lack a class as readily as that says.
 PATCHY_FROM = 0.42
 # Even a class that is never scored well is missed at this share of the mean rate of all classes.
