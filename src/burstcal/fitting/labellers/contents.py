@@ -106,9 +106,10 @@ def _togetherness(looks: Looks, prior: Floats) -> float:
 
 
 def _by_slot(prior: Floats, classes: Integers) -> Floats:
+    """The last slot is one of the rest against none of them, since a look misses one or all."""
     own = np.take_along_axis(prior, classes, axis=1)
-    rest = -np.expm1(np.log1p(-prior).sum(axis=1) - np.log1p(-own).sum(axis=1))
-    return np.column_stack([own, rest]).clip(_LEAST_PRIOR, _SUREST)
+    odds = ((prior / (1 - prior)).sum(axis=1) - (own / (1 - own)).sum(axis=1)).clip(0)
+    return np.column_stack([own, odds / (1 + odds)]).clip(_LEAST_PRIOR, _SUREST)
 
 
 def _chances(by_slot: Floats, row: Integers, holds: Flags, together: float) -> Floats:
