@@ -135,8 +135,8 @@ def test_disagreements_last_until_someone_settles_them():
 def test_a_chorus_of_many_species_is_not_taken_for_missed_ones():
     """In a recording some unnamed bird is always likely, though no single one is."""
     random, names, ids = np.random.default_rng(0), [f"bird {k}" for k in range(150)], range(200)
-    prior = random.beta(0.5, 14, (len(ids), len(names)))
-    truth = random.random(prior.shape) < prior * random.gamma(2, 0.5, (len(ids), 1))
-    rows = [(f"r{k}", np.array(names)[truth[k]].tolist()) for k in [*ids, *ids[:25]]]
+    prior = random.beta(0.3, 9, (len(ids), len(names)))
+    truth = random.random(prior.shape) < prior * random.gamma(1.5, 0.55, (len(ids), 1))
+    rows = [(f"r{k}", np.array(names)[truth[k]].tolist()) for k in [*ids, *ids[:5]]]
     looks = Looks.of(table(rows), [f"r{k}" for k in ids], names)
     assert weigh(looks, prior).people().people[0].error_rate < 0.05

@@ -14,14 +14,14 @@ from burstcal.stats.logistic import newton
 
 # Priors on the log rate of animals with no box: its level, and its slopes on the log of the boxes
 # and on that of the class's usual boxes beyond the first.
-_PRIOR_MEANS, _PRIOR_SDS = (-1.5, 1.0, 0.5), (1.5, 0.7, 0.4)
-_CLASS_SD, _CLASS_SD_WITHOUT_BOXES, _SITE_SD = 0.9, 1.4, 0.5
+_PRIOR_MEANS, _PRIOR_SDS = (-1.5, 1.0, 0.8), (1.5, 0.7, 0.4)
+_CLASS_SD, _CLASS_SD_WITHOUT_BOXES, _SITE_SD = 1.2, 1.4, 0.5
 _USUAL_FURTHER_BOXES = 0.05  # added to a class's own, which may be none
 # A class's share of false boxes starts from that of all classes, as if from this many boxes.
 _PRIOR_BOXES = 4
 # A herd is much the same in each burst of a visit, so its largest count grows only as this power
 # of their number. Answers are of single bursts and cannot tell it, hence an error of its own.
-_GROWTH, _GROWTH_SD = 0.35, 0.25
+_GROWTH, _GROWTH_SD = 0.3, 0.25
 
 
 @dataclass(frozen=True)
