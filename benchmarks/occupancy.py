@@ -53,7 +53,10 @@ def row_of(title, draws, truth):
 
 
 def with_every_label(survey):
-    ours = by_estimate(survey.full, survey.deployments).filter(pl.col("class") != "human")
+    # People are not exported, and a file's name spells a hyphen otherwise.
+    ours = by_estimate(survey.full, survey.deployments).filter(
+        ~pl.col("class").str.contains("human|-")
+    )
     theirs = by_unmarked(survey.full, survey.deployments, ours["class"].to_list())
     gaps = np.abs(ours.select(FIGURES).to_numpy() - theirs)
     rows = [
