@@ -65,7 +65,9 @@ def test_the_model_remembers_its_gap_and_class_map(survey):
 @pytest.mark.parametrize(
     ("change", "enough"), [({"prevalence": 0.15}, True), ({"signal_error": 3.0, "s": 0.9}, False)]
 )
-def test_an_update_shows_whether_a_shift_is_enough(result, tmp_path, change, enough):
+def test_an_update_shows_whether_a_shift_is_enough(survey, tmp_path, change, enough):
+    # On every label, so that the model's own slope is right before the move.
+    result = burstcal.run(survey.scores, survey.truth)
     region = burstcal.simulate(seed=5, **SETTINGS | {"sequences": 3000} | change)
     scores = region.scores.with_columns(image="new/" + pl.col("image"))
     if enough:  # the classifier of the fit, which does not know that animals are rarer here

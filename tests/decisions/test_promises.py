@@ -43,17 +43,10 @@ def test_without_a_recall_promise_pairs_from_a_hundredth_are_reviewed(survey):
     found = burstcal.run(survey.scores, some(survey.labels, 25))
     rows = found.probabilities.filter(pl.col("label").is_null())
     assert ((rows["probability"] >= 0.01) == (rows["decision"] == "review")).all()
-    assert (
-        found.summary["work"]["expected_lost"]
-        >= rows.filter(decision="reject")["probability"].sum()
-        > 0
-    )
-    assert (
-        found.images.join(found.probabilities.drop_nulls("label"), "sequence", how="anti")[
-            "keep"
-        ].mean()
-        > 0.99
-    )
+    listed = rows.filter(decision="reject")["probability"].sum()
+    assert found.summary["work"]["expected_lost"] >= listed * (1 - 1e-9) > 0  # sums round
+    unlabelled = found.images.join(found.probabilities.drop_nulls("label"), "sequence", how="anti")
+    assert unlabelled["keep"].mean() > 0.99
 
 
 def test_class_scope_says_why_a_class_has_no_threshold(survey):

@@ -63,6 +63,7 @@ def desk(tab, tmp_path):
     with ExitStack() as stack:
         desk = Desk(tab, tmp_path, stack)
         yield desk
+        tab.unroute_all()
         assert desk.page.faults == []
 
 
@@ -85,9 +86,11 @@ def test_a_double_click_or_a_held_key_answers_once(desk):
 
 
 def test_a_key_that_comes_too_early_is_refused_aloud(desk):
-    page, held = desk.open(), []
-    page.route("**/api/answers", lambda route: held.append(route), times=1)
-    page.keyboard.press("1")
+    held = []
+    desk.page.route("**/api/answers", lambda route: held.append(route), times=1)
+    page = desk.open()
+    with page.expect_request("**/api/answers"):
+        page.keyboard.press("1")
     page.keyboard.press("2")
     desk.says("before the pictures were on screen")
     # And again at the very moment when the next burst appears, for which the clock stands still.

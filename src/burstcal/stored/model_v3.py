@@ -27,6 +27,7 @@ class _Effects(Struct):
     prior: tuple[_Shift, _Shift]
     by_class: list[tuple[_Shift, _Shift]]
     by_site: dict[str, list[tuple[int, float, tuple[_Shift, _Shift]]]]
+    steepness: float
 
 
 class _Answers(AnswersV2):
@@ -43,7 +44,7 @@ class _WithEffects(WithNeighboursV2, tag="effects"):
         rows = [*effects.baseline.miss_lines, *(c for cs in effects.by_site.values() for c in cs)]
         sound = [
             len(effects.by_class) == size and all(0 <= row[0] < size for row in rows),
-            0 <= effects.baseline.patchiness <= 1,
+            0 <= effects.baseline.patchiness <= 1 and effects.steepness > 0,
             len(self.answers.beliefs) in (0, len(self.answers.found)),
             all(0 <= each <= 1 for each in self.answers.beliefs),
         ]

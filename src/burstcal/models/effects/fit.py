@@ -32,6 +32,7 @@ _BIN, _BINS = 0.05, np.linspace(-10, 0, 201)
 # A cell whose answers were expected to hold less than this, and held nothing, has learnt nothing
 # of its own. For what they say of their class, such cells are dealt into a few pools.
 _LEAST_EXPECTED, _POOLS = 0.05, 2
+_FLATTEST = 0.1  # so that no answers can turn the order of the claims round
 MOST_EVIDENCE = 20.0
 
 
@@ -111,7 +112,7 @@ def _steepness(logits: Floats, evidence: Floats, weights: Floats) -> float:
     """Wide shifts flatten the probabilities, by more or less than the answers bear out."""
     found, sd = expit(logits + evidence), given.STEEPNESS_SD
     change = fit_logistic(logits[:, None], found, weights, offset=logits, prior_sd=sd)
-    return round(1 + float(change[0]), 4)
+    return round(max(_FLATTEST, 1 + float(change[0])), 4)
 
 
 def _baseline(before: Unshifted, evidence: Floats, weights: Floats, site_sd: float) -> Baseline:
