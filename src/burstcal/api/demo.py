@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -45,7 +46,8 @@ def demo(output: PathLike | None = None, *, seed: int = SEED) -> Result:
 def saved_demo(output: Path, *, seed: int) -> tuple[Result, EstimateResult]:
     result = saved(_run(seed), output)
     sites = simulated_deployments(result.sequences, seed)
-    return result, estimate(result, output / ESTIMATE, deployments=sites, by="habitat", seed=seed)
+    options: dict[str, Any] = {"by": "habitat", "utc_offset": "+00:00", "seed": seed}
+    return result, estimate(result, output / ESTIMATE, deployments=sites, **options)
 
 
 def simulated_deployments(sequences: pl.DataFrame, seed: int) -> pl.DataFrame:

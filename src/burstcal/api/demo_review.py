@@ -41,7 +41,11 @@ def demo_project(output: Path, seed: int = SEED, sequences: int = _SURVEY.sequen
     with publish_file(inputs / "deployments.csv") as draft:
         write_csv(simulated_deployments(spans, seed), draft)
     options = {"images": inputs / "images", "deployments": inputs / "deployments.csv"}
-    new_project(folder, inputs / "scores.json", options | {"seed": seed, "simulated": True})
+    new_project(
+        folder,
+        inputs / "scores.json",
+        options | {"seed": seed, "utc_offset": "+00:00", "simulated": True},
+    )
     return folder
 
 
