@@ -1,7 +1,6 @@
 """The small tables of a result: totals, decisions by class, losses and held-out rows."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import msgspec
 import numpy as np
@@ -27,6 +26,7 @@ from burstcal.results.totals import (
 from burstcal.stats.arrays import Floats, Integers, expit, sum_by
 from burstcal.survey.profile import CUT
 from burstcal.survey.survey import Survey
+from burstcal.workers.pool import Workers
 
 
 def counts(
@@ -61,11 +61,14 @@ def counts(
     off = checked.assessment.classes_off if checked else ()
     found = posterior.pairs.filter(pl.col("score") >= CUT)["probability"].sum()
     recall = float(found) / max(1.0, float(posterior.cells["expected"].sum()))
-    settled = partial(with_posterior, confidence=confidence, seed=seed, usual_recall=recall)
-    rows = [
-        settled(row, posterior.chances(row.name, column), is_off=row.name in off)
-        for column, row in enumerate(msgspec.convert(table.to_dicts(), list[Total]))
-    ]
+    checks = msgspec.convert(table.to_dicts(), list[Total])
+
+    def settled(column: int) -> Total:
+        row, chances = checks[column], posterior.chances(checks[column].name, column)
+        is_off = row.name in off
+        return with_posterior(row, chances, confidence, seed, is_off=is_off, usual_recall=recall)
+
+    rows = Workers().map(settled, range(size), "Drawing the totals")
     ends = {"design_lower": pl.Float64(), "design_upper": pl.Float64()}
     return pl.DataFrame(msgspec.to_builtins(rows), dict(table.schema) | ends)
 
