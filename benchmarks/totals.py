@@ -1,4 +1,4 @@
-"""Error and coverage of the totals on malawi-large, and what favouring a class buys and costs."""
+"""Error and coverage of the check on the totals, and what favouring a class buys and costs."""
 
 from functools import partial
 
@@ -24,7 +24,7 @@ def one_draw(known, favour, seed, draw):
     for shift in (0, np.log(3)):
         rest, held = expit(logits + shift), expit(trained.held["sequence"].logits + shift)
         elsewhere = rest.sum(axis=0)
-        total = totals(elsewhere, held, labelled.truth, weights, 0.95, hits + elsewhere)
+        total = totals(elsewhere, held, labelled.truth, weights, 0.95)
         brier = ((rest - known.everything.truth[~chosen]) ** 2).mean(axis=0)
         found.append([total.estimate, total.lower, total.upper, brier, plain])
     return found

@@ -52,6 +52,5 @@ def test_a_class_whose_five_best_bursts_were_denied_is_not_likely_there(survey, 
 
 def test_better_scored_bursts_than_those_denied_are_asked_next(survey, tmp_path):
     park = project_with(tmp_path / "park", survey, survey[2].tail(5))
-    entry = burstcal.estimate(park).site_species.filter(pl.col("class") == NAME, site=SITE)
     asked = burstcal.sample(park, 100).sheet["sequence"]
-    assert asked.is_in(survey[2].head(30).implode()).any() or entry.is_empty()
+    assert asked.is_in(survey[2].head(30).implode()).any()
